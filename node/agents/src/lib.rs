@@ -1,0 +1,1 @@
+//! All that is particular to each coding agent, behind one interface.

@@ -1,0 +1,1 @@
+//! The node: wiring, request dispatch and the workflows that span crates.

@@ -1,0 +1,1 @@
+//! Snapshots of checkouts, and putting them back.

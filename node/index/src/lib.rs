@@ -1,0 +1,1 @@
+//! Lists, timelines and search, computed from the vault.

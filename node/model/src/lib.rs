@@ -1,0 +1,1 @@
+//! The vocabulary of pan and its rules, with no I/O.

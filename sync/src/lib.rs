@@ -1,0 +1,1 @@
+//! Members, pairing, discovery and the replication of entries.

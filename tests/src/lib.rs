@@ -1,0 +1,1 @@
+//! Real nodes, real agents and a real browser; the simulation; benchmarks.

@@ -1,0 +1,1 @@
+//! Keys, entries, objects and their storage.

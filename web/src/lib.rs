@@ -1,0 +1,1 @@
+//! The dashboard and the locked door in front of it.
