@@ -1,1 +1,11 @@
 //! All that is particular to each coding agent, behind one interface.
+//!
+//! Finding and parsing only read. Nothing here reads the process's environment: it is passed in.
+
+mod agent;
+mod parsed;
+mod restore;
+
+pub use agent::{Agent, Environment, Error, Found, Launch, agents};
+pub use parsed::{Image, Parsed, Title, Turn, image, parse, subagent};
+pub use restore::{Placed, Restore, Source, Staged};

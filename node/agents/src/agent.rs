@@ -1,0 +1,84 @@
+//! The interface to one agent's folders and program on this machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pan_model::Harness;
+use pan_model::api::State;
+
+use crate::{Restore, Staged};
+
+/// The variables that decide where agents keep their files and which programs run.
+pub type Environment = BTreeMap<OsString, OsString>;
+
+/// One of each agent, with its folders found as the agent itself would find them.
+pub fn agents(_environment: &Environment) -> Vec<Box<dyn Agent>> {
+    Vec::new()
+}
+
+/// One agent, as this machine has it.
+pub trait Agent: Send + Sync {
+    fn harness(&self) -> Harness;
+
+    /// The agent's own folder, which need not exist.
+    fn home(&self) -> &Path;
+
+    /// The folders to scan and watch with all below them, and single files to watch; none need exist.
+    fn roots(&self) -> Vec<PathBuf>;
+
+    /// Says what a path below a root is; `None` for what is never captured, or cannot be told yet.
+    fn identify(&self, path: &Path) -> io::Result<Option<Found>>;
+
+    /// Opens a captured file's bytes from an offset, uncompressed if the agent compressed it.
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>>;
+
+    /// The folder that a transcript's session works in, from its first records.
+    fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>>;
+
+    /// The sessions that a live process has open, and whether each is in a turn where the agent says so.
+    fn open_sessions(&self) -> BTreeMap<String, Option<State>>;
+
+    /// Prepares a native session in the staging folder, with nothing changed in the agent's.
+    fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error>;
+
+    /// The agent's program, or why it cannot run.
+    fn program(&self) -> Result<PathBuf, Error>;
+
+    /// How to resume a session in a terminal, under this machine's own permission mode.
+    fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch;
+}
+
+/// What a path below an agent's root is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Found {
+    /// One of a session's files.
+    File {
+        session_id: String,
+        /// `pan_model::TRANSCRIPT`, or a side file's relative path with `/` between names.
+        name: String,
+        /// It grows by lines, so a last line without its end must wait.
+        lines: bool,
+    },
+    /// Titles that the agent keeps outside its transcripts, by session id.
+    Titles(BTreeMap<String, String>),
+    /// Changes when [`Agent::open_sessions`] may have.
+    Activity,
+}
+
+/// A command to run in the conversation's folder.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+/// Why an agent's session cannot be restored or run.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{harness} is not installed here: there is no `{program}` on the PATH")]
+    NotInstalled { harness: Harness, program: &'static str, install: &'static str },
+    #[error("cannot write {}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+}

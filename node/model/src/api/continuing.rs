@@ -1,0 +1,111 @@
+//! Continue here, as clients see it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::ConversationId;
+
+/// The user's choices.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ContinueOptions {
+    /// An absolute folder to continue in, in place of the one that pan would find.
+    pub cwd: Option<String>,
+    /// Where the user is; preferred among several checkouts of the project.
+    pub near: Option<String>,
+    pub no_code: bool,
+    /// Use a new worktree even where the checkout could take the code.
+    pub worktree: bool,
+    /// Clone the project if this machine lacks it.
+    pub clone: bool,
+    /// Go on, as a fork, although a turn is running on the owner.
+    pub fork: bool,
+    /// The answer to the plan's `drift`.
+    pub on_drift: Option<OnDrift>,
+}
+
+/// How to go on when the code here is not the code that the conversation knew.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum OnDrift {
+    Continue,
+    /// Continue, and tell the agent the differences.
+    Note,
+}
+
+/// What Continue here would do.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ContinuePlan {
+    /// The `id` to give `continue`: it names what was planned, so that a later claim is noticed.
+    pub target: String,
+    /// The machine that it comes from.
+    pub from: String,
+    /// The folder that the agent will work in; unknown until a worktree is made or a folder is chosen.
+    pub cwd: Option<String>,
+    pub code: CodeOutcome,
+    /// What will happen to the code, and why, in a sentence.
+    pub summary: String,
+    pub snapshot: Option<SnapshotSummary>,
+    /// What the user must settle first, by setting an option.
+    pub question: Option<Question>,
+    /// What else to know: files left behind, a stale terminal.
+    pub notes: Vec<String>,
+}
+
+/// Something that Continue here will not decide alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "about", rename_all = "snake_case")]
+pub enum Question {
+    /// A turn is running on the owner: wait, or set `fork`.
+    Running,
+    /// This machine lacks the project: set `clone`, or `cwd`.
+    Clone { from: String, into: String },
+    /// The conversation's folder has no match here: set `cwd`.
+    Folder { was: Option<String> },
+    /// The code cannot be brought over: set `no_code`.
+    WithoutCode { reason: String },
+    /// The code here differs: set `on_drift`.
+    Drift { differences: Vec<String> },
+}
+
+/// The code that comes along.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct SnapshotSummary {
+    #[ts(type = "string")]
+    pub at: Timestamp,
+    /// Absent on a detached HEAD.
+    pub branch: Option<String>,
+    /// Commits that the remote's default branch lacks.
+    pub commits: u32,
+    pub staged: u32,
+    pub unstaged: u32,
+    pub untracked: u32,
+}
+
+/// Where the code goes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum CodeOutcome {
+    InPlace,
+    Worktree,
+    Unchanged,
+    None,
+}
+
+/// What Continue here did, and how to start the agent.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Continued {
+    pub id: ConversationId,
+    pub cwd: String,
+    pub session_id: String,
+    /// To be run in `cwd`, with `env` added.
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// All of that as one line for a POSIX shell.
+    pub shell: String,
+    pub code: CodeOutcome,
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,135 @@
+//! Lists, timelines and search, as clients see them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{ConversationId, Harness, Item, ItemId, Mark, Project};
+
+/// A row of the conversation list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Conversation {
+    pub id: ConversationId,
+    /// The agent's own id for it on the owner's machine.
+    pub session_id: String,
+    pub harness: Harness,
+    pub title: String,
+    /// The owner's name.
+    pub machine: String,
+    /// This machine is the owner.
+    pub local: bool,
+    /// The folder on the owner's machine.
+    pub cwd: Option<String>,
+    pub project: Project,
+    pub state: State,
+    /// How many turns the person began by typing.
+    pub prompts: u32,
+    /// The transcript's size.
+    pub bytes: u64,
+    pub version: Mark,
+    /// The conversation that this one forked from.
+    pub parent: Option<ConversationId>,
+    #[ts(type = "string")]
+    pub updated_at: Timestamp,
+    /// What this machine holds of it is never sent.
+    pub excluded: bool,
+}
+
+/// What a conversation's agent is doing now, on whichever machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// No process has it open, or its machine is out of reach.
+    Stopped,
+    /// Open, and waiting for a prompt.
+    Idle,
+    /// In a turn.
+    Running,
+}
+
+/// Which conversations to list.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct Filter {
+    /// The owner's name.
+    pub machine: Option<String>,
+    /// A project's key or name.
+    pub project: Option<String>,
+    pub offset: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+/// Some rows of a list.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Listing {
+    pub conversations: Vec<Conversation>,
+    /// How many match the filter, whatever its offset and limit.
+    pub total: u32,
+}
+
+/// Which part of a timeline to read.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "at", content = "item", rename_all = "snake_case")]
+pub enum Window {
+    First,
+    Last,
+    Before(ItemId),
+    After(ItemId),
+    /// The item, with as many before it as after.
+    Around(ItemId),
+}
+
+/// Consecutive items of a timeline, oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Page {
+    /// Differs from the one asked for when the window's item went to a fork: the reader follows it.
+    pub conversation: ConversationId,
+    pub items: Vec<Item>,
+    pub earlier: bool,
+    pub later: bool,
+    /// The window's item is no longer on the timeline, as after a rewrite; this is the last page instead.
+    pub restarted: bool,
+    /// The conversation's subagents.
+    pub subagents: Vec<String>,
+}
+
+/// The end of a turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Version {
+    pub version: Mark,
+    /// Counted from 1; `ID@turn` names the version too.
+    pub turn: u32,
+    pub machine: String,
+    #[ts(type = "string")]
+    pub at: Timestamp,
+    /// The start of the prompt that began the turn.
+    pub prompt: String,
+}
+
+/// An item that matches a search.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Hit {
+    pub id: ConversationId,
+    pub item: ItemId,
+    /// The subagent on whose timeline the item is.
+    pub subagent: Option<String>,
+    pub title: String,
+    pub snippet: String,
+    pub machine: String,
+}
+
+/// A marked item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Bookmark {
+    pub item: ItemId,
+    pub label: String,
+}
+
+/// Where a restore wrote.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Restored {
+    pub transcript: String,
+    /// Every file, the transcript first.
+    pub files: Vec<String>,
+}

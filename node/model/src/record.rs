@@ -1,0 +1,148 @@
+//! What the sealed body of an entry says.
+//!
+//! A body is a list of records and one run of content. Each record that has content takes the next
+//! [`Record::content_len`] bytes of it. `docs/format.md` has the encoding.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{ConversationId, Harness, Key, Position};
+
+/// The name of a conversation's main file; side files are named by a relative path.
+pub const TRANSCRIPT: &str = "";
+
+/// One fact about a conversation or a checkout.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    Session(Box<Session>),
+    Save(Save),
+    /// A title that the agent keeps outside the transcript; the highest `count` is the newest.
+    Title {
+        text: String,
+        count: u32,
+    },
+    /// Changes to the conversation's catalog, as automerge writes them.
+    Catalog(#[serde(with = "serde_bytes")] Vec<u8>),
+    Checkpoint(Checkpoint),
+    Snapshot(Snapshot),
+}
+
+/// Records that this version cannot read.
+#[derive(Debug, thiserror::Error)]
+#[error("its records are damaged or come from a newer pan")]
+pub struct RecordError(#[from] ciborium::de::Error<std::io::Error>);
+
+impl Record {
+    /// The bytes that stand for `records` in an entry's body.
+    pub fn encode(records: &[Self]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        ciborium::into_writer(records, &mut bytes)
+            .expect("records are plain data and a Vec takes any write");
+        bytes
+    }
+
+    /// Reads what [`Record::encode`] wrote.
+    pub fn decode(bytes: &[u8]) -> Result<Vec<Self>, RecordError> {
+        Ok(ciborium::from_reader(bytes)?)
+    }
+
+    /// How much of the entry's content belongs to this record.
+    pub fn content_len(&self) -> u64 {
+        match self {
+            Self::Save(save) => save.to.len.saturating_sub(save.from.len),
+            Self::Snapshot(snapshot) => snapshot.pack_len,
+            Self::Session(_) | Self::Title { .. } | Self::Catalog(_) | Self::Checkpoint(_) => 0,
+        }
+    }
+}
+
+/// An agent's own session on the entry's machine, which adds to the conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub key: Key,
+    pub harness: Harness,
+    /// The agent's own id for it.
+    pub id: String,
+    /// The transcript's path below the agent's folder, with `/` between names.
+    pub path: String,
+    /// The folder that the agent works in, where the transcript names one.
+    pub cwd: Option<String>,
+    /// The home folder of the machine, by which `cwd` is matched on another.
+    pub home: String,
+    pub project: Project,
+    /// `cwd` below the root of its checkout; absent outside a repository.
+    pub subfolder: Option<String>,
+    /// Present when Continue here made the session.
+    pub claim: Option<Claim>,
+    /// The conversation that this one was forked from on purpose.
+    pub parent: Option<ConversationId>,
+}
+
+impl Session {
+    /// How many times the conversation had been claimed once this session began.
+    pub fn generation(&self) -> u32 {
+        self.claim.map_or(0, |claim| claim.generation)
+    }
+}
+
+/// A machine's taking over of a conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// The version that the user was shown.
+    pub at: Position,
+    /// One more than that of any claim the machine knew of.
+    pub generation: u32,
+}
+
+/// A repository or plain folder, recognised on every machine by its key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Project {
+    /// A normalised remote, `commit:` and a root commit, or `folder:` and a path.
+    pub key: String,
+    pub name: String,
+    /// Where to clone it from, without credentials.
+    pub url: Option<String>,
+}
+
+/// Bytes added to one of a conversation's files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Save {
+    pub session: Key,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub file: String,
+    pub from: Position,
+    pub to: Position,
+    /// The end of the file as it was before the agent rewrote it; `from` is then this, restarted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Position>,
+    /// When the file was last written, in milliseconds since 1970.
+    pub at: i64,
+}
+
+/// Ties a place in the transcript to the code as it then was.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub session: Key,
+    pub position: Position,
+    /// The scope that holds the snapshot.
+    #[serde(with = "serde_bytes")]
+    pub code: [u8; 16],
+    pub snapshot: Key,
+    /// Rises with each checkpoint of the session.
+    pub count: u32,
+}
+
+/// The state of a checkout; its content is a git pack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub key: Key,
+    /// The snapshot whose pack, with those before it, this one's builds on.
+    pub base: Option<Key>,
+    /// Branch, commits, index and files, as `pan-git` describes them.
+    #[serde(with = "serde_bytes")]
+    pub state: Vec<u8>,
+    pub pack_len: u64,
+    /// When it was taken, in milliseconds since 1970.
+    pub at: i64,
+}
