@@ -1,1 +1,52 @@
 //! The dashboard and the locked door in front of it.
+//!
+//! `POST /api` passes a request to the [`Handler`], and the WebSocket at `/api/events` carries its
+//! events. Neither reaches the handler without the token, a loopback `Host` and the page's own
+//! `Origin`. Every other path is the dashboard's bundle, which holds no data.
+
+mod api;
+mod bundle;
+mod door;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::middleware::from_fn;
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::sync::broadcast;
+
+/// What stands behind the door: JSON in, JSON out.
+pub trait Handler: Send + Sync + 'static {
+    /// Answers one request; it runs to its end even if the client goes away.
+    fn call(self: Arc<Self>, request: Vec<u8>) -> impl Future<Output = Vec<u8>> + Send;
+
+    /// Every event from now on.
+    fn events(&self) -> broadcast::Receiver<Arc<str>>;
+}
+
+/// Serves the dashboard on a loopback listener, to holders of a token made of letters, digits, `-`
+/// and `_`.
+pub async fn serve(
+    listener: TcpListener,
+    token: String,
+    handler: Arc<impl Handler>,
+) -> io::Result<()> {
+    if !listener.local_addr()?.ip().is_loopback() {
+        return Err(io::Error::other("the dashboard listens on loopback only"));
+    }
+    let app = api::routes(door::Token::new(token)?, handler)
+        .fallback(get(bundle::file))
+        .layer(from_fn(door::same_origin));
+    let listener = listener.tap_io(|stream| {
+        // Without it the connection only gets slower, so a failure is no reason to refuse it.
+        stream.set_nodelay(true).ok();
+    });
+    axum::serve(listener, app).await
+}
+
+/// The address that opens the dashboard and signs the browser in; a fragment is never sent.
+pub fn sign_in_url(port: u16, token: &str) -> String {
+    format!("http://127.0.0.1:{port}/#token={token}")
+}

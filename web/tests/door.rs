@@ -1,0 +1,245 @@
+//! What gets through the door, spoken over real sockets.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use pan_web::{Handler, serve, sign_in_url};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Notify, broadcast};
+
+const HOST: &str = "Host: 127.0.0.1:7000";
+const BEARER: &str = "Authorization: Bearer secret";
+const PROTOCOLS: &str = "Sec-WebSocket-Protocol: pan, token.secret";
+
+/// Echoes requests, and counts how often it was reached.
+struct Echo {
+    reached: AtomicUsize,
+    events: broadcast::Sender<Arc<str>>,
+    began: Notify,
+    release: Notify,
+    ended: Notify,
+}
+
+impl Handler for Echo {
+    async fn call(self: Arc<Self>, request: Vec<u8>) -> Vec<u8> {
+        self.reached.fetch_add(1, Ordering::SeqCst);
+        if request == b"slow" {
+            self.began.notify_one();
+            self.release.notified().await;
+            self.ended.notify_one();
+        }
+        request
+    }
+
+    fn events(&self) -> broadcast::Receiver<Arc<str>> {
+        self.reached.fetch_add(1, Ordering::SeqCst);
+        self.events.subscribe()
+    }
+}
+
+fn echo() -> Arc<Echo> {
+    Arc::new(Echo {
+        reached: AtomicUsize::new(0),
+        events: broadcast::channel(2).0,
+        began: Notify::new(),
+        release: Notify::new(),
+        ended: Notify::new(),
+    })
+}
+
+struct Door {
+    port: u16,
+    echo: Arc<Echo>,
+}
+
+struct Answer {
+    status: u16,
+    head: String,
+    stream: BufReader<TcpStream>,
+}
+
+impl Door {
+    async fn open() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let door = Self { port: listener.local_addr().unwrap().port(), echo: echo() };
+        tokio::spawn(serve(listener, "secret".into(), door.echo.clone()));
+        door
+    }
+
+    async fn send(&self, line: &str, headers: &[&str], body: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(("127.0.0.1", self.port)).await.unwrap();
+        let headers: String = headers.iter().flat_map(|header| [header, "\r\n"]).collect();
+        let text =
+            format!("{line} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+        stream.write_all(text.as_bytes()).await.unwrap();
+        stream
+    }
+
+    async fn ask(&self, line: &str, headers: &[&str], body: &str) -> Answer {
+        let mut stream = BufReader::new(self.send(line, headers, body).await);
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            assert_ne!(stream.read_line(&mut head).await.unwrap(), 0, "cut short: {head}");
+        }
+        Answer { status: head[9..12].parse().unwrap(), head, stream }
+    }
+
+    async fn socket(&self, path: &str, headers: &[&str]) -> Answer {
+        let upgrade = [
+            "Connection: Upgrade",
+            "Upgrade: websocket",
+            "Sec-WebSocket-Version: 13",
+            "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==",
+        ];
+        self.ask(&format!("GET {path}"), &[&upgrade, headers].concat(), "").await
+    }
+
+    fn reached(&self) -> usize {
+        self.echo.reached.load(Ordering::SeqCst)
+    }
+}
+
+impl Answer {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+    }
+
+    async fn bytes(&mut self, count: usize) -> Vec<u8> {
+        let mut bytes = vec![0; count];
+        self.stream.read_exact(&mut bytes).await.unwrap();
+        bytes
+    }
+
+    async fn body(&mut self) -> String {
+        let length = self.header("content-length").unwrap().parse().unwrap();
+        String::from_utf8(self.bytes(length).await).unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_signed_in_request_is_answered_under_any_loopback_name_and_port() {
+    let door = Door::open().await;
+    for host in ["127.0.0.1:7000", "localhost:9", "[::1]:8080", "localhost", "[::1]"] {
+        let (host, origin) = (format!("Host: {host}"), format!("Origin: http://{host}"));
+        let mut answer = door.ask("POST /api", &[&host, &origin, BEARER], "{}").await;
+        assert_eq!((answer.status, answer.body().await.as_str()), (200, "{}"), "{host}");
+        assert_eq!(answer.header("content-type"), Some("application/json"));
+    }
+}
+
+#[tokio::test]
+async fn d1_loopback_is_not_a_login() {
+    let door = Door::open().await;
+    for offer in [
+        "Accept: */*",
+        "Authorization: Bearer ",
+        "Authorization: Bearer secre",
+        "Authorization: Bearer secrets",
+        "Cookie: token=secret",
+        "Sec-WebSocket-Protocol: pan, token.wrong",
+    ] {
+        assert_eq!(door.ask("POST /api", &[HOST, offer], "{}").await.status, 401, "{offer}");
+        assert_eq!(door.socket("/api/events", &[HOST, offer]).await.status, 401, "{offer}");
+    }
+    assert_eq!(door.socket("/api/events?token=secret", &[HOST]).await.status, 401);
+    assert_eq!(door.reached(), 0);
+}
+
+#[tokio::test]
+async fn d2_a_foreign_host_or_origin_is_refused_even_with_the_token() {
+    let door = Door::open().await;
+    for [first, second] in [
+        [HOST, "Origin: http://other.example"],
+        [HOST, "Origin: http://127.0.0.1:7001"],
+        [HOST, "Origin: null"],
+        ["Host: other.example:7000", "Origin: http://other.example:7000"],
+        ["Host: localhost.other.example", "Accept: */*"],
+        ["Host: localhost:1@other.example", "Accept: */*"],
+        ["Accept: */*", "Origin: http://127.0.0.1:7000"],
+    ] {
+        let statuses = [
+            door.ask("POST /api", &[first, second, BEARER], "{}").await.status,
+            door.ask("GET /", &[first, second], "").await.status,
+            door.socket("/api/events", &[first, second, PROTOCOLS]).await.status,
+        ];
+        assert_eq!(statuses, [403; 3], "{first}, {second}");
+    }
+    assert_eq!(door.reached(), 0);
+}
+
+#[tokio::test]
+async fn every_answer_is_hardened_and_sets_no_cookie() {
+    let door = Door::open().await;
+    for answer in [
+        door.ask("GET /", &[HOST], "").await,
+        door.ask("GET /", &["Host: other.example"], "").await,
+        door.ask("POST /api", &[HOST], "").await,
+        door.ask("POST /api", &[HOST, BEARER], "").await,
+    ] {
+        let policy = answer.header("content-security-policy").unwrap();
+        assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
+        assert_eq!(answer.header("x-content-type-options"), Some("nosniff"));
+        assert_eq!(answer.header("referrer-policy"), Some("no-referrer"));
+        assert!(answer.header("cache-control").unwrap().starts_with("no-"));
+        assert_eq!(answer.header("set-cookie"), None);
+    }
+}
+
+#[tokio::test]
+async fn an_oversized_request_is_refused() {
+    let door = Door::open().await;
+    let answer = door.ask("POST /api", &[HOST, BEARER], &"x".repeat((1 << 20) + 1)).await;
+    assert_eq!((answer.status, door.reached()), (413, 0));
+}
+
+#[tokio::test]
+async fn a_request_runs_to_its_end_when_the_client_leaves() {
+    let door = Door::open().await;
+    let mut stream = door.send("POST /api", &[HOST, BEARER], "slow").await;
+    door.echo.began.notified().await;
+    stream.shutdown().await.unwrap();
+    assert_eq!(stream.read(&mut [0]).await.unwrap(), 0, "the server has dropped the connection");
+    door.echo.release.notify_one();
+    door.echo.ended.notified().await;
+}
+
+#[tokio::test]
+async fn the_socket_carries_events_and_closes_when_one_is_missed() {
+    let door = Door::open().await;
+    let mut socket = door.socket("/api/events", &[HOST, PROTOCOLS]).await;
+    assert_eq!((socket.status, socket.header("sec-websocket-protocol")), (101, Some("pan")));
+
+    door.echo.events.send("{}".into()).unwrap();
+    assert_eq!(socket.bytes(4).await, b"\x81\x02{}");
+
+    // The test's one thread does not yield here, so the channel overflows.
+    for _ in 0..3 {
+        door.echo.events.send("{}".into()).unwrap();
+    }
+    assert_eq!(socket.bytes(2).await, b"\x88\x00");
+}
+
+#[tokio::test]
+async fn every_route_gets_the_page_and_its_script() {
+    let door = Door::open().await;
+    let page = door.ask("GET /conversations/abc", &[HOST], "").await.body().await;
+    let script = page.split('"').find(|part| part.ends_with(".js")).unwrap();
+    let answer = door.ask(&format!("GET {script}"), &[HOST], "").await;
+    assert_eq!((answer.status, answer.header("content-type")), (200, Some("text/javascript")));
+    assert_eq!(door.ask("GET /assets/../../package.json", &[HOST], "").await.status, 404);
+}
+
+#[tokio::test]
+async fn a_token_that_cannot_travel_is_an_error() {
+    for token in ["", "a b", "a,b"] {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let error = serve(listener, token.into(), echo()).await.unwrap_err();
+        assert!(error.to_string().contains("token"), "{error}");
+    }
+}
+
+#[test]
+fn the_sign_in_url_keeps_the_token_in_the_fragment() {
+    assert_eq!(sign_in_url(7000, "secret"), "http://127.0.0.1:7000/#token=secret");
+}
