@@ -1,0 +1,11 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  build: {
+    // The content security policy loads fonts from files only.
+    assetsInlineLimit: 0,
+    // The bundle comes over loopback, where one file is the quickest.
+    chunkSizeWarningLimit: 1000,
+    reportCompressedSize: false,
+  },
+});
