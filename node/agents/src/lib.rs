@@ -3,8 +3,15 @@
 //! Finding and parsing only read. Nothing here reads the process's environment: it is passed in.
 
 mod agent;
+mod claude;
+mod codex;
+mod damage;
+mod json;
 mod parsed;
+mod reading;
 mod restore;
+mod text;
+mod tool;
 
 pub use agent::{Agent, Environment, Error, Found, Launch, agents};
 pub use parsed::{Image, Parsed, Title, Turn, image, parse, subagent};

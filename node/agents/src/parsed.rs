@@ -1,21 +1,30 @@
 //! What one line of a transcript means. A line is read alone, so any can be read without those before it.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use pan_model::{Content, Harness};
 
+use crate::damage::{Piece, pieces};
+use crate::reading::Reading;
+use crate::{claude, codex};
+
 /// Reads one line, with or without its line feed. Never fails: damage becomes a notice.
-pub fn parse(_harness: Harness, _line: &[u8]) -> Parsed {
-    Parsed::default()
+pub fn parse(harness: Harness, line: &[u8]) -> Parsed {
+    read(harness, line, None).parsed
 }
 
 /// The `index`th image of the line's `part`th item.
-pub fn image(_harness: Harness, _line: &[u8], _part: u32, _index: u32) -> Option<Image> {
-    None
+pub fn image(harness: Harness, line: &[u8], part: u32, index: u32) -> Option<Image> {
+    read(harness, line, Some((part, index))).image
 }
 
 /// The subagent whose transcript the side file `name` is, as items name it.
-pub fn subagent(_harness: Harness, _name: &str) -> Option<String> {
-    None
+pub fn subagent(harness: Harness, name: &str) -> Option<String> {
+    match harness {
+        Harness::ClaudeCode => claude::subagent(name),
+        Harness::Codex => codex::subagent(name),
+    }
 }
 
 /// The meaning of one line.
@@ -34,7 +43,7 @@ pub struct Parsed {
 pub enum Turn {
     /// Written just ahead of a prompt, and belongs to that prompt's turn.
     Opening,
-    /// The agent has finished, failed or been interrupted.
+    /// The agent has finished, failed or been interrupted. Several lines of one turn may say so.
     End,
 }
 
@@ -52,4 +61,27 @@ pub struct Image {
     /// One of the raster types that browsers show, such as `image/png`.
     pub media_type: &'static str,
     pub base64: String,
+}
+
+fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
+    let record = match harness {
+        Harness::ClaudeCode => claude::read,
+        Harness::Codex => codex::read,
+    };
+    // The strict check is several times faster than the lossy one.
+    let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
+    let line = line.trim_start_matches('\u{feff}');
+    let mut reading = Reading { wanted, ..Reading::default() };
+    if record(line, &mut reading).is_none() {
+        for piece in pieces(line) {
+            match piece {
+                Piece::Record(text) => _ = record(text, &mut reading),
+                Piece::Damage => {
+                    reading.fail("A damaged record cannot be shown. Its bytes are kept.");
+                    reading.parsed.substance = true;
+                }
+            }
+        }
+    }
+    reading
 }
