@@ -1,1 +1,31 @@
-//! Real nodes, real agents and a real browser; the simulation; benchmarks.
+//! The test kit: machines that run real nodes and real agents in scratch homes.
+//!
+//! Only the model API is a stand-in. A step that fails panics with what it saw, and whatever a
+//! value started ends when the value is dropped.
+
+mod agent;
+mod git;
+mod home;
+mod machine;
+mod model;
+mod namespace;
+mod process;
+mod relay;
+mod replies;
+mod runtime;
+mod terminal;
+mod tools;
+mod wait;
+
+pub use agent::{Agent, Harness, Turn};
+pub use git::{Checkout, GitState, Remote};
+pub use home::{Home, append, files_under, write};
+pub use machine::Machine;
+pub use model::{Model, Request};
+pub use namespace::Namespace;
+pub use process::{Lines, Output, Process, Run, is_alive};
+pub use relay::Relay;
+pub use replies::{Invite, Item, Peer, Resumed, Row, Status};
+pub use terminal::{Key, Terminal};
+pub use tools::{pan_binary, use_pan_binary};
+pub use wait::{eventually, eventually_some};

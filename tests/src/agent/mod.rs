@@ -1,0 +1,201 @@
+//! The agents' real CLIs, wired to a machine's stand-in model and run as a person would run them.
+
+mod claude;
+mod codex;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::wait::PATIENCE;
+use crate::{Home, Machine, Output, Resumed, Run, Terminal, eventually_some, files_under};
+
+/// Which agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harness {
+    ClaudeCode,
+    Codex,
+}
+
+/// An agent on a machine. It may run shell commands and edit files without asking.
+pub struct Agent<'a> {
+    machine: &'a Machine,
+    cli: &'static dyn Cli,
+}
+
+/// A finished turn.
+#[derive(Clone, Debug)]
+pub struct Turn {
+    /// The agent's own id for the conversation.
+    pub session_id: String,
+    /// The agent's last message.
+    pub reply: String,
+}
+
+/// Makes the tests `NAME::claude_code` and `NAME::codex` of each function that takes a [`Harness`].
+#[macro_export]
+macro_rules! for_each_harness {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn claude_code() {
+                super::$test($crate::Harness::ClaudeCode);
+            }
+
+            #[test]
+            fn codex() {
+                super::$test($crate::Harness::Codex);
+            }
+        }
+    )+};
+}
+
+/// What differs between the agents.
+trait Cli {
+    fn program(&self) -> &'static str;
+    /// The folder of its settings and transcripts.
+    fn folder(&self, home: &Home) -> PathBuf;
+    /// Points it at the model and answers its first-run dialogs; existing files are kept.
+    fn set_up(&self, home: &Home, model_url: &str);
+    fn trust(&self, home: &Home, folder: &Path);
+    /// The arguments that open a session in the terminal again.
+    fn resume(&self, session_id: &str) -> Vec<String>;
+    /// Turns the arguments for a terminal into those for one turn with its prompt on stdin.
+    fn headless(&self, arguments: &[String], session_id: Option<&str>) -> Vec<String>;
+    fn turn(&self, output: &Output) -> Option<Turn>;
+    /// Text that shows once its terminal takes a prompt.
+    fn ready(&self) -> &'static str;
+}
+
+impl Harness {
+    /// Every agent that the kit can run.
+    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Codex];
+}
+
+/// The name that `--harness` takes and `list` prints.
+impl fmt::Display for Harness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+        })
+    }
+}
+
+impl<'a> Agent<'a> {
+    pub(crate) fn new(machine: &'a Machine, harness: Harness) -> Self {
+        let cli: &dyn Cli = match harness {
+            Harness::ClaudeCode => &claude::Claude,
+            Harness::Codex => &codex::Codex,
+        };
+        Self { machine, cli }
+    }
+
+    /// Starts a conversation in `folder` and runs one turn, headless.
+    #[track_caller]
+    pub fn prompt(&self, folder: impl AsRef<Path>, prompt: &str) -> Turn {
+        self.run(self.command(folder.as_ref(), &self.cli.headless(&[], None)), prompt)
+    }
+
+    /// Runs one more turn of a session that is on this machine, headless.
+    #[track_caller]
+    pub fn prompt_again(&self, folder: impl AsRef<Path>, session_id: &str, prompt: &str) -> Turn {
+        let arguments = self.cli.headless(&self.cli.resume(session_id), Some(session_id));
+        self.run(self.command(folder.as_ref(), &arguments), prompt)
+    }
+
+    /// Runs the command that `pan vault resume --no-launch` returned for one turn, headless.
+    #[track_caller]
+    pub fn prompt_resumed(&self, resumed: &Resumed, prompt: &str) -> Turn {
+        let (program, arguments) = resumed.command.split_first().expect("pan names a program");
+        let mut command = self.machine.home().command(program);
+        command.args(self.cli.headless(arguments, Some(&resumed.session_id)));
+        command.envs(&resumed.env).current_dir(&resumed.cwd);
+        self.run(command, prompt)
+    }
+
+    /// Starts a conversation in the agent's terminal interface, and waits until it takes a prompt.
+    #[track_caller]
+    pub fn open(&self, folder: impl AsRef<Path>) -> Terminal {
+        self.open_with(folder.as_ref(), &[])
+    }
+
+    /// Like [`Agent::open`], for a session that is on this machine.
+    #[track_caller]
+    pub fn open_again(&self, folder: impl AsRef<Path>, session_id: &str) -> Terminal {
+        self.open_with(folder.as_ref(), &self.cli.resume(session_id))
+    }
+
+    /// Waits until the agent in `terminal`, which pan may have started, takes a prompt.
+    #[track_caller]
+    pub fn wait_until_ready(&self, terminal: &Terminal) {
+        terminal.wait_for(self.cli.ready());
+    }
+
+    /// Leaves the agent's terminal interface as a person would.
+    #[track_caller]
+    pub fn quit(&self, mut terminal: Terminal) {
+        terminal.submit("/exit");
+        assert_eq!(terminal.wait_for_exit(), 0, "{}", terminal.screen());
+    }
+
+    /// The folder of the agent's settings and transcripts.
+    pub fn folder(&self) -> PathBuf {
+        self.cli.folder(self.machine.home())
+    }
+
+    /// Waits until a session has a transcript, and returns its path.
+    #[track_caller]
+    pub fn transcript(&self, session_id: &str) -> PathBuf {
+        let ending = format!("{session_id}.jsonl");
+        eventually_some(&format!("session {session_id} has a transcript"), || {
+            let mut files = files_under(self.folder()).into_iter();
+            files.find(|file| file.to_string_lossy().ends_with(&ending))
+        })
+    }
+
+    /// Answers the agent's question whether `folder` is trusted.
+    pub fn trust(&self, folder: &Path) {
+        self.cli.trust(self.machine.home(), folder);
+    }
+
+    /// Takes the agent's program off the machine.
+    pub fn uninstall(&self) {
+        self.machine.home().uninstall(self.cli.program());
+    }
+
+    pub(crate) fn set_up(&self) {
+        self.cli.set_up(self.machine.home(), self.machine.model().url());
+    }
+
+    fn command(&self, folder: &Path, arguments: &[String]) -> Command {
+        let mut command = self.machine.home().command(self.cli.program());
+        command.args(arguments).current_dir(folder);
+        command
+    }
+
+    #[track_caller]
+    fn open_with(&self, folder: &Path, arguments: &[String]) -> Terminal {
+        self.trust(folder);
+        let terminal = Terminal::start(&self.command(folder, arguments));
+        self.wait_until_ready(&terminal);
+        terminal
+    }
+
+    #[track_caller]
+    fn run(&self, mut command: Command, prompt: &str) -> Turn {
+        let output = command.run_with(prompt, PATIENCE).success();
+        let Some(turn) = self.cli.turn(&output) else { panic!("no finished turn in {output}") };
+        turn
+    }
+}
+
+fn strings(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.to_owned()).collect()
+}
+
+fn write_if_missing(path: &Path, content: &str) {
+    if !path.exists() {
+        crate::write(path, content);
+    }
+}

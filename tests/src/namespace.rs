@@ -1,0 +1,104 @@
+//! Private networks made of Linux network namespaces. No packet can leave one.
+//!
+//! Without root they live in a user namespace, where commands see themselves as root.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::net::Ipv4Addr;
+use std::process::Command;
+use std::sync::Arc;
+
+use crate::process::{Process, Run};
+use crate::tools;
+use crate::wait::{eventually, eventually_some};
+
+/// One host's network stack, which lasts as long as any clone of it.
+#[derive(Clone)]
+pub struct Namespace {
+    holder: Arc<Process>,
+    address: Option<Ipv4Addr>,
+}
+
+impl Namespace {
+    /// A namespace with only a loopback interface.
+    pub fn isolated() -> Self {
+        let mut unshare = Command::new(tools::system("unshare"));
+        if !is_root() {
+            unshare.args(["--user", "--map-root-user"]);
+        }
+        Self::held_by(unshare)
+    }
+
+    /// Two namespaces joined by a cable that carries multicast.
+    pub fn lan() -> (Self, Self) {
+        let mut left = Self::isolated();
+        // Made from inside the first, so that one user namespace owns both.
+        let mut right = Self::held_by(left.command(tools::system("unshare")));
+        left.ip(&format!("link add eth0 type veth peer name eth0 netns {}", right.holder.pid()));
+        for (host, number) in [(&mut left, 1), (&mut right, 2)] {
+            let address = Ipv4Addr::new(10, 77, 0, number);
+            host.ip(&format!("address add {address}/24 dev eth0"));
+            host.ip("link set eth0 up");
+            host.ip("route add default dev eth0");
+            host.address = Some(address);
+        }
+        for host in [&left, &right] {
+            eventually("the cable is up", || host.ip("link show eth0").contains("state UP"));
+        }
+        (left, right)
+    }
+
+    /// The address on the cable, for a namespace made by [`Namespace::lan`].
+    pub fn address(&self) -> Option<Ipv4Addr> {
+        self.address
+    }
+
+    /// A command that runs inside the namespace.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(tools::system("nsenter"));
+        command.args(["--target", &self.holder.pid().to_string(), "--net"]);
+        if !is_root() {
+            command.args(["--user", "--preserve-credentials"]);
+        }
+        command.arg("--").arg(program);
+        command
+    }
+
+    /// Runs `ip` inside the namespace, as in `ip("link set eth0 down")`, and returns its output.
+    #[track_caller]
+    pub fn ip(&self, arguments: &str) -> String {
+        self.command(tools::system("ip")).args(arguments.split(' ')).run().success().stdout
+    }
+
+    /// Makes loopback carry Ethernet-sized packets one by one, so that every header is counted.
+    pub fn count_like_ethernet(&self) {
+        self.ip("link set lo mtu 1500 gso_max_segs 1");
+    }
+
+    /// The bytes that have crossed loopback in either direction, from the IP header on.
+    pub fn loopback_bytes(&self) -> u64 {
+        let table = fs::read_to_string(format!("/proc/{}/net/dev", self.holder.pid()));
+        let table = table.expect("read the interface counters");
+        let counters = table.lines().find_map(|row| row.trim_start().strip_prefix("lo:"));
+        let received = counters.and_then(|row| row.split_whitespace().next()?.parse().ok());
+        received.expect("loopback has a counter of received bytes")
+    }
+
+    /// The namespace lasts while `cat` waits on its stdin, so it cannot outlive the test.
+    fn held_by(mut unshare: Command) -> Self {
+        let holder = Arc::new(unshare.args(["--net", "cat"]).start());
+        let made = eventually_some("unshare has finished", || {
+            let name = fs::read_to_string(format!("/proc/{}/comm", holder.pid())).ok()?;
+            let made = name == "cat\n";
+            (made || !crate::is_alive(holder.pid())).then_some(made)
+        });
+        assert!(made, "cannot make a network namespace: run as root, or allow user namespaces");
+        let namespace = Self { holder, address: None };
+        namespace.ip("link set lo up");
+        namespace
+    }
+}
+
+fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}

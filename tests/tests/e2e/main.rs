@@ -1,0 +1,3 @@
+//! End-to-end tests. They are modules of one binary, which links once.
+
+mod kit;
