@@ -1,0 +1,118 @@
+//! What only this machine knows about its entries: which stay here, which are safe elsewhere, and its own notes.
+
+use rusqlite::params;
+
+use crate::vault::Store;
+use crate::{Change, EntryId, Kind, Result, Scope, Summary, Vault};
+
+/// A value that this machine keeps beside a scope. It is stored in the clear, and dropped if the scope loses an entry.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub key: [u8; 16],
+    pub scope: Scope,
+    pub value: Vec<u8>,
+}
+
+const OFFERED: &str = "NOT (machine = ?1 AND scope IN (SELECT scope FROM scopes WHERE withheld))";
+
+impl Vault {
+    /// Sets whether this machine's own entries in a scope stay here. It holds for entries not yet written too.
+    pub fn withhold(&self, scope: Scope, withheld: bool) -> Result<()> {
+        if self.is_withheld(scope)? == withheld {
+            return Ok(());
+        }
+        let sql = "INSERT INTO scopes (scope, withheld) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET withheld = ?2";
+        self.store.lock().run(sql, params![scope, withheld])?;
+        if !withheld {
+            self.tell(&Change::Reconcile);
+        }
+        Ok(())
+    }
+
+    /// Whether this machine's own entries in a scope stay here.
+    pub fn is_withheld(&self, scope: Scope) -> Result<bool> {
+        self.store.lock().exists("SELECT 1 FROM scopes WHERE scope = ? AND withheld", [scope])
+    }
+
+    /// Whether another machine has ever had one of this machine's entries in a scope.
+    pub fn was_sent(&self, scope: Scope) -> Result<bool> {
+        self.store.lock().exists("SELECT 1 FROM scopes WHERE scope = ? AND sent", [scope])
+    }
+
+    /// Every entry that peers may know of.
+    pub fn offered(&self) -> Result<Vec<Summary>> {
+        self.store.lock().summaries(OFFERED, [self.machine()])
+    }
+
+    /// Whether peers may know of an entry; ask again right before sending it or its objects.
+    pub fn is_offered(&self, entry: &Summary) -> Result<bool> {
+        Ok(entry.machine != self.machine() || !self.is_withheld(entry.scope)?)
+    }
+
+    /// Records that another machine has these entries on disk.
+    pub fn mark_shared(&self, ids: impl IntoIterator<Item = EntryId>) -> Result<()> {
+        let store = self.store.lock();
+        let transaction = store.db.unchecked_transaction()?;
+        let mut changed = false;
+        for id in ids {
+            let sql = "UPDATE entries SET shared = 1 WHERE id = ? AND NOT shared RETURNING scope";
+            for scope in store.column::<Scope>(sql, [id])? {
+                let sql = "INSERT INTO scopes (scope, sent) VALUES (?, 1) ON CONFLICT DO UPDATE SET sent = 1 WHERE NOT sent";
+                store.run(sql, [scope])?;
+                changed = true;
+            }
+        }
+        transaction.commit()?;
+        drop(store);
+        if changed {
+            self.tell(&Change::Shared);
+        }
+        Ok(())
+    }
+
+    /// The scopes with offered data that no other machine is known to have.
+    pub fn unshared(&self) -> Result<Vec<Scope>> {
+        let sql = format!(
+            "SELECT DISTINCT scope FROM entries WHERE NOT shared AND kind = ?2 AND {OFFERED}"
+        );
+        self.store.lock().column(&sql, params![self.machine(), Kind::DATA.0])
+    }
+
+    /// The note with this key.
+    pub fn note(&self, key: [u8; 16]) -> Result<Option<Note>> {
+        Ok(self.store.lock().notes("key = ?", key)?.pop())
+    }
+
+    /// The notes beside a scope.
+    pub fn notes(&self, scope: Scope) -> Result<Vec<Note>> {
+        self.store.lock().notes("scope = ?", scope.0)
+    }
+
+    /// Sets notes apart from any entry.
+    pub fn put_notes(&self, notes: &[Note]) -> Result<()> {
+        let store = self.store.lock();
+        let transaction = store.db.unchecked_transaction()?;
+        store.put_notes(notes)?;
+        Ok(transaction.commit()?)
+    }
+}
+
+impl Store {
+    pub fn put_notes(&self, notes: &[Note]) -> Result<()> {
+        for Note { key, scope, value } in notes {
+            let sql = "INSERT INTO notes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET scope = ?2, value = ?3";
+            self.run(sql, params![key, scope, value])?;
+        }
+        Ok(())
+    }
+
+    fn notes(&self, condition: &str, value: [u8; 16]) -> Result<Vec<Note>> {
+        let mut query = self
+            .db
+            .prepare_cached(&format!("SELECT key, scope, value FROM notes WHERE {condition}"))?;
+        let rows = query.query_map([value], |row| {
+            Ok(Note { key: row.get(0)?, scope: row.get(1)?, value: row.get(2)? })
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+}

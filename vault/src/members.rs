@@ -1,0 +1,93 @@
+//! Changing the member list, and keeping the stored entries' standing in step with it.
+
+use std::sync::Arc;
+
+use rusqlite::params;
+
+use crate::roster::{Admit, Profile, Remove};
+use crate::{Change, Kind, MachineId, Result, Role, Roster, Scope, Vault};
+
+impl Vault {
+    /// The member list as it is now.
+    pub fn roster(&self) -> Arc<Roster> {
+        self.roster.read().clone()
+    }
+
+    /// Tells the other members this machine's name, and whether it takes keys. Writes nothing if they know.
+    pub fn introduce(&self, name: &str, role: Role) -> Result<()> {
+        let recipient =
+            (role == Role::Full).then(|| self.identity.unwrapping.to_public().to_string());
+        let count = match self.roster().get(self.machine()).and_then(|me| me.profile.as_ref()) {
+            Some(known) if known.name == name && known.recipient == recipient => return Ok(()),
+            known => known.map_or(0, |known| known.count.saturating_add(1)),
+        };
+        self.write_clear(
+            Kind::PROFILE,
+            Scope::ROSTER,
+            &Profile { count, name: name.into(), recipient },
+        )
+        .map(drop)
+    }
+
+    /// Vouches for a machine, and so for all that it vouches for. A removed machine stays removed.
+    pub fn admit(&self, machine: MachineId, name: &str, role: Role) -> Result<()> {
+        self.write_clear(Kind::ADMIT, Scope::ROSTER, &Admit { machine, role, name: name.into() })
+            .map(drop)
+    }
+
+    /// Puts a machine out, accepting those of its entries that are in effect here.
+    pub fn remove(&self, machine: MachineId) -> Result<()> {
+        let accepted = self
+            .store
+            .lock()
+            .column("SELECT id FROM entries WHERE machine = ? AND live", [machine])?;
+        let remove = Remove { machine, accepted: accepted.into_iter().collect() };
+        self.write_clear(Kind::REMOVE, Scope::ROSTER, &remove).map(drop)
+    }
+
+    /// Works out the members and keys again, and wraps keys for members that lack them.
+    pub(crate) fn review_roster(&self) -> Result<()> {
+        let mut epochs = self.epochs.lock();
+        let store = self.store.lock();
+        let stored = store.summaries("scope = ? ORDER BY seq", [Scope::ROSTER])?;
+        let entries: Vec<_> =
+            stored.iter().filter_map(|entry| store.entry(entry.id).ok()).collect();
+        let roster = Arc::new(Roster::of(self.machine(), &entries));
+        let before = std::mem::replace(&mut *self.roster.write(), roster.clone());
+
+        let mut revised = false;
+        if !before.trusts_the_same(&roster) {
+            let transaction = store.db.unchecked_transaction()?;
+            for entry in store.summaries("machine != ?", [self.machine()])? {
+                if roster.trusts(entry.machine, entry.kind, entry.id) != entry.live {
+                    store.run(
+                        "UPDATE entries SET live = ? WHERE seq = ?",
+                        params![!entry.live, entry.seq],
+                    )?;
+                    revised = true;
+                }
+            }
+            // Work that has come into effect may cancel a forget.
+            for scope in store.column::<Scope>("SELECT scope FROM scopes WHERE erased", [])? {
+                if !store.is_forgotten_with(scope, &Default::default())? {
+                    store.run("UPDATE scopes SET erased = 0 WHERE scope = ?", [scope])?;
+                }
+            }
+            transaction.commit()?;
+        }
+        drop(store);
+        let new_keys = epochs.review(&self.identity, &roster, &entries);
+        let grant = epochs.next_grant(&roster)?;
+        drop(epochs);
+
+        if new_keys || before != roster {
+            self.tell(&Change::Roster);
+        }
+        if revised {
+            self.tell(&Change::Revised);
+            self.tell(&Change::Reconcile);
+        }
+        // Writing one reviews the roster again, which finds the next.
+        grant.map_or(Ok(()), |grant| self.write_clear(Kind::GRANT, Scope::ROSTER, &grant).map(drop))
+    }
+}

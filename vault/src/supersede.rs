@@ -1,0 +1,58 @@
+//! Dropping entries that a later one of the same machine, scope and kind stands for.
+//!
+//! The vault only finds them. The holder drops them, once it is satisfied with the new entry.
+
+use rusqlite::params;
+
+use crate::vault::Store;
+use crate::{Entry, EntryId, Result, Scope, Summary, Vault};
+
+impl Vault {
+    /// The live, flushed entries that supersede others still here, each with those others.
+    pub fn superseding(&self) -> Result<Vec<(Summary, Vec<Summary>)>> {
+        let store = self.store.lock();
+        let condition =
+            "seq IN (SELECT new FROM superseded) AND live AND seq <= ? ORDER BY seq DESC";
+        let with_old = |new: Summary| {
+            let old = store.summaries(
+                "seq IN (SELECT old FROM superseded WHERE new = ?) ORDER BY seq",
+                [new.seq],
+            )?;
+            Ok((new, old))
+        };
+        store.summaries(condition, [store.flushed])?.into_iter().map(with_old).collect()
+    }
+
+    /// Drops those of `old` that `new` supersedes, provided that `new` is live and on disk.
+    pub fn supersede(&self, new: EntryId, old: &[Summary]) -> Result<()> {
+        let store = self.store.lock();
+        let sql = "SELECT old FROM superseded JOIN entries ON seq = new WHERE id = ? AND live AND seq <= ?";
+        let mut seqs: Vec<i64> = store.column(sql, params![new, store.flushed])?;
+        let approved: std::collections::HashSet<_> = old.iter().map(|old| old.seq).collect();
+        seqs.retain(|seq| approved.contains(seq));
+        self.delete(&store, &seqs)
+    }
+}
+
+impl Store {
+    /// Notes what a new entry supersedes, and what supersedes it.
+    pub fn link_superseded(&self, seq: i64, entry: &Entry) -> Result<()> {
+        // The member list is never compacted: its history decides who is trusted.
+        if entry.scope == Scope::ROSTER {
+            return Ok(());
+        }
+        // An entry with one number supersedes nothing, so it need only meet the wide ones.
+        let least_wide = !entry.cover.is_wide();
+        let lane = params![entry.scope, least_wide, entry.machine, entry.kind.0];
+        for (other, cover) in
+            self.covers("scope = ? AND wide >= ? AND machine = ? AND kind = ?", lane)?
+        {
+            if cover.supersedes(&entry.cover) {
+                self.run("INSERT INTO superseded VALUES (?, ?)", [seq, other])?;
+            } else if entry.cover.supersedes(&cover) {
+                self.run("INSERT INTO superseded VALUES (?, ?)", [other, seq])?;
+            }
+        }
+        Ok(())
+    }
+}

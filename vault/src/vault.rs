@@ -1,0 +1,424 @@
+//! The set of entries: opening it, adding to it, reading it and making it durable.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use rusqlite::{Connection, OptionalExtension, Params, params};
+
+use crate::cover::Cover;
+use crate::entry::{Unsigned, to_cbor};
+use crate::epochs::Epochs;
+use crate::objects::{self, Objects};
+use crate::{
+    Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
+};
+
+const FORMAT: u32 = 1;
+
+/// One machine's copy of the vault. Only one process may have it open.
+pub struct Vault {
+    pub(crate) identity: Identity,
+    pub(crate) objects: Objects,
+    pub(crate) store: Mutex<Store>,
+    pub(crate) roster: RwLock<Arc<Roster>>,
+    pub(crate) epochs: Mutex<Epochs>,
+    feed: u64,
+    numbers: Mutex<HashMap<Scope, u64>>,
+    log: PathBuf,
+    flushing: Mutex<()>,
+    listeners: RwLock<Vec<Listener>>,
+}
+
+type Listener = Box<dyn Fn(&Change) + Send + Sync>;
+
+pub(crate) struct Store {
+    pub db: Connection,
+    /// Every entry up to this `seq` is on disk with its objects.
+    pub flushed: i64,
+}
+
+/// What is known of a stored entry without reading it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    pub id: EntryId,
+    /// The order of arrival on this machine.
+    pub seq: i64,
+    pub kind: Kind,
+    pub machine: MachineId,
+    pub scope: Scope,
+    pub at: i64,
+    /// Stored bytes, objects included.
+    pub size: u64,
+    /// Its author is trusted with it; an entry that is not live is set aside, kept and without effect.
+    pub live: bool,
+    /// It stands for several pieces of work, as a repack does.
+    pub wide: bool,
+}
+
+/// Told to listeners, on the thread that made it and with no lock held.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// An entry was written here or received.
+    Added(Summary),
+    /// Every entry up to this `seq` is now on disk.
+    Flushed(i64),
+    /// The members or the keys that this machine holds have changed.
+    Roster,
+    /// Entries were lost, erased or set aside, or came into effect: whatever was derived should be compared again.
+    Revised,
+    /// What this machine offers or accepts grew other than by a new entry: peers should reconcile again.
+    Reconcile,
+    /// Another machine now has something that only this one had.
+    Shared,
+}
+
+/// What became of a received entry.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Inserted {
+    New(Summary),
+    /// It was here already.
+    Known(Summary),
+    /// Nothing was stored: put these objects, then insert it again.
+    Missing(Vec<ObjectId>),
+    /// It belongs to a forgotten scope that this machine has erased.
+    Erased,
+}
+
+impl Vault {
+    /// Opens or creates the vault in `folder`. `feed` must be random, and new for each run.
+    pub fn open(folder: &Path, identity: Identity, feed: u64) -> Result<Self> {
+        std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+        let db = Connection::open(folder.join("entries.db"))?;
+        match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
+            0 => db.execute_batch(&format!(
+                "PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT;",
+                include_str!("schema.sql")
+            ))?,
+            FORMAT => {}
+            found => return Err(Error::Newer { what: "vault", found }),
+        }
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+             PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 8388608;",
+        )?;
+        db.set_prepared_statement_cache_capacity(48);
+        let flushed = db.query_row("SELECT seq FROM flushed", [], |row| row.get(0))?;
+        let vault = Self {
+            roster: RwLock::new(Arc::new(Roster::of(identity.machine(), &[]))),
+            identity,
+            objects: Objects::open(folder)?,
+            store: Mutex::new(Store { db, flushed }),
+            epochs: Mutex::default(),
+            feed,
+            numbers: Mutex::default(),
+            log: folder.join("entries.db-wal"),
+            flushing: Mutex::default(),
+            listeners: RwLock::default(),
+        };
+        vault.drop_torn()?;
+        vault.review_roster()?;
+        Ok(vault)
+    }
+
+    /// This machine's keys.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// This machine.
+    pub fn machine(&self) -> MachineId {
+        self.identity.machine()
+    }
+
+    /// This run of this node.
+    pub fn feed(&self) -> u64 {
+        self.feed
+    }
+
+    /// Calls `listener` with every later change. It must return quickly.
+    pub fn listen(&self, listener: impl Fn(&Change) + Send + Sync + 'static) {
+        self.listeners.write().push(Box::new(listener));
+    }
+
+    /// Adds an entry from another machine. Adding the same one twice changes nothing.
+    pub fn insert(&self, entry: &Entry) -> Result<Inserted> {
+        self.add(entry, true, &[])
+    }
+
+    /// Stores an object ahead of the entry that needs it.
+    pub fn put_object(&self, bytes: &[u8]) -> Result<ObjectId> {
+        self.objects.put(bytes)
+    }
+
+    /// An object's bytes, checked against its name.
+    pub fn object(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.objects.get(id)
+    }
+
+    /// An entry, checked against its name.
+    pub fn entry(&self, id: EntryId) -> Result<Entry> {
+        self.store.lock().entry(id)
+    }
+
+    /// What is known of an entry, if it is here.
+    pub fn summary(&self, id: EntryId) -> Result<Option<Summary>> {
+        Ok(self.store.lock().summaries("id = ?", [id])?.pop())
+    }
+
+    /// The entries of a scope, in order of arrival.
+    pub fn in_scope(&self, scope: Scope) -> Result<Vec<Summary>> {
+        self.store.lock().summaries("scope = ? ORDER BY seq", [scope])
+    }
+
+    /// Every sealed entry that is in effect.
+    pub fn live_data(&self) -> Result<Vec<Summary>> {
+        self.store.lock().summaries("live AND kind = ?", [Kind::DATA.0])
+    }
+
+    /// Every entry up to this `seq` is on disk.
+    pub fn flushed(&self) -> i64 {
+        self.store.lock().flushed
+    }
+
+    /// Makes every entry added so far survive a power cut. Does no I/O if they already would.
+    pub fn flush(&self) -> Result<()> {
+        let _one_at_a_time = self.flushing.lock();
+        let (last, objects) = {
+            let store = self.store.lock();
+            let last: Option<i64> =
+                store.db.query_row("SELECT max(seq) FROM entries", [], |row| row.get(0))?;
+            let Some(last) = last.filter(|&last| last > store.flushed) else { return Ok(()) };
+            (
+                last,
+                store.column("SELECT DISTINCT object FROM needs WHERE seq > ?", [store.flushed])?,
+            )
+        };
+        self.objects.flush(&objects)?;
+        self.store.lock().db.prepare_cached("UPDATE flushed SET seq = ?")?.execute([last])?;
+        self.sync_log()?;
+        self.store.lock().flushed = last;
+        drop(_one_at_a_time);
+        self.tell(&Change::Flushed(last));
+        Ok(())
+    }
+
+    /// Gives back the memory that caches hold.
+    pub fn shrink(&self) -> Result<()> {
+        Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
+    }
+
+    /// Flushes the database's log from outside, so that writers are not held up meanwhile.
+    pub(crate) fn sync_log(&self) -> Result<()> {
+        objects::sync(&self.log)
+    }
+
+    /// A number that this feed has not used in the scope.
+    pub(crate) fn next_number(&self, scope: Scope) -> Cover {
+        let mut numbers = self.numbers.lock();
+        let number = numbers.entry(scope).or_default();
+        *number += 1;
+        Cover::one(self.feed, *number)
+    }
+
+    /// Signs and adds an entry of this machine's.
+    pub(crate) fn write(&self, unsigned: Unsigned, notes: &[Note]) -> Result<Summary> {
+        match self.add(&unsigned.sign(&self.identity)?, false, notes)? {
+            Inserted::New(summary) | Inserted::Known(summary) => Ok(summary),
+            Inserted::Missing(objects) => Err(Error::DamagedObject(objects[0])),
+            Inserted::Erased => Err(Error::BadEntry("its scope was erased")),
+        }
+    }
+
+    /// Signs and adds an entry whose body anyone can read.
+    pub(crate) fn write_clear(
+        &self,
+        kind: Kind,
+        scope: Scope,
+        body: &impl serde::Serialize,
+    ) -> Result<Summary> {
+        let (cover, body) = (self.next_number(scope), to_cbor(body));
+        self.write(
+            Unsigned { kind, scope, at: 0, objects: Vec::new(), cover, epoch: None, body },
+            &[],
+        )
+    }
+
+    pub(crate) fn tell(&self, change: &Change) {
+        self.listeners.read_recursive().iter().for_each(|listener| listener(change));
+    }
+
+    fn add(&self, entry: &Entry, shared: bool, notes: &[Note]) -> Result<Inserted> {
+        // A file that no entry vouches for may have been torn by a power cut.
+        let mut missing = Vec::new();
+        for &object in &entry.objects {
+            if !self.store.lock().is_needed(object)? && self.objects.get(object).is_err() {
+                missing.push(object);
+            }
+        }
+
+        let store = self.store.lock();
+        if let Some(known) = store.summaries("id = ?", [entry.id])?.pop() {
+            return Ok(Inserted::Known(known));
+        }
+        let live = self.roster.read().trusts(entry.machine, entry.kind, entry.id);
+        let erased = store.is_erased(entry.scope)? && entry.kind == Kind::DATA;
+        if erased && store.is_forgotten_with(entry.scope, &entry.cover)? {
+            return Ok(Inserted::Erased);
+        }
+        // Objects are removed only under this lock, so those that are here now will stay.
+        let mut size = entry.bytes().len() as u64;
+        for &object in &entry.objects {
+            match self.objects.len(object) {
+                Some(len) => size += len,
+                None => missing.push(object),
+            }
+        }
+        if !missing.is_empty() {
+            missing.sort_unstable();
+            missing.dedup();
+            return Ok(Inserted::Missing(missing));
+        }
+
+        let Entry { id, kind, machine, scope, at, .. } = *entry;
+        let wide = entry.cover.is_wide();
+        let transaction = store.db.unchecked_transaction()?;
+        let seq = store
+            .db
+            .prepare_cached("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .insert(params![
+                id,
+                kind.0,
+                machine,
+                scope,
+                at,
+                size,
+                to_cbor(&entry.cover),
+                wide,
+                live,
+                shared
+            ])?;
+        store.run("INSERT INTO bytes VALUES (?, ?)", params![seq, &entry.bytes()[..]])?;
+        for object in &entry.objects {
+            store.run("INSERT OR IGNORE INTO needs VALUES (?, ?)", params![seq, object])?;
+        }
+        store.link_superseded(seq, entry)?;
+        store.put_notes(notes)?;
+        let revived = erased && live;
+        if revived {
+            store.run("UPDATE scopes SET erased = 0 WHERE scope = ?", [scope])?;
+        }
+        transaction.commit()?;
+        drop(store);
+
+        let summary = Summary { id, seq, kind, machine, scope, at, size, live, wide };
+        self.tell(&Change::Added(summary));
+        if revived {
+            self.tell(&Change::Reconcile);
+        }
+        if scope == Scope::ROSTER {
+            self.review_roster()?;
+        }
+        Ok(Inserted::New(summary))
+    }
+
+    /// Deletes entries, and the objects that only they needed.
+    pub(crate) fn delete(&self, store: &Store, seqs: &[i64]) -> Result<()> {
+        let mut objects: Vec<ObjectId> = Vec::new();
+        let transaction = store.db.unchecked_transaction()?;
+        for seq in seqs {
+            objects
+                .extend(store.column::<ObjectId>("SELECT object FROM needs WHERE seq = ?", [seq])?);
+            store.run("DELETE FROM entries WHERE seq = ?", [seq])?;
+        }
+        let mut unneeded = Vec::new();
+        for object in objects {
+            if !store.is_needed(object)? {
+                store.run("DELETE FROM pieces WHERE object = ?", [object])?;
+                unneeded.push(object);
+            }
+        }
+        transaction.commit()?;
+        if !unneeded.is_empty() {
+            // Otherwise a power cut could bring an entry back without its objects.
+            self.sync_log()?;
+            unneeded.into_iter().for_each(|object| self.objects.remove(object));
+        }
+        let mut vacuum = store.db.prepare_cached("PRAGMA incremental_vacuum")?;
+        let mut steps = vacuum.query([])?;
+        while steps.next()?.is_some() {}
+        Ok(())
+    }
+}
+
+impl Store {
+    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub fn column<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_map(params, |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.db.prepare_cached(sql)?.exists(params)?)
+    }
+
+    pub fn summaries(&self, condition: &str, params: impl Params) -> Result<Vec<Summary>> {
+        let sql = format!(
+            "SELECT id, seq, kind, machine, scope, at, size, live, wide FROM entries WHERE {condition}"
+        );
+        let mut query = self.db.prepare_cached(&sql)?;
+        let rows = query.query_map(params, |row| {
+            Ok(Summary {
+                id: row.get(0)?,
+                seq: row.get(1)?,
+                kind: Kind(row.get(2)?),
+                machine: row.get(3)?,
+                scope: row.get(4)?,
+                at: row.get(5)?,
+                size: row.get(6)?,
+                live: row.get(7)?,
+                wide: row.get(8)?,
+            })
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The covers of some entries by `seq`; a damaged one covers nothing.
+    pub fn covers(&self, condition: &str, params: impl Params) -> Result<Vec<(i64, Cover)>> {
+        let mut query =
+            self.db.prepare_cached(&format!("SELECT seq, cover FROM entries WHERE {condition}"))?;
+        let rows = query.query_map(params, |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
+        let rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+        Ok(rows
+            .into_iter()
+            .filter_map(|(seq, cover)| Some((seq, crate::entry::from_cbor(&cover)?)))
+            .collect())
+    }
+
+    pub fn entry(&self, id: EntryId) -> Result<Entry> {
+        let mut query = self
+            .db
+            .prepare_cached("SELECT bytes FROM bytes JOIN entries USING (seq) WHERE id = ?")?;
+        let bytes: Vec<u8> =
+            query.query_row([id], |row| row.get(0)).optional()?.ok_or(Error::NoEntry(id))?;
+        Entry::decode(bytes.into())
+            .ok()
+            .filter(|entry| entry.id == id)
+            .ok_or(Error::DamagedEntry(id))
+    }
+
+    pub fn is_needed(&self, object: ObjectId) -> Result<bool> {
+        self.exists("SELECT 1 FROM needs WHERE object = ?", [object])
+    }
+}
