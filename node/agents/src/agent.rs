@@ -8,14 +8,20 @@ use std::path::{Path, PathBuf};
 use pan_model::Harness;
 use pan_model::api::State;
 
+use crate::claude::Claude;
+use crate::codex::Codex;
 use crate::{Restore, Staged};
 
 /// The variables that decide where agents keep their files and which programs run.
 pub type Environment = BTreeMap<OsString, OsString>;
 
 /// One of each agent, with its folders found as the agent itself would find them.
-pub fn agents(_environment: &Environment) -> Vec<Box<dyn Agent>> {
-    Vec::new()
+///
+/// An agent is left out if neither `HOME` nor its own variable says where its folder is.
+pub fn agents(environment: &Environment) -> Vec<Box<dyn Agent>> {
+    let claude = Claude::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
+    let codex = Codex::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
+    claude.into_iter().chain(codex).collect()
 }
 
 /// One agent, as this machine has it.
@@ -34,19 +40,21 @@ pub trait Agent: Send + Sync {
     /// Opens a captured file's bytes from an offset, uncompressed if the agent compressed it.
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>>;
 
-    /// The folder that a transcript's session works in, from its first records.
+    /// The folder that a transcript's session works in, from its records.
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>>;
 
     /// The sessions that a live process has open, and whether each is in a turn where the agent says so.
     fn open_sessions(&self) -> BTreeMap<String, Option<State>>;
 
-    /// Prepares a native session in the staging folder, with nothing changed in the agent's.
+    /// Prepares a native session in the staging folder, with nothing but locks changed in the agent's.
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error>;
 
     /// The agent's program, or why it cannot run.
     fn program(&self) -> Result<PathBuf, Error>;
 
     /// How to resume a session in a terminal, under this machine's own permission mode.
+    ///
+    /// Call it once the session is installed: an agent with no flag for the `note` has it appended to its transcript.
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch;
 }
 
@@ -72,6 +80,8 @@ pub enum Found {
 pub struct Launch {
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// Why the agent will not get the note, if it will not.
+    pub warning: Option<String>,
 }
 
 /// Why an agent's session cannot be restored or run.
@@ -79,6 +89,30 @@ pub struct Launch {
 pub enum Error {
     #[error("{harness} is not installed here: there is no `{program}` on the PATH")]
     NotInstalled { harness: Harness, program: &'static str, install: &'static str },
+    #[error("{} needs `{interpreter}`, which is not on the PATH", program.display())]
+    NoInterpreter { program: PathBuf, interpreter: String },
+    #[error("{name:?} is not a name that one of an agent's sessions or files can have")]
+    BadName { name: String },
+    #[error("the transcript does not begin with the record that describes its session")]
+    NoHeader,
+    #[error("it builds on the earlier history {id}, which has not all reached this machine")]
+    MissingBase { id: String },
+    #[error("{} came into use during the restore, and was left as it is", path.display())]
+    Changed { path: PathBuf },
+    #[error("cannot read the conversation from the vault")]
+    Source(#[source] io::Error),
+    #[error("cannot read {}", path.display())]
+    Read { path: PathBuf, source: io::Error },
     #[error("cannot write {}", path.display())]
     Write { path: PathBuf, source: io::Error },
+}
+
+impl Error {
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Write { path: path.to_owned(), source }
+    }
 }

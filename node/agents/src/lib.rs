@@ -6,10 +6,15 @@ mod agent;
 mod claude;
 mod codex;
 mod damage;
+mod files;
+mod installation;
 mod json;
+mod lines;
 mod parsed;
+mod process;
 mod reading;
 mod restore;
+mod staging;
 mod text;
 mod tool;
 

@@ -1,12 +1,90 @@
 //! Claude Code.
 
+mod find;
+mod launch;
 mod parse;
+mod restore;
+mod sessions;
 mod tools;
 
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pan_model::Harness;
+use pan_model::api::State;
+
+pub use find::subagent;
 pub use parse::read;
 
-/// The id in the name of a subagent's transcript.
-pub fn subagent(name: &str) -> Option<String> {
-    let file = name.rsplit('/').next()?;
-    Some(file.strip_prefix("agent-")?.strip_suffix(".jsonl")?.to_owned())
+use crate::installation::{Installation, Product};
+use crate::{Agent, Environment, Error, Found, Launch, Restore, Staged, files};
+
+const PRODUCT: Product = Product {
+    harness: Harness::ClaudeCode,
+    program: "claude",
+    install: "npm install -g @anthropic-ai/claude-code",
+    folder: ".claude",
+    variable: "CLAUDE_CONFIG_DIR",
+};
+
+/// Claude Code on this machine.
+pub struct Claude {
+    installation: Installation,
+    projects: PathBuf,
+    sessions: PathBuf,
+}
+
+impl Claude {
+    pub fn new(environment: &Environment) -> Option<Self> {
+        let installation = Installation::find(&PRODUCT, environment)?;
+        let [projects, sessions] =
+            ["projects", "sessions"].map(|name| installation.home.join(name));
+        Some(Self { installation, projects, sessions })
+    }
+}
+
+impl Agent for Claude {
+    fn harness(&self) -> Harness {
+        PRODUCT.harness
+    }
+
+    fn home(&self) -> &Path {
+        &self.installation.home
+    }
+
+    fn roots(&self) -> Vec<PathBuf> {
+        vec![self.projects.clone(), self.sessions.clone()]
+    }
+
+    fn identify(&self, path: &Path) -> io::Result<Option<Found>> {
+        if path.parent() == Some(&self.sessions) {
+            return Ok(sessions::is_registration(path).then_some(Found::Activity));
+        }
+        Ok(files::present(find::identify(&self.projects, path))?.flatten())
+    }
+
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
+        files::open(path, offset)
+    }
+
+    fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>> {
+        find::cwd(transcript)
+    }
+
+    fn open_sessions(&self) -> BTreeMap<String, Option<State>> {
+        sessions::open(&self.sessions)
+    }
+
+    fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error> {
+        restore::stage(self, &restore)
+    }
+
+    fn program(&self) -> Result<PathBuf, Error> {
+        self.installation.program()
+    }
+
+    fn launch(&self, session_id: &str, _cwd: &Path, note: Option<&str>) -> Launch {
+        launch::resume(&self.installation, session_id, note)
+    }
 }

@@ -1,8 +1,103 @@
-//! Codex.
+//! Codex. A conversation is a *thread*, and each of its files a *rollout*.
 
+mod config;
+mod find;
+mod launch;
+mod locks;
+mod meta;
 mod name;
 mod parse;
+mod render;
+mod restore;
+mod rollouts;
 mod tools;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pan_model::Harness;
+use pan_model::api::State;
 
 pub use name::subagent;
 pub use parse::read;
+
+use self::rollouts::Rollouts;
+use crate::installation::{Installation, Product};
+use crate::{Agent, Environment, Error, Found, Launch, Restore, Staged, files};
+
+const PRODUCT: Product = Product {
+    harness: Harness::Codex,
+    program: "codex",
+    install: "npm install -g @openai/codex",
+    folder: ".codex",
+    variable: "CODEX_HOME",
+};
+
+/// Codex on this machine.
+pub struct Codex {
+    installation: Installation,
+    rollouts: Rollouts,
+    locks: PathBuf,
+    titles: PathBuf,
+}
+
+impl Codex {
+    pub fn new(environment: &Environment) -> Option<Self> {
+        let installation = Installation::find(&PRODUCT, environment)?;
+        let home = &installation.home;
+        let [locks, titles] =
+            ["thread-writer-locks", "session_index.jsonl"].map(|name| home.join(name));
+        Some(Self { rollouts: Rollouts::new(home), locks, titles, installation })
+    }
+}
+
+impl Agent for Codex {
+    fn harness(&self) -> Harness {
+        PRODUCT.harness
+    }
+
+    fn home(&self) -> &Path {
+        &self.installation.home
+    }
+
+    fn roots(&self) -> Vec<PathBuf> {
+        [&self.rollouts.sessions, &self.rollouts.archive, &self.locks, &self.titles]
+            .map(Clone::clone)
+            .into()
+    }
+
+    fn identify(&self, path: &Path) -> io::Result<Option<Found>> {
+        if path.parent() == Some(&self.locks) {
+            return Ok(locks::thread(path).map(|_| Found::Activity));
+        }
+        if path == self.titles {
+            return Ok(files::present(find::titles(path))?.map(Found::Titles));
+        }
+        Ok(files::present(find::identify(&self.rollouts, path))?.flatten())
+    }
+
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
+        files::open(path, offset)
+    }
+
+    fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>> {
+        find::cwd(transcript)
+    }
+
+    fn open_sessions(&self) -> BTreeMap<String, Option<State>> {
+        locks::held(&self.locks).into_iter().map(|thread| (thread.to_string(), None)).collect()
+    }
+
+    fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error> {
+        restore::stage(self, &restore)
+    }
+
+    fn program(&self) -> Result<PathBuf, Error> {
+        self.installation.program()
+    }
+
+    fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
+        launch::resume(self, session_id, cwd, note)
+    }
+}

@@ -57,7 +57,8 @@ pub fn search(action: Json<'_>) -> Summary {
     let queries: Vec<_> = queries.list().into_iter().map(Json::text).collect();
     match query.or(url).some_text() {
         Some(text) => Summary::of(&text),
-        None if queries.is_empty() => Summary::of(&kind.word().replace('_', " ")),
+        None if kind.word() == "open_page" => Summary::of("Open a page"),
+        None if queries.is_empty() => Summary::of("Search the web"),
         None => Summary::of(&queries.join("\n")),
     }
 }
