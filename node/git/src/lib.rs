@@ -1,1 +1,46 @@
 //! Snapshots of checkouts, and putting them back.
+//!
+//! On the machine that does the work, [`Checkout::discover`] finds the repository, and a
+//! [`Snapshotter`] watches it, takes each [`Snapshot`] and writes its pack. On the machine that
+//! continues, [`Store::unpack`] takes the packs in, [`plan`] says what would happen and [`apply`]
+//! does it. [`recover`] finishes a restore that was cut short.
+//!
+//! Only [`apply`], [`recover`], [`clone`], [`fetch_base`] and [`remove_worktree`] write to a
+//! checkout or its `.git`. The rest take no lock there and run no filter program, hook or fetch.
+//! Every call blocks.
+
+mod changes;
+mod checkout;
+mod drift;
+mod error;
+mod history;
+mod lfs;
+mod objects;
+mod pack;
+mod paths;
+mod program;
+mod remote;
+mod restore;
+mod scan;
+mod search;
+mod snapshot;
+mod snapshotter;
+mod stamp;
+mod store;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+pub use checkout::{Checkout, Head};
+pub use drift::{Position, drift};
+pub use error::{Error, Result};
+pub use objects::Oid;
+pub use remote::{Remote, normalise_remote};
+pub use restore::{
+    Action, Applied, BranchMove, Obstacle, Options, Outcome, Plan, Recovered, apply, clone,
+    fetch_base, plan, plan_among, recover, remove_worktree,
+};
+pub use search::find_checkouts;
+pub use snapshot::{Counts, LeftBehind, Omission, Snapshot, SnapshotId, Upstream};
+pub use snapshotter::Snapshotter;
+pub use store::Store;

@@ -1,0 +1,144 @@
+//! Finding the checkout that holds a folder, and what identifies its project.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{At, if_present};
+use crate::{Oid, Remote, Result, history};
+
+/// A work tree of a git repository: the main one or a linked worktree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkout {
+    /// The top of the work tree, with symbolic links resolved.
+    pub root: PathBuf,
+    /// The top of the main checkout, or the repository's folder if that is bare.
+    pub main_root: PathBuf,
+    /// The remote that identifies the project.
+    pub remote: Option<Remote>,
+}
+
+/// What is checked out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// The branch's short name; `None` when detached.
+    pub branch: Option<String>,
+    /// `None` before the branch's first commit.
+    pub commit: Option<Oid>,
+}
+
+impl Checkout {
+    /// Finds the checkout that holds `folder`; `None` if there is none, or no such folder.
+    pub fn discover(folder: &Path) -> Result<Option<Self>> {
+        let Some(folder) = if_present(folder.canonicalize()).at(folder)? else { return Ok(None) };
+        folder.ancestors().find(|root| is_checkout(root)).map(Self::at).transpose()
+    }
+
+    /// The current branch and commit.
+    pub fn head(&self) -> Result<Head> {
+        Head::read(&open(&self.root)?)
+    }
+
+    /// The commit that the project's first parents lead back to, found by walking all of them.
+    ///
+    /// `None` before the first commit, and in a shallow clone, which does not know it.
+    pub fn root_commit(&self) -> Result<Option<Oid>> {
+        history::root_commit(&open(&self.root)?)
+    }
+
+    /// Every work tree of this repository that still exists, the main one first.
+    pub fn worktrees(&self) -> Result<Vec<Self>> {
+        let repo = open(&self.root)?;
+        let linked = repo
+            .worktrees()?
+            .into_iter()
+            .filter_map(|worktree| worktree.base().ok()?.canonicalize().ok());
+        let mut roots = vec![self.main_root.clone()];
+        roots.extend(linked);
+        Ok(roots
+            .into_iter()
+            .filter(|root| is_checkout(root))
+            .map(|root| Self { root, ..self.clone() })
+            .collect())
+    }
+
+    pub(crate) fn at(root: &Path) -> Result<Self> {
+        let root = root.canonicalize().at(root)?;
+        let repo = open(&root)?;
+        let common = repo.common_dir().canonicalize().at(repo.common_dir())?;
+        let main_root = match common.parent() {
+            _ if repo.git_dir() == repo.common_dir() => root.clone(),
+            Some(parent) if common.ends_with(".git") => parent.to_owned(),
+            _ => common,
+        };
+        let remote = remote_name(&repo).and_then(|name| {
+            let url = repo
+                .find_remote(name.as_str())
+                .ok()?
+                .url(gix::remote::Direction::Fetch)?
+                .to_bstring();
+            Some(Remote::new(name, &url.to_string(), &main_root))
+        });
+        Ok(Self { root, main_root, remote })
+    }
+}
+
+impl Head {
+    pub(crate) fn read(repo: &gix::Repository) -> Result<Self> {
+        let head = repo.head()?;
+        let branch =
+            head.referent_name().and_then(|name| name.as_bstr().strip_prefix(b"refs/heads/"));
+        Ok(Self {
+            branch: branch.map(|name| String::from_utf8_lossy(name).into_owned()),
+            commit: head.id().map(|id| Oid(id.detach())),
+        })
+    }
+}
+
+/// Whether `folder` is the top of a work tree.
+pub(crate) fn is_checkout(folder: &Path) -> bool {
+    let marker = folder.join(".git");
+    fs::symlink_metadata(&marker).is_ok() && gix::discover::is_git(&marker).is_ok()
+}
+
+/// Opens the repository whose work tree is `root`.
+pub(crate) fn open(root: &Path) -> Result<gix::Repository> {
+    let mut repo = gix::open(root)?;
+    // Packs hold objects under their true names.
+    repo.objects.ignore_replacements = true;
+    Ok(repo)
+}
+
+pub(crate) fn remote_name(repo: &gix::Repository) -> Option<String> {
+    repo.remote_names().iter().map(ToString::to_string).min_by_key(|name| name != "origin")
+}
+
+pub(crate) fn has_remote(repo: &gix::Repository, name: &str) -> bool {
+    repo.remote_names().iter().any(|known| known == name)
+}
+
+/// The git command that has been started in a checkout and not finished.
+pub(crate) fn operation(repo: &gix::Repository) -> Option<&'static str> {
+    use gix::state::InProgress::*;
+    repo.state().map(|state| match state {
+        ApplyMailbox => "patch series",
+        ApplyMailboxRebase | Rebase | RebaseInteractive => "rebase",
+        Bisect => "bisection",
+        CherryPick | CherryPickSequence => "cherry-pick",
+        Merge => "merge",
+        Revert | RevertSequence => "revert",
+    })
+}
+
+/// Whether the repository was cloned without some objects, which git fetches when it needs them.
+pub(crate) fn is_partial(repo: &gix::Repository) -> bool {
+    let config = repo.config_snapshot();
+    repo.remote_names()
+        .iter()
+        .any(|name| config.boolean(format!("remote.{name}.promisor").as_str()) == Some(true))
+}
+
+pub(crate) fn is_sparse(repo: &gix::Repository) -> bool {
+    repo.config_snapshot().boolean("core.sparseCheckout") == Some(true)
+}

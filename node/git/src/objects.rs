@@ -1,0 +1,197 @@
+//! Reading objects from a checkout and the store as one, and writing them only to the store.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use gix::ObjectId;
+use gix::bstr::BString;
+use gix::objs::tree::EntryKind;
+use gix::objs::{Kind, Write};
+use serde::{Deserialize, Serialize};
+
+use crate::changes::{Entry, Mode};
+use crate::{Error, Result, Store, checkout, paths};
+
+/// Longer paths fit on no disk. The bound also limits how deep trees are followed.
+const MAX_PATH: usize = 4096;
+
+/// The name of a git object, written in hexadecimal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Oid(pub(crate) ObjectId);
+
+impl Oid {
+    /// The first seven digits.
+    pub fn short(&self) -> String {
+        self.0.to_hex_with_len(7).to_string()
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)
+    }
+}
+
+impl From<Oid> for String {
+    fn from(id: Oid) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Oid {
+    type Error = Error;
+
+    fn try_from(hex: String) -> Result<Self> {
+        ObjectId::from_hex(hex.as_bytes())
+            .map(Self)
+            .map_err(|_| Error::Malformed("a git object name"))
+    }
+}
+
+/// A checkout's repository, and the store's for the same hash function.
+pub(crate) struct Objects {
+    pub repo: gix::Repository,
+    cache: Option<gix::Repository>,
+}
+
+pub(crate) struct Commit {
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+}
+
+/// One level of a tree.
+#[derive(Default)]
+pub(crate) struct Tree {
+    pub files: BTreeMap<BString, Entry>,
+    pub folders: BTreeMap<BString, Oid>,
+}
+
+/// What [`Objects::diff`] finds at a path: the old side, then the new.
+pub(crate) enum Difference {
+    File(Option<Entry>, Option<Entry>),
+    Folder(Option<Oid>, Option<Oid>),
+}
+
+impl Objects {
+    /// Without a store, writing an object only names it.
+    pub fn open(root: &Path, store: Option<&Store>) -> Result<Self> {
+        let repo = checkout::open(root)?;
+        let cache = store.map(|store| store.repo(repo.object_hash())).transpose()?;
+        Ok(Self { repo, cache })
+    }
+
+    pub fn read(&self, id: Oid) -> Result<Vec<u8>> {
+        for source in self.sources(id) {
+            if let Some(object) = source.try_find_object(id.0)? {
+                return Ok(object.detach().data);
+            }
+        }
+        Err(Error::MissingObject(id))
+    }
+
+    /// The size of an object, if it is here.
+    pub fn size(&self, id: Oid) -> Option<u64> {
+        self.sources(id).find_map(|source| size_in(source, id))
+    }
+
+    pub fn name(&self, kind: Kind, data: &[u8]) -> Result<Oid> {
+        Ok(Oid(gix::objs::compute_hash(self.repo.object_hash(), kind, data)?))
+    }
+
+    /// Stores `data`, whose name is `id`. A copy that a power cut left empty is replaced.
+    pub fn keep(&self, kind: Kind, data: &[u8], id: Oid) -> Result<()> {
+        if let Some(cache) = self.cache.as_ref().filter(|cache| size_in(cache, id).is_none()) {
+            (*cache.objects).write_buf_with_known_id(kind, data, id.0)?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, kind: Kind, data: &[u8]) -> Result<Oid> {
+        let id = self.name(kind, data)?;
+        self.keep(kind, data, id).map(|()| id)
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        let data = self.read(id)?;
+        let mut fields = gix::objs::CommitRefIter::from_bytes(&data, id.0.kind());
+        let parents = fields.parent_ids().map(Oid).collect();
+        Ok(Commit { tree: Oid(fields.tree_id()?), parents })
+    }
+
+    pub fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Oid>> {
+        commit.map(|id| Ok(self.commit(id)?.tree)).transpose()
+    }
+
+    /// Reads a tree; `None` stands for an empty one.
+    pub fn tree(&self, id: Option<Oid>) -> Result<Tree> {
+        let mut tree = Tree::default();
+        let Some(id) = id else { return Ok(tree) };
+        for entry in gix::objs::TreeRefIter::from_bytes(&self.read(id)?, id.0.kind()) {
+            let entry = entry?;
+            let (name, id) = (entry.filename.to_owned(), Oid(entry.oid.to_owned()));
+            let mode = match entry.mode.kind() {
+                EntryKind::Tree => {
+                    tree.folders.insert(name, id);
+                    continue;
+                }
+                EntryKind::Blob => Mode::File,
+                EntryKind::BlobExecutable => Mode::Executable,
+                EntryKind::Link => Mode::Link,
+                EntryKind::Commit => Mode::Submodule,
+            };
+            tree.files.insert(name, Entry { mode, id });
+        }
+        Ok(tree)
+    }
+
+    /// Reports each file and folder that differs between two trees at `folder`, reading no others.
+    pub fn diff(
+        &self,
+        folder: &[u8],
+        old: Option<Oid>,
+        new: Option<Oid>,
+        report: &mut dyn FnMut(BString, Difference),
+    ) -> Result<()> {
+        let mut pending = vec![(BString::from(folder), old, new)];
+        while let Some((folder, old, new)) = pending.pop() {
+            if old == new {
+                continue;
+            }
+            if folder.len() > MAX_PATH {
+                return Err(Error::UnsafePath(folder.to_string()));
+            }
+            let (before, after) = (self.tree(old)?, self.tree(new)?);
+            for (name, old, new) in unequal(&before.files, &after.files) {
+                report(paths::join(&folder, name), Difference::File(old, new));
+            }
+            let folders = unequal(&before.folders, &after.folders);
+            pending.extend(folders.map(|(name, old, new)| (paths::join(&folder, name), old, new)));
+            report(folder, Difference::Folder(old, new));
+        }
+        Ok(())
+    }
+
+    fn sources(&self, id: Oid) -> impl Iterator<Item = &gix::Repository> {
+        self.cache
+            .iter()
+            .chain([&self.repo])
+            .filter(move |source| source.object_hash() == id.0.kind())
+    }
+}
+
+fn size_in(repo: &gix::Repository, id: Oid) -> Option<u64> {
+    Some(repo.try_find_header(id.0).ok()??.size())
+}
+
+fn unequal<'a, T: Copy + PartialEq>(
+    old: &'a BTreeMap<BString, T>,
+    new: &'a BTreeMap<BString, T>,
+) -> impl Iterator<Item = (&'a BString, Option<T>, Option<T>)> {
+    let changed = new.iter().map(|(name, value)| (name, old.get(name).copied(), Some(*value)));
+    let removed = old.iter().filter(|(name, _)| !new.contains_key(*name));
+    changed
+        .filter(|(_, old, new)| old != new)
+        .chain(removed.map(|(name, value)| (name, Some(*value), None)))
+}

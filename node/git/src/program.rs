@@ -1,0 +1,134 @@
+//! Running the `git` program with hooks, monitors, maintenance and prompts turned off.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use crate::{Error, Result};
+
+const SETTINGS: [&str; 9] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+    "protocol.ext.allow=never",
+    "credential.interactive=false",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=60",
+];
+
+const ENVIRONMENT: [(&str, &str); 6] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("GCM_INTERACTIVE", "never"),
+    // ssh asks on the terminal unless it is made to ask a program.
+    ("SSH_ASKPASS", "false"),
+    ("SSH_ASKPASS_REQUIRE", "force"),
+    ("GIT_LITERAL_PATHSPECS", "1"),
+];
+
+/// Set when pan is started from a git hook or alias, and about some other repository.
+const INHERITED: [&str; 11] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+/// One run of git.
+pub struct Git {
+    command: Command,
+    name: &'static str,
+}
+
+impl Git {
+    /// Prepares `git NAME` in `folder`.
+    pub fn new(folder: &Path, name: &'static str) -> Self {
+        let mut command = Command::new("git");
+        command
+            .arg("-C")
+            .arg(folder)
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .arg(name);
+        command.envs(ENVIRONMENT).stdin(Stdio::null());
+        for variable in INHERITED {
+            command.env_remove(variable);
+        }
+        Self { command, name }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Gives git a file to read, which unlike a pipe is still whole if pan dies.
+    pub fn input(mut self, file: File) -> Self {
+        self.command.stdin(file);
+        self
+    }
+
+    /// Runs git and returns what it printed.
+    pub fn run(mut self) -> Result<Vec<u8>> {
+        let output = self.command.output().map_err(Error::NoGit)?;
+        self.check(output)
+    }
+
+    /// Runs a command that reads all of its input before it writes.
+    pub fn stream(mut self, input: &mut dyn Read, out: &mut dyn Write) -> Result<()> {
+        let (mut complaints, stderr) = io::pipe().map_err(Error::NoGit)?;
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        let mut child = self.command.spawn().map_err(Error::NoGit)?;
+        // Closes our copy of the pipe, so that it ends when git does.
+        self.command.stderr(Stdio::null());
+        let listener = std::thread::spawn(move || {
+            let mut text = Vec::new();
+            complaints.read_to_end(&mut text).map(|_| text).unwrap_or_default()
+        });
+        let sent = io::copy(input, &mut child.stdin.take().expect("stdin is piped"));
+        let received = io::copy(&mut child.stdout.take().expect("stdout is piped"), out);
+        let status = child.wait().map_err(Error::NoGit)?;
+        let stderr = listener.join().unwrap_or_default();
+        // A broken pipe only means that git gave up, and git says why.
+        match sent {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                return Err(Error::Stream(error));
+            }
+            _ => received.map_err(Error::Stream)?,
+        };
+        self.check(Output { status, stdout: Vec::new(), stderr }).map(drop)
+    }
+
+    fn check(&self, output: Output) -> Result<Vec<u8>> {
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        let words: Vec<_> = said
+            .split(|c: char| c.is_control() || c == ' ')
+            .filter(|word| !word.is_empty())
+            .collect();
+        let message = if words.is_empty() { output.status.to_string() } else { words.join(" ") };
+        Err(Error::Git { command: self.name.to_owned(), message })
+    }
+}

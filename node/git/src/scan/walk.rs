@@ -1,0 +1,437 @@
+//! Walking a work tree beside its index, reading only the files whose status changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::index::entry::Mode as IndexMode;
+use gix::worktree::stack::state::ignore::Source;
+
+use super::content::{Content, Expected, Reader, is_too_large};
+use super::{Index, Observer, Scanner, Touched};
+use crate::changes::{Entry, Indexed, Mode, State, Work};
+use crate::checkout::{self, is_checkout};
+use crate::error::{At, if_present};
+use crate::objects::Objects;
+use crate::stamp::Stamp;
+use crate::{Omission, Result, paths};
+
+const MAX_UNTRACKED_BYTES: u64 = 1_000_000_000;
+
+/// What walks have found, kept from one to the next.
+#[derive(Default)]
+pub struct Findings {
+    /// Tracked paths that differ from the index, and whatever cannot be carried.
+    differences: BTreeMap<BString, Result<State, Omission>>,
+    untracked: BTreeMap<BString, Untracked>,
+    /// Files for which the index cannot vouch.
+    readings: BTreeMap<BString, Reading>,
+}
+
+struct Untracked {
+    size: u64,
+    /// `None` until it is known to fit.
+    outcome: Option<Result<State, Omission>>,
+}
+
+struct Reading {
+    /// `None` if the file was so new that it could change again unnoticed.
+    stamp: Option<Stamp>,
+    expected: Option<Expected>,
+    content: Content,
+}
+
+/// Every source of ignore rules of one checkout.
+pub struct Ignores<'a>(gix::AttributeStack<'a>);
+
+pub struct Walk<'a> {
+    root: &'a Path,
+    index: &'a Index,
+    findings: &'a mut Findings,
+    observer: &'a mut dyn Observer,
+    ignores: Ignores<'a>,
+    reader: Reader<'a>,
+    /// Readings from earlier walks. Those that no file claims are dropped with the walk.
+    earlier: BTreeMap<BString, Reading>,
+    /// For each index entry, whether the disk has something for it.
+    seen: Vec<bool>,
+    trusts_executable_bit: bool,
+    has_links: bool,
+    sparse: bool,
+}
+
+impl Findings {
+    pub fn changed(&self) -> impl Iterator<Item = (&BString, State)> {
+        self.all().filter_map(|(path, outcome)| Some((path, *outcome.as_ref().ok()?)))
+    }
+
+    pub fn omitted(&self) -> BTreeMap<BString, Omission> {
+        self.all()
+            .filter_map(|(path, outcome)| Some((path.clone(), outcome.clone().err()?)))
+            .collect()
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&BString, &Result<State, Omission>)> {
+        let untracked = self
+            .untracked
+            .iter()
+            .map(|(path, file)| (path, file.outcome.as_ref().unwrap_or(&Err(Omission::TooMuch))));
+        self.differences.iter().chain(untracked)
+    }
+}
+
+impl<'a> Ignores<'a> {
+    pub fn new(objects: &'a Objects, index: &Index) -> Result<Self> {
+        Ok(Self(objects.repo.excludes(
+            &index.file,
+            None,
+            Source::WorktreeThenIdMappingIfNotSkipped,
+        )?))
+    }
+
+    pub fn matches(&mut self, path: &[u8], is_folder: bool) -> Result<bool> {
+        let mode = if is_folder { IndexMode::DIR } else { IndexMode::FILE };
+        Ok(self.0.at_path(paths::native(path), Some(mode))?.is_excluded())
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        root: &'a Path,
+        objects: &'a Objects,
+        index: &'a Index,
+        findings: &'a mut Findings,
+        observer: &'a mut dyn Observer,
+    ) -> Result<Self> {
+        let config = objects.repo.config_snapshot();
+        Ok(Self {
+            root,
+            index,
+            findings,
+            observer,
+            ignores: Ignores::new(objects, index)?,
+            reader: Reader::new(root, objects, index),
+            earlier: BTreeMap::new(),
+            seen: vec![false; index.file.entries().len()],
+            trusts_executable_bit: config.boolean("core.fileMode").unwrap_or(true),
+            has_links: config.boolean("core.symlinks").unwrap_or(true),
+            sparse: checkout::is_sparse(&objects.repo),
+        })
+    }
+
+    /// Brings the findings up to date for the `touched` paths, or for `everything`.
+    pub fn run(mut self, touched: &BTreeSet<BString>, everything: bool) -> Result<()> {
+        let mut starts = BTreeSet::from_iter(everything.then(BString::default));
+        if everything {
+            self.observer.rules_changed();
+        }
+        for path in touched {
+            let (folder, name) = paths::split(path);
+            if name == b".gitattributes" {
+                let affected = paths::take_under(&mut self.findings.readings, folder);
+                self.findings
+                    .readings
+                    .extend(affected.into_keys().map(|path| (path, Reading::STALE)));
+            }
+            self.findings.readings.insert(path.clone(), Reading::STALE);
+            if is_rule_file(name) {
+                self.observer.rules_changed();
+            }
+            starts
+                .insert(self.start_for(if is_rule_file(name) { folder } else { path }).to_owned());
+        }
+        for start in &starts {
+            let mut outer = [b"".as_bstr()].into_iter().chain(paths::ancestors(start));
+            if start.is_empty() || !outer.any(|folder| starts.contains(folder)) {
+                self.walk_from(start.as_bstr())?;
+            }
+        }
+        self.read_untracked()
+    }
+
+    /// The outermost path on the way to `path` that is not an ordinary folder of this checkout.
+    fn start_for<'p>(&self, path: &'p [u8]) -> &'p BStr {
+        let is_ordinary = |folder: &BStr| {
+            let location = paths::on_disk(self.root, folder);
+            fs::symlink_metadata(&location).is_ok_and(|found| found.is_dir())
+                && self.index.position(folder).is_none()
+                && paths::is_safe(folder)
+                && (!self.index.inside(folder).is_empty() || !location.join(".git").exists())
+        };
+        paths::ancestors(path).find(|folder| !is_ordinary(folder)).unwrap_or(path.as_bstr())
+    }
+
+    fn walk_from(&mut self, start: &BStr) -> Result<()> {
+        paths::take_under(&mut self.findings.differences, start);
+        paths::take_under(&mut self.findings.untracked, start);
+        self.earlier.extend(paths::take_under(&mut self.findings.readings, start));
+        if start.is_empty() {
+            self.enter(start)?;
+        } else {
+            self.visit(start, fs::symlink_metadata(paths::on_disk(self.root, start)))?;
+        }
+        for position in self.index.position(start).into_iter().chain(self.index.inside(start)) {
+            if !self.seen[position] && !self.index.is_overlooked(position) {
+                let deleted =
+                    State { index: Some(self.index.indexed(position)), work: Work::Deleted };
+                self.findings.differences.insert(self.index.path(position).to_owned(), Ok(deleted));
+            }
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, folder: &BStr) -> Result<()> {
+        self.observer.entering(folder);
+        let location = paths::on_disk(self.root, folder);
+        // Listed first, so that a deep tree does not hold a descriptor for each level.
+        let listed = fs::read_dir(&location).and_then(|entries| {
+            entries
+                .map(|entry| entry.map(|entry| (entry.file_name(), entry.metadata())))
+                .collect::<Result<Vec<_>, _>>()
+        });
+        let listed =
+            if folder.is_empty() { Ok(Some(listed.at(&location)?)) } else { if_present(listed) };
+        let Ok(entries) = listed else {
+            self.omit(folder, Omission::Unreadable);
+            return Ok(());
+        };
+        for (name, found) in entries.into_iter().flatten().filter(|(name, _)| name != ".git") {
+            self.visit(paths::join(folder, name.as_encoded_bytes()).as_bstr(), found)?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, path: &BStr, found: std::io::Result<Metadata>) -> Result<()> {
+        match if_present(found) {
+            Ok(Some(found)) if found.is_dir() => self.visit_folder(path)?,
+            Ok(Some(found)) if found.is_file() || found.is_symlink() => {
+                match self.index.position(path) {
+                    Some(position) => self.visit_tracked(path, position, &found)?,
+                    None => self.visit_untracked(path, &found)?,
+                }
+            }
+            Ok(_) => {}
+            Err(_) => self.omit(path, Omission::Unreadable),
+        }
+        Ok(())
+    }
+
+    fn visit_folder(&mut self, path: &BStr) -> Result<()> {
+        let location = paths::on_disk(self.root, path);
+        if let Some(position) = self.index.position(path)
+            && let Indexed::Staged(Entry { mode: Mode::Submodule, id }) =
+                self.index.indexed(position)
+        {
+            self.seen[position] = true;
+            self.observer.entering(path);
+            if is_checkout(&location) {
+                let mut inner = Inside { folder: path, observer: self.observer };
+                let scan = Scanner::new(&location, None).scan(&Touched::everything(), &mut inner);
+                if !scan.is_ok_and(|scan| {
+                    scan.snapshot.head.commit == Some(id)
+                        && scan.changes.is_empty()
+                        && scan.omitted.is_empty()
+                }) {
+                    self.omit(path, Omission::Submodule);
+                }
+            }
+            return Ok(());
+        }
+        if self.index.inside(path).is_empty() {
+            if !self.admits(path, true)? {
+                return Ok(());
+            }
+            if location.join(".git").exists() {
+                // Removing its `.git` would make it an ordinary folder.
+                self.observer.entering(path);
+                if is_checkout(&location) {
+                    self.omit(path, Omission::NestedRepository);
+                    return Ok(());
+                }
+            }
+        }
+        self.enter(path)
+    }
+
+    fn visit_tracked(&mut self, path: &BStr, position: usize, file: &Metadata) -> Result<()> {
+        let indexed = self.index.indexed(position);
+        let mode = self.mode(file, Some(indexed.mode()));
+        let seen = &self.index.file.entry(position).stat;
+        let entry = indexed.entry().filter(|entry| entry.mode == mode);
+        let vouched =
+            self.index.stamp.is_some_and(|index| Stamp::of(file).matches_index(seen, &index));
+        self.seen[position] = true;
+        if vouched && entry.is_some() && !self.earlier.contains_key(path) {
+            return Ok(());
+        }
+        // In a sparse checkout git looks at every file that is there.
+        let hidden = if self.sparse {
+            self.index.is_assumed_unchanged(position)
+        } else {
+            self.index.is_overlooked(position)
+        };
+        let expected = entry.map(|entry| Expected { blob: entry.id, size: seen.size });
+        let outcome = match self.read(path, file, expected, !hidden)? {
+            Content::AsIndexed if vouched => {
+                self.findings.readings.remove(path);
+                return Ok(());
+            }
+            Content::Gone => {
+                self.seen[position] = false;
+                return Ok(());
+            }
+            content => outcome(content, Some(indexed), mode),
+        };
+        self.findings.differences.extend(outcome.map(|outcome| (path.to_owned(), outcome)));
+        Ok(())
+    }
+
+    fn visit_untracked(&mut self, path: &BStr, file: &Metadata) -> Result<()> {
+        if self.admits(path, false)? {
+            if is_too_large(file) {
+                self.omit(path, Omission::TooLarge);
+            } else {
+                self.findings
+                    .untracked
+                    .insert(path.to_owned(), Untracked { size: file.len(), outcome: None });
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an untracked path belongs in a snapshot.
+    fn admits(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
+        if self.ignores.matches(path, is_folder)? {
+            if self.earlier.contains_key(path) && !is_rule_file(paths::split(path).1) {
+                self.observer.ignored(path);
+            }
+            return Ok(false);
+        }
+        if !paths::is_safe(path) {
+            self.omit(path, Omission::UnsafeName);
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Reads the untracked files that fit, smallest first, so that sources come before data.
+    fn read_untracked(&mut self) -> Result<()> {
+        let mut untracked = std::mem::take(&mut self.findings.untracked);
+        let mut by_size: Vec<_> = untracked.iter_mut().collect();
+        by_size.sort_by_key(|(_, file)| file.size);
+        let (mut total, mut gone) = (0, Vec::new());
+        for (path, file) in by_size {
+            total += file.size;
+            if total > MAX_UNTRACKED_BYTES {
+                file.outcome = None;
+            } else if file.outcome.is_none() {
+                let found = fs::symlink_metadata(paths::on_disk(self.root, path));
+                if let Some(found) =
+                    found.ok().filter(|found| found.is_file() || found.is_symlink())
+                {
+                    file.outcome = outcome(
+                        self.read(path.as_bstr(), &found, None, true)?,
+                        None,
+                        self.mode(&found, None),
+                    );
+                }
+                if file.outcome.is_none() {
+                    gone.push(path.clone());
+                }
+            }
+        }
+        for path in gone {
+            untracked.remove(&path);
+        }
+        self.findings.untracked = untracked;
+        Ok(())
+    }
+
+    /// Reads a file, unless an earlier reading still holds.
+    fn read(
+        &mut self,
+        path: &BStr,
+        file: &Metadata,
+        expected: Option<Expected>,
+        keep: bool,
+    ) -> Result<Content> {
+        let stamp = Stamp::of(file);
+        let holds = |reading: &Reading| {
+            let fits = match reading.content {
+                Content::Kept(_) => keep,
+                Content::Different => !keep,
+                Content::AsIndexed | Content::TooLarge => true,
+                Content::Gone | Content::Unreadable => false,
+            };
+            fits && reading.stamp == Some(stamp) && reading.expected == expected
+        };
+        let reading = match self.earlier.remove(path).filter(holds) {
+            Some(reading) => reading,
+            None => {
+                let stamp = stamp.is_settled().then_some(stamp);
+                Reading { stamp, expected, content: self.reader.read(path, file, expected, keep)? }
+            }
+        };
+        let content = reading.content;
+        self.findings.readings.insert(path.to_owned(), reading);
+        Ok(content)
+    }
+
+    /// The mode that git would give a file, on a disk that may lack links or an executable bit.
+    fn mode(&self, file: &Metadata, indexed: Option<Mode>) -> Mode {
+        match indexed {
+            _ if file.is_symlink() => Mode::Link,
+            Some(Mode::Link) if !self.has_links => Mode::Link,
+            Some(Mode::Executable) if !self.trusts_executable_bit => Mode::Executable,
+            _ if self.trusts_executable_bit && file.mode() & 0o100 != 0 => Mode::Executable,
+            _ => Mode::File,
+        }
+    }
+
+    /// Leaves `path` behind, so that nothing tracked in it counts as deleted.
+    fn omit(&mut self, path: &BStr, why: Omission) {
+        for position in self.index.position(path).into_iter().chain(self.index.inside(path)) {
+            self.seen[position] = true;
+        }
+        self.findings.differences.insert(path.to_owned(), Err(why));
+    }
+}
+
+impl Reading {
+    const STALE: Self = Self { stamp: None, expected: None, content: Content::Gone };
+}
+
+/// Reports the folders of a submodule under their paths in the outer checkout.
+struct Inside<'a> {
+    folder: &'a BStr,
+    observer: &'a mut dyn Observer,
+}
+
+impl Observer for Inside<'_> {
+    fn entering(&mut self, folder: &BStr) {
+        if !folder.is_empty() {
+            self.observer.entering(paths::join(self.folder, folder).as_bstr());
+        }
+    }
+}
+
+/// Whether a file of this name changes what the rest of its folder means.
+fn is_rule_file(name: &[u8]) -> bool {
+    matches!(name, b".gitignore" | b".gitattributes" | b".git")
+}
+
+fn outcome(
+    content: Content,
+    index: Option<Indexed>,
+    mode: Mode,
+) -> Option<Result<State, Omission>> {
+    match content {
+        Content::AsIndexed | Content::Gone => None,
+        Content::Kept(id) => Some(Ok(State { index, work: Work::Raw(Entry { mode, id }) })),
+        Content::TooLarge => Some(Err(Omission::TooLarge)),
+        Content::Different => Some(Err(Omission::Hidden)),
+        Content::Unreadable => Some(Err(Omission::Unreadable)),
+    }
+}
