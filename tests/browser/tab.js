@@ -1,0 +1,153 @@
+// One page in a browser profile of its own, watched for anything that a dashboard must never do.
+
+import axe from "axe-core";
+import { Tunnel } from "./tunnel.js";
+
+/** Only a failing test waits this long. */
+const PATIENCE = 60_000;
+
+export class Tab {
+  #page;
+  #tunnel;
+  #faults = [];
+
+  static async create(browser) {
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 800 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      reducedMotion: "reduce",
+    });
+    context.setDefaultTimeout(PATIENCE);
+    return new Tab(await context.newPage());
+  }
+
+  constructor(page) {
+    this.#page = page;
+    page.on("pageerror", (error) => this.#faults.push(`The page threw: ${error.stack}`));
+    page.on("dialog", (dialog) => {
+      this.#faults.push(`A script opened a dialog: ${dialog.message()}`);
+      return dialog.dismiss();
+    });
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) this.#faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      const url = request.url();
+      if (!/^(http:\/\/127\.0\.0\.1:|data:)/.test(url)) this.#faults.push(`Fetched ${url}`);
+    });
+  }
+
+  async visit(url) {
+    await this.#page.goto(url);
+  }
+
+  /** Visits through a forwarded port, which `connect` can cut and restore. */
+  async tunnel(url) {
+    const address = new URL(url);
+    this.#tunnel = await Tunnel.to(Number(address.port));
+    address.port = this.#tunnel.port;
+    await this.visit(address.href);
+  }
+
+  connect(connected) {
+    this.#tunnel.connect(connected);
+  }
+
+  async reload() {
+    await this.#page.reload();
+  }
+
+  address() {
+    return this.#page.url();
+  }
+
+  click(selector) {
+    return this.#page.locator(selector).click();
+  }
+
+  hover(selector) {
+    return this.#page.locator(selector).hover();
+  }
+
+  /** Replaces a field's text, key by key. */
+  async enter(selector, text) {
+    await this.#page.locator(selector).clear();
+    await this.#page.locator(selector).pressSequentially(text);
+  }
+
+  press(key) {
+    return this.#page.keyboard.press(key);
+  }
+
+  /** Waits until a match is on the screen, not merely in the document. */
+  async sees(selector) {
+    const deadline = Date.now() + PATIENCE;
+    while (!(await this.#page.locator(selector).first().evaluate(onScreen))) {
+      if (Date.now() > deadline) throw new Error(`${selector} stayed out of view`);
+    }
+  }
+
+  gone(selector) {
+    return this.#page.locator(selector).first().waitFor({ state: "detached" });
+  }
+
+  count(selector) {
+    return this.#page.locator(selector).count();
+  }
+
+  text(selector) {
+    return this.#page.locator(selector).innerText();
+  }
+
+  clipboard() {
+    return this.#page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** Turns the wheel over an element, and waits until the page has come to rest. */
+  async wheel(selector, pixels) {
+    const { x, y, width, height } = await this.#page.locator(selector).boundingBox();
+    await this.#page.mouse.move(x + width / 2, y + height / 2);
+    await this.#page.mouse.wheel(0, pixels);
+    await this.#page.locator(selector).evaluate(atRest);
+  }
+
+  resize(width, height) {
+    return this.#page.setViewportSize({ width, height });
+  }
+
+  /** The serious and critical findings of an accessibility check. */
+  async audit() {
+    await this.#page.evaluate(axe.source);
+    const { violations } = await this.#page.evaluate(() => globalThis.axe.run());
+    return violations
+      .filter(({ impact }) => ["serious", "critical"].includes(impact))
+      .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  }
+
+  expectNoFault() {
+    if (this.#faults.length > 0) throw new Error(this.#faults.join("\n"));
+  }
+
+  async describe() {
+    const text = await this.#page.locator("body").innerText();
+    return [...this.#faults, `The page at ${this.address()} shows:`, text].join("\n");
+  }
+}
+
+function onScreen(element) {
+  return new Promise((resolve) => {
+    const observer = new IntersectionObserver(([entry]) => {
+      observer.disconnect();
+      resolve(entry.isIntersecting && element.checkVisibility({ visibilityProperty: true }));
+    });
+    observer.observe(element);
+  });
+}
+
+async function atRest(element) {
+  for (let still = 0; still < 15;) {
+    const before = element.scrollTop;
+    await new Promise(requestAnimationFrame);
+    still = element.scrollTop === before ? still + 1 : 0;
+  }
+}

@@ -1,0 +1,22 @@
+// Merges conversations from answers and events, which can overtake each other.
+
+import type { Conversation } from "./types";
+
+export interface Known {
+  row: Conversation;
+  /** `updated_at` in milliseconds. */
+  at: number;
+  /** Orders what was heard: a request is stamped when sent, an event when it arrives. */
+  stamp: number;
+}
+
+/** Adds `rows` to a list sorted newest first, keeping whatever was heard after `stamp`. */
+export function learn(known: readonly Known[], rows: Conversation[], stamp: number): Known[] {
+  const fresh = new Map(rows.map((row) => [row.id, row]));
+  const kept = known.filter((entry) => {
+    if (entry.stamp > stamp) fresh.delete(entry.row.id);
+    return !fresh.has(entry.row.id);
+  });
+  const added = [...fresh.values()].map((row) => ({ row, at: Date.parse(row.updated_at), stamp }));
+  return kept.concat(added).toSorted((a, b) => b.at - a.at || (a.row.id < b.row.id ? -1 : 1));
+}

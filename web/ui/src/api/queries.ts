@@ -1,0 +1,115 @@
+// What the page knows of the node, kept current by its events.
+
+import { QueryClient, useQuery, type QueryKey } from "@tanstack/react-query";
+import { coalesce } from "../lib/coalesce";
+import { Store, useStore } from "../lib/store";
+import { call, onEvent } from "./client";
+import { learn, type Known } from "./known.logic";
+import type { Conversation, Status } from "./types";
+
+export const queries = new QueryClient({
+  defaultOptions: {
+    // The node is on loopback, so it answers while the browser believes itself offline.
+    queries: { networkMode: "always", staleTime: Infinity, retry: false },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** The node's account of itself, once it has given one. */
+export const status = new Store<Status | null>(null);
+
+/** Every conversation that a request or an event has told of, newest first. */
+export const known = new Store<readonly Known[]>([]);
+
+/** Every project, the most recently active first. */
+export function useProjects() {
+  return useQuery({ queryKey: ["projects"], queryFn: () => call({ type: "projects" }) });
+}
+
+/** Makes sure that `known` holds the newest `wanted` conversations of a project, or of all. */
+export function useNewest(project: string | undefined, wanted: number) {
+  return useQuery({
+    queryKey: ["newest", project, wanted],
+    queryFn: async () => {
+      const [stamp, depths] = [++clock, listed];
+      const offset = depths.get(project) ?? 0;
+      if (offset >= wanted) return null;
+      const filter = { project, offset, limit: wanted - offset };
+      remember((await call({ type: "list", filter })).conversations, stamp);
+      depths.set(project, Math.max(wanted, depths.get(project) ?? 0));
+      return null;
+    },
+  });
+}
+
+/** One conversation's row, live. */
+export function useConversation(id: string) {
+  const { error, refetch } = useQuery({
+    queryKey: ["conversation", id],
+    queryFn: async () => {
+      const stamp = ++clock;
+      remember([await call({ type: "conversation", id })], stamp);
+      return null;
+    },
+  });
+  const conversation = useStore(known).find(({ row }) => row.id === id)?.row;
+  return { conversation, error, refetch };
+}
+
+/** A conversation's bookmarks, live. */
+export function useBookmarks(id: string) {
+  return useQuery({ queryKey: ["bookmarks", id], queryFn: () => call({ type: "bookmarks", id }) });
+}
+
+/** Takes in rows that were true when `stamp` was drawn. */
+export function remember(rows: Conversation[], stamp = ++clock): void {
+  known.set(learn(known.get(), rows, stamp));
+}
+
+/** Asks again, dropping any answer under way, which may predate the change. */
+export async function refresh(queryKey: QueryKey): Promise<void> {
+  await queries.cancelQueries({ queryKey });
+  await queries.invalidateQueries({ queryKey });
+}
+
+/** Starts applying the node's events. */
+export function follow(): void {
+  onEvent((event) => {
+    if (event.type === "reset") return void reload();
+    if (event.type === "status") return status.set(event.value);
+    for (const row of event.value) changed.set(row.id, row);
+    applyChanges();
+  });
+}
+
+let clock = 0;
+
+/** How many rows of each list were fetched since the last reset; events supply the rest. */
+let listed = new Map<string | undefined, number>();
+
+const changed = new Map<string, Conversation>();
+
+const refreshProjects = coalesce(() => refresh(["projects"]), 500);
+
+// An import tells of thousands of rows a second; the lists are sorted ten times in it at most.
+const applyChanges = coalesce(() => {
+  remember([...changed.values()]);
+  for (const [key] of queries.getQueriesData({ queryKey: ["bookmarks"] })) {
+    if (changed.has(String(key[1]))) void refresh(key);
+  }
+  changed.clear();
+  refreshProjects();
+}, 100);
+
+async function reload(): Promise<void> {
+  const [stamp, before, depths] = [++clock, status.get(), new Map()];
+  listed = depths;
+  changed.clear();
+  const live = ["projects", "newest", "conversation", "bookmarks", "search"];
+  const refreshed = Promise.all(live.map((name) => refresh([name])));
+  const now = await call({ type: "status" }).catch(() => null);
+  if (now && status.get() === before) status.set(now);
+  await refreshed;
+  // The old rows stayed on screen until now, so that reconnecting moves nothing.
+  if (now && listed === depths) known.set(known.get().filter((entry) => entry.stamp > stamp));
+}

@@ -1,0 +1,160 @@
+// The parts of the Continue here dialog.
+
+import { useState } from "react";
+import type { ContinueOptions, ContinuePlan } from "../api/types";
+import { isComposing } from "../lib/keys";
+import { clean } from "../lib/text.logic";
+import { Age } from "../ui/Age";
+import { Callout, Sentence } from "../ui/Notices";
+import { answers, asking, changes } from "./continue.logic";
+
+type SetOptions = (change: Partial<ContinueOptions>) => void;
+
+/** What will happen, where, and what must be settled first. */
+export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
+  const { snapshot, cwd } = plan;
+  const question = plan.question && asking(plan.question, plan.from);
+  return (
+    <>
+      <p>
+        <Sentence text={plan.summary} />
+      </p>
+      <dl className="facts">
+        <dt>From</dt>
+        <dd>{plan.from}</dd>
+        <dt>Folder</dt>
+        <dd>
+          {cwd ? (
+            <code>{cwd}</code>
+          ) : plan.code === "worktree" ? (
+            "A new worktree"
+          ) : (
+            "Not chosen yet"
+          )}
+        </dd>
+        <dt>Snapshot</dt>
+        <dd>
+          {snapshot ? (
+            <>
+              Taken <Age at={snapshot.at} long />
+            </>
+          ) : (
+            "None"
+          )}
+        </dd>
+        {snapshot && (
+          <>
+            <dt>Branch</dt>
+            <dd>{snapshot.branch ? <code>{snapshot.branch}</code> : "Detached HEAD"}</dd>
+            <dt>Changes</dt>
+            <dd>{changes(snapshot)}</dd>
+          </>
+        )}
+      </dl>
+      {question && (
+        <Callout warning>
+          <p>
+            <Sentence text={question.text} />
+          </p>
+          <ul className="muted">
+            {question.details.map((detail) => (
+              <li key={detail}>{clean(detail)}</li>
+            ))}
+          </ul>
+          <div className="choices">
+            {question.choices.map((choice) => (
+              <button
+                key={choice.label}
+                type="button"
+                className="button"
+                onClick={() => set(choice.set)}
+              >
+                {choice.label}
+              </button>
+            ))}
+          </div>
+        </Callout>
+      )}
+      <Notes notes={plan.notes} />
+    </>
+  );
+}
+
+export function Notes({ notes }: { notes: string[] }) {
+  return notes.map((note) => (
+    <Callout key={note}>
+      <Sentence text={note} />
+    </Callout>
+  ));
+}
+
+interface OptionsProps {
+  options: ContinueOptions;
+  set: SetOptions;
+  /** Told whether the folder field holds something that has not been planned yet. */
+  onTyping: (typing: boolean) => void;
+}
+
+/** The choices that are always open, after those made in answer to a question. */
+export function Options({ options, set, onTyping }: OptionsProps) {
+  const [folder, setFolder] = useState("");
+  const planFolder = () => {
+    onTyping(false);
+    set({ cwd: folder.trim() || null });
+  };
+  return (
+    <div className="options">
+      {answers(options).map((answer) => (
+        <Check key={answer.label} label={answer.label} checked onChange={() => set(answer.set)} />
+      ))}
+      <Check
+        label="Use a new worktree"
+        checked={options.worktree}
+        onChange={(worktree) => set({ worktree, no_code: false })}
+      />
+      <Check
+        label="Leave the code behind"
+        checked={options.no_code}
+        onChange={(no_code) => set({ no_code, worktree: false })}
+      />
+      <label className="labelled">
+        Another folder
+        <input
+          className="field"
+          placeholder="An absolute path, then Enter"
+          spellCheck={false}
+          value={folder}
+          onChange={({ target }) => {
+            setFolder(target.value);
+            onTyping(target.value.trim() !== (options.cwd ?? ""));
+          }}
+          onBlur={() => folder.trim() !== (options.cwd ?? "") && planFolder()}
+          onKeyDown={(event) =>
+            event.key === "Enter" && !isComposing(event.nativeEvent) && planFolder()
+          }
+        />
+      </label>
+    </div>
+  );
+}
+
+function Check({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}) {
+  return (
+    <label className="check">
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={({ target }) => onChange(target.checked)}
+      />
+      {label}
+    </label>
+  );
+}

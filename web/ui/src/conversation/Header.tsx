@@ -1,0 +1,107 @@
+import { Menu } from "@base-ui/react/menu";
+import { Bot, GitFork, Pencil } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { call } from "../api/client";
+import { remember, useConversation } from "../api/queries";
+import type { Conversation } from "../api/types";
+import { conversationPath, jumpTo } from "../routes";
+import { IconButton } from "../ui/IconButton";
+import { InlineEdit } from "../ui/InlineEdit";
+import { KeptHere, MachineChip, titleOf } from "../ui/Marks";
+import { PageHeader } from "../ui/PageHeader";
+import { report } from "../ui/Toasts";
+import { Bookmarks } from "./Bookmarks";
+
+interface Props {
+  conversation: Conversation;
+  subagents: string[];
+  subagent: string | null;
+}
+
+/** The title, which can be edited, and the ways to the parent, subagents and bookmarks. */
+export function Header({ conversation, subagents, subagent }: Props) {
+  const { id, project, parent } = conversation;
+  const title = titleOf(conversation);
+  const [renaming, setRenaming] = useState(false);
+  const rename = (to: string) =>
+    call({ type: "rename", id, title: to }).then((row) => remember([row]), report);
+  return (
+    <PageHeader title={title}>
+      <span className="crumb truncate" title={conversation.cwd ?? project.key}>
+        {project.name}
+      </span>
+      {renaming ? (
+        <InlineEdit
+          label="Title"
+          value={title}
+          placeholder="Leave blank for the default title"
+          onSave={rename}
+          onDone={() => setRenaming(false)}
+        />
+      ) : (
+        <>
+          <h1 className="truncate" title={title}>
+            {title}
+          </h1>
+          <IconButton icon={Pencil} label="Rename" onClick={() => setRenaming(true)} />
+          <span className="grow" />
+        </>
+      )}
+      {parent && <Parent id={parent} />}
+      {conversation.excluded && <KeptHere />}
+      {!conversation.local && <MachineChip machine={conversation.machine} />}
+      {subagents.length > 0 && <Subagents id={id} names={subagents} current={subagent} />}
+      <Bookmarks id={id} />
+    </PageHeader>
+  );
+}
+
+function Parent({ id }: { id: string }) {
+  const { conversation } = useConversation(id);
+  return (
+    <Link href={conversationPath(id)} className="chip link parent">
+      <GitFork />
+      <span className="truncate">Fork of {conversation ? titleOf(conversation) : id}</span>
+    </Link>
+  );
+}
+
+function Subagents({
+  id,
+  names,
+  current,
+}: {
+  id: string;
+  names: string[];
+  current: string | null;
+}) {
+  return (
+    <Menu.Root>
+      <Menu.Trigger className="button quiet" aria-label="Subagents" title="Subagents">
+        <Bot />
+        {names.length}
+      </Menu.Trigger>
+      <Menu.Portal>
+        <Menu.Positioner className="floating" align="end" sideOffset={6}>
+          <Menu.Popup className="popup">
+            <Menu.Group>
+              <Menu.GroupLabel className="popup-title">Subagents</Menu.GroupLabel>
+              {names.map((subagent) => (
+                <Menu.Item
+                  key={subagent}
+                  className="row"
+                  aria-current={subagent === current && "page"}
+                  onClick={() => jumpTo(id, { subagent })}
+                >
+                  <Bot />
+                  <span className="truncate">{subagent}</span>
+                </Menu.Item>
+              ))}
+            </Menu.Group>
+          </Menu.Popup>
+        </Menu.Positioner>
+      </Menu.Portal>
+    </Menu.Root>
+  );
+}

@@ -1,0 +1,39 @@
+// Text as the page shows it.
+
+import stripAnsi from "strip-ansi";
+import type { Harness } from "../api/types";
+
+export const agentNames: Record<Harness, string> = { "claude-code": "Claude Code", codex: "Codex" };
+
+/** Removes terminal escapes, control characters and the marks that reorder a line. */
+export function clean(text: string): string {
+  return stripAnsi(text)
+    .replace(/\r\n?/g, "\n")
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** The first line that holds anything. */
+export function firstLine(text: string): string {
+  return /\S.{0,200}/u.exec(clean(text))?.[0].trimEnd() ?? "";
+}
+
+/** A number with its noun, such as "1,200 prompts". */
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** A size in decimal units. */
+export function size(bytes: number): string {
+  const units = ["B", "KB", "MB", "GB", "TB"];
+  let value = bytes;
+  while (value >= 999.5 && units.length > 1) {
+    value /= 1000;
+    units.shift();
+  }
+  return `${Number(value.toFixed(value < 10 ? 1 : 0))} ${units[0]}`;
+}
+
+/** One word for a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,158 @@
+// Which of this machine's projects are sent to the others.
+
+import { Switch } from "@base-ui/react/switch";
+import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import { VList } from "virtua";
+import { call } from "../api/client";
+import { refresh, useProjects } from "../api/queries";
+import type { ProjectRow, Status } from "../api/types";
+import { count } from "../lib/text.logic";
+import { Modal } from "../ui/Modal";
+import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
+import { caveat } from "./machines.logic";
+
+const ROW_HEIGHT = 52;
+const ROWS_IN_VIEW = 7.5;
+const mutationKey = ["exclude"];
+
+/** A switch for each project that has run here; a change takes effect at once. */
+export function Sharing() {
+  const { data, error, refetch } = useProjects();
+  const [filter, setFilter] = useState("");
+  const change = useMutation({
+    mutationKey,
+    mutationFn: async ({ key, name, excluded: was }: ProjectRow) => {
+      const outcome = await call({
+        type: "exclude",
+        what: { by: "project", name: key },
+        excluded: !was,
+      });
+      await refresh(["projects"]);
+      return caveat(name, !was, outcome);
+    },
+  });
+
+  if (!data) return error ? <Problem error={error} retry={refetch} /> : <Loading />;
+  const own = data.filter((project) => project.local > 0);
+  if (own.length === 0)
+    return (
+      <p className="card hint">
+        No conversation has run on this machine yet. Those that do will be shared.
+      </p>
+    );
+
+  const needle = filter.trim().toLowerCase();
+  // By name, so that no row moves under the pointer when an agent writes.
+  const rows = own
+    .filter(({ name, key }) => `${name} ${key}`.toLowerCase().includes(needle))
+    .toSorted((a, b) => a.name.localeCompare(b.name) || a.key.localeCompare(b.key));
+  const kept = own.filter((project) => project.excluded).length;
+  return (
+    <>
+      <div className="card sharing">
+        {own.length > ROWS_IN_VIEW && (
+          <div className="sharing-filter">
+            <input
+              aria-label="Filter projects"
+              placeholder="Filter projects"
+              value={filter}
+              onChange={({ target }) => setFilter(target.value)}
+            />
+            <span className="aside">
+              {own.length - kept} shared, {kept} kept back
+            </span>
+          </div>
+        )}
+        {rows.length === 0 && <p className="hint">No project matches</p>}
+        <VList
+          data={rows}
+          itemSize={ROW_HEIGHT}
+          style={{ height: Math.min(rows.length, ROWS_IN_VIEW) * ROW_HEIGHT }}
+        >
+          {(project) => (
+            <Project key={project.key} project={project} flip={() => change.mutate(project)} />
+          )}
+        </VList>
+      </div>
+      {change.error && <Problem error={change.error} />}
+      {change.data && (
+        <Callout>
+          <Sentence text={change.data} />
+        </Callout>
+      )}
+    </>
+  );
+}
+
+interface ReviewProps {
+  node: Status;
+  title: string;
+  /** The label of the button that goes on. */
+  next: string;
+  busy?: boolean;
+  onNext: () => void;
+  onClose: () => void;
+  children?: ReactNode;
+}
+
+/** The first step of either side of a pairing: what this machine is about to share. */
+export function Review({ node, title, next, busy, onNext, onClose, children }: ReviewProps) {
+  const shown = useProjects().isSuccess;
+  const changing = useIsMutating({ mutationKey }) > 0;
+  return (
+    <Modal
+      title={title}
+      description={`These projects will be shared from ${node.machine}, with their conversations and code. Switch off any that should stay here.`}
+      onClose={onClose}
+      actions={
+        <>
+          <button type="button" className="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button
+            type="button"
+            className="button primary"
+            disabled={!shown || changing || busy}
+            onClick={onNext}
+          >
+            {busy && <Spinner />}
+            {next}
+          </button>
+        </>
+      }
+    >
+      {node.progress.some(({ job }) => job !== "receive") && (
+        <Callout warning>
+          Your history is still being read. Projects that appear later are shared too, so wait if
+          you want to see them all first.
+        </Callout>
+      )}
+      <Sharing />
+      {children}
+    </Modal>
+  );
+}
+
+function Project({ project, flip }: { project: ProjectRow; flip: () => void }) {
+  return (
+    <div className="entry">
+      <div className="grow">
+        <p className="truncate strong">{project.name}</p>
+        <p className="aside truncate" title={project.key}>
+          {count(project.local, "conversation")} ·{" "}
+          {project.key.replace(/^folder:/, "").replace(/^commit:.*/, "no remote")}
+        </p>
+      </div>
+      <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
+      <Switch.Root
+        className="switch"
+        aria-label={`Share ${project.name}`}
+        checked={!project.excluded}
+        onCheckedChange={flip}
+      >
+        <Switch.Thumb />
+      </Switch.Root>
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { caveat, joinLine, safety } from "./machines.logic";
+
+test("the join line can be pasted into a shell", () => {
+  expect(joinLine({ code: "ab-12", addresses: [] })).toBe("pan vault join ab-12");
+  expect(joinLine({ code: "ab-12", addresses: ["[::1]:7", "x:7"] })).toBe(
+    "pan vault join ab-12 --peer '[::1]:7'",
+  );
+});
+
+test("a machine without peers is never called safe", () => {
+  expect(safety({ peers: [], unsent: 0 })).toMatch("this machine only");
+  expect(safety({ peers: [{}], unsent: 1 })).toMatch("1 conversation has changes");
+  expect(safety({ peers: [{}], unsent: 0 })).toMatch("also on another machine");
+});
+
+test("a change of sharing says what it left as it was", () => {
+  expect(caveat("shop", true, { already_sent: 2, kept_back: 3 })).toMatch(
+    "already has 2 conversations of shop",
+  );
+  expect(caveat("shop", false, { already_sent: 2, kept_back: 1 })).toMatch(
+    "still keeps back 1 conversation",
+  );
+  expect(caveat("shop", true, { already_sent: 0, kept_back: 3 })).toBeNull();
+});

@@ -1,0 +1,20 @@
+// Addresses within the dashboard.
+
+import { navigate } from "wouter/use-browser-location";
+
+/** Where on a conversation to open; its end by default. */
+export interface Place {
+  item?: string | null;
+  subagent?: string | null;
+}
+
+/** The address of a conversation, or of a place in it. */
+export function conversationPath(id: string, { item, subagent }: Place = {}): string {
+  const query = new URLSearchParams({ ...(subagent && { subagent }), ...(item && { item }) });
+  return `/conversations/${encodeURIComponent(id)}${query.size > 0 ? `?${query}` : ""}`;
+}
+
+/** Goes to a place; the new history state makes the timeline return even if it was opened there. */
+export function jumpTo(id: string, place: Place): void {
+  navigate(conversationPath(id, place), { state: Date.now() });
+}

@@ -1,0 +1,107 @@
+// Holds a stretch of one timeline and extends it at either end.
+//
+// Requests run one at a time, each from the ends that the last one left, so the stretch never has
+// a gap or a repeat.
+
+import type { Item, Page, Window } from "../api/types";
+import { Store } from "../lib/store";
+
+export interface Stretch extends Omit<Page, "restarted"> {
+  /** Goes up whenever the items are replaced instead of extended. */
+  opening: number;
+  /** The item that this opening began at; the end if absent. */
+  anchor?: string;
+  /** The item asked for is no longer on the timeline. */
+  lost: boolean;
+  /** The last change added items at the start. */
+  prepended: boolean;
+}
+
+export class Reader {
+  readonly stretch = new Store<Stretch | null>(null);
+  readonly error = new Store<Error | null>(null);
+  #following: boolean;
+  #fetch: (window: Window) => Promise<Page>;
+  #anchor?: string;
+  #queue = Promise.resolve();
+  #waiting = new Set<string>();
+
+  constructor(fetch: (window: Window) => Promise<Page>, anchor?: string) {
+    this.#fetch = fetch;
+    this.#anchor = anchor;
+    this.#following = !anchor;
+  }
+
+  /** The reader is at the end, and wants to stay there. */
+  get following(): boolean {
+    return this.#following;
+  }
+
+  follow(following: boolean): void {
+    this.#following = following;
+  }
+
+  /** Opens the timeline, or takes in what was added since, if the stretch reaches its end. */
+  update = () =>
+    this.#enqueue("update", async (now) => {
+      if (!now)
+        return this.#open(this.#anchor ? { at: "around", item: this.#anchor } : { at: "last" });
+      if (now.later) return now;
+      const next = await this.#extend(now, "after");
+      // After a long absence, the newest matters more than the pages between.
+      return next.later && this.#following ? this.#open({ at: "last" }) : next;
+    });
+
+  earlier = () =>
+    this.#enqueue("earlier", (now) => (now?.earlier ? this.#extend(now, "before") : now));
+
+  later = () => this.#enqueue("later", (now) => (now?.later ? this.#extend(now, "after") : now));
+
+  /** Leaves the stretch for the timeline's start or end. */
+  jump = (at: "first" | "last") => this.#enqueue(at, () => this.#open({ at }));
+
+  #enqueue(name: string, step: (now: Stretch | null) => Promise<Stretch> | Stretch | null) {
+    if (this.#waiting.has(name)) return this.#queue;
+    this.#waiting.add(name);
+    this.#queue = this.#queue.then(async () => {
+      this.#waiting.delete(name);
+      try {
+        this.stretch.set(await step(this.stretch.get()));
+        return this.error.set(null);
+      } catch (error) {
+        return this.error.set(error as Error);
+      }
+    });
+    return this.#queue;
+  }
+
+  async #open(window: Window): Promise<Stretch> {
+    const page = await this.#fetch(window);
+    if (window.at === "around")
+      return page.restarted ? { ...this.#begin(page), lost: true } : this.#begin(page, window.item);
+    return this.#begin(page, window.at === "first" ? page.items[0]?.id : undefined);
+  }
+
+  async #extend(now: Stretch, at: "before" | "after"): Promise<Stretch> {
+    const edge: Item | undefined = now.items.at(at === "before" ? 0 : -1);
+    if (!edge) return this.#open({ at: "last" });
+    const page = await this.#fetch({ at, item: edge.id });
+    if (page.restarted) return this.#begin(page);
+    const { conversation, subagents, items, earlier, later } = page;
+    const same = { ...now, conversation, subagents };
+    if (at === "before")
+      return { ...same, items: items.concat(now.items), earlier, prepended: true };
+    return {
+      ...same,
+      items: items.length > 0 ? now.items.concat(items) : now.items,
+      later,
+      prepended: false,
+    };
+  }
+
+  #begin(page: Page, anchor?: string): Stretch {
+    this.#following = !anchor;
+    const opening = (this.stretch.get()?.opening ?? 0) + 1;
+    return { ...page, opening, anchor, lost: false, prepended: false };
+  }
+}

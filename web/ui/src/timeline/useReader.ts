@@ -1,0 +1,30 @@
+import { useEffect, useMemo } from "react";
+import { useHistoryState } from "wouter/use-browser-location";
+import { call, onEvent } from "../api/client";
+import type { Window } from "../api/types";
+import type { Place } from "../routes";
+import { Reader } from "./reader";
+
+const PAGE = 100;
+
+/** A live reader of a conversation, opened anew at `place` on every visit to it. */
+export function useReader(
+  id: string,
+  { item, subagent = null }: Place,
+): { reader: Reader; key: string } {
+  const key = JSON.stringify([id, subagent, item, useHistoryState()]);
+  const opened = useMemo(() => {
+    const fetch = (window: Window) =>
+      call({ type: "timeline", id, subagent, window, limit: PAGE, whole: false });
+    return { reader: new Reader(fetch, item ?? undefined), key };
+  }, [id, subagent, item, key]);
+
+  useEffect(() => {
+    void opened.reader.update();
+    return onEvent((event) => {
+      const changed = event.type === "conversations" && event.value.some((row) => row.id === id);
+      if (changed || event.type === "reset") void opened.reader.update();
+    });
+  }, [id, opened]);
+  return opened;
+}

@@ -1,0 +1,41 @@
+import { Dialog } from "@base-ui/react/dialog";
+import { X } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
+
+interface Props {
+  title: string;
+  description: ReactNode;
+  /** The buttons of its footer, the main one last. */
+  actions: ReactNode;
+  /** An action is under way whose outcome must be seen, so it cannot be closed. */
+  busy?: boolean;
+  onClose: () => void;
+  children?: ReactNode;
+}
+
+/** A dialog that is open for as long as it is mounted. */
+export function Modal({ title, description, actions, busy, onClose, children }: Props) {
+  const popup = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // The button that led to this step is gone, and took the focus with it.
+    if (document.activeElement === document.body) popup.current?.focus();
+  });
+  return (
+    <Dialog.Root open disablePointerDismissal onOpenChange={() => busy || onClose()}>
+      <Dialog.Portal>
+        <Dialog.Backdrop className="backdrop" />
+        <Dialog.Popup className="modal" ref={popup} initialFocus={popup}>
+          <header>
+            <Dialog.Title>{title}</Dialog.Title>
+            <Dialog.Description className="muted">{description}</Dialog.Description>
+          </header>
+          {children && <div className="modal-body">{children}</div>}
+          <footer>{actions}</footer>
+          <Dialog.Close className="icon-button" aria-label="Close" disabled={busy}>
+            <X />
+          </Dialog.Close>
+        </Dialog.Popup>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
