@@ -1,1 +1,32 @@
 //! Lists, timelines and search, computed from the vault.
+//!
+//! The index holds nothing that the vault does not, and is rebuilt when it is missing, damaged or
+//! outdated. What it shows depends only on which entries it has taken in, never on their order.
+//! It keeps where each item is rather than what it says: a read seeks into the vault.
+
+mod apply;
+mod attach;
+mod code;
+mod conversations;
+mod database;
+mod error;
+mod history;
+mod lines;
+mod refresh;
+mod retire;
+mod rows;
+mod search;
+mod strands;
+mod timeline;
+mod tokens;
+mod versions;
+
+pub use apply::Touched;
+pub use code::StoredSnapshot;
+pub use conversations::{ProjectTotals, Row, SessionRow};
+pub use database::{Index, View};
+pub use error::{Error, Result};
+pub use history::{History, HistoryReader};
+pub use search::Match;
+pub use timeline::Slice;
+pub use versions::TurnEnd;

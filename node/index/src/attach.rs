@@ -1,0 +1,306 @@
+//! Adding a save to its file's tree.
+//!
+//! The save's lines follow the tree for as long as it has them, and grow it from there. Only the
+//! new lines are parsed, so an append costs one line however long the file is.
+
+use std::io::BufRead;
+
+use pan_agents::{Parsed, Turn};
+use pan_model::tree::Strand;
+use pan_model::{Harness, Key, Kind, Position, TRANSCRIPT};
+use pan_vault::{ContentReader, EntryId, Scope};
+use rusqlite::params;
+
+use crate::lines::{Line, Lines};
+use crate::rows::At;
+use crate::{Result, View, tokens};
+
+/// How much of a prompt or title is kept for lists.
+const HEADLINE_CHARS: usize = 120;
+
+/// Item keys are a time in seconds, shifted to leave room for the items of that second.
+const KEY_SHIFT: u32 = 24;
+
+/// The kinds of line that shape a conversation.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Landmark {
+    Prompt,
+    /// A command or a steering message: the person's own, but no prompt.
+    Typed,
+    Opening,
+    End,
+    ChosenTitle,
+    MadeUpTitle,
+}
+
+struct Waiting {
+    key: i64,
+    scope: Scope,
+    file: i64,
+    name: String,
+    entry: EntryId,
+    offset: u64,
+    session: Key,
+    from: Position,
+    to: Position,
+    replaces: Option<Position>,
+    at: i64,
+}
+
+impl View<'_> {
+    /// Attaches whichever of a scope's waiting saves can be.
+    pub(crate) fn attach_all(&self, scope: Scope) -> Result<()> {
+        let sql = "SELECT saves.key FROM files JOIN saves ON file = files.key WHERE scope = ? AND waits >= 0 ORDER BY waits";
+        self.column(sql, [scope])?.into_iter().try_for_each(|save| self.attach_from(save, None))
+    }
+
+    /// Attaches a save if it can be, and then those that were waiting for it.
+    pub(crate) fn attach_from(
+        &self,
+        save: i64,
+        mut open: Option<(EntryId, &mut ContentReader<'_>)>,
+    ) -> Result<()> {
+        let mut next = vec![save];
+        while let Some(key) = next.pop() {
+            let Some(save) = self.waiting(key)? else { continue };
+            let open = open
+                .as_mut()
+                .filter(|(entry, _)| *entry == save.entry)
+                .map(|(_, content)| &mut **content);
+            match self.attempt(|| self.attach(&save, open))? {
+                Ok(true) => {
+                    let sql = "SELECT key FROM saves WHERE file = ? AND waits BETWEEN ? AND ? ORDER BY waits DESC";
+                    next.extend(
+                        self.column::<i64>(sql, params![save.file, save.from.len, save.to.len])?,
+                    );
+                }
+                Ok(false) => {}
+                Err(error) => tracing::warn!(entry = ?save.entry, %error, "cannot index a save"),
+            }
+        }
+        Ok(())
+    }
+
+    fn waiting(&self, key: i64) -> Result<Option<Waiting>> {
+        let sql = "SELECT scope, file, name, entry, offset, session, start, end, replaces, at
+                   FROM saves JOIN files ON files.key = file WHERE saves.key = ? AND waits IS NOT NULL";
+        self.first(sql, [key], |row| {
+            let (scope, file, name, entry, offset, session, At(from), At(to), replaces, at) =
+                row.try_into()?;
+            let replaces = Option::map(replaces, |At(position)| position);
+            Ok(Waiting {
+                key,
+                scope,
+                file,
+                name,
+                entry,
+                offset,
+                session: Key(session),
+                from,
+                to,
+                replaces,
+                at,
+            })
+        })
+    }
+
+    /// Says whether what the save builds on is here.
+    fn attach(&self, save: &Waiting, open: Option<&mut ContentReader<'_>>) -> Result<bool> {
+        let Some(session) = self.session(save.scope, save.session)? else { return Ok(false) };
+        let (harness, generation) = (session.record.harness, session.record.generation());
+        let is_transcript =
+            save.name == TRANSCRIPT || pan_agents::subagent(harness, &save.name).is_some();
+        let harness = is_transcript.then_some(harness);
+
+        let mut strands = self.strands(save.file)?;
+        let builds_on = save.replaces.unwrap_or(save.from);
+        if strands.is_empty() && builds_on == Position::ORIGIN {
+            strands.push(self.add_strand(save.file, new_file(None, Position::ORIGIN))?);
+        }
+        let Some(mut strand) = self.locate(&strands, builds_on)?.cloned() else { return Ok(false) };
+        if save.replaces.is_some() {
+            strand = match strands
+                .iter()
+                .find(|known| known.begins_file() && known.start == save.from)
+            {
+                Some(known) => known.clone(),
+                None => {
+                    self.split(save.file, &mut strand, builds_on, harness)?;
+                    self.add_strand(save.file, new_file(Some(strand.key), save.from))?
+                }
+            };
+        }
+
+        let mut walk = Walk {
+            view: *self,
+            save,
+            harness,
+            generation,
+            strand,
+            entered: save.from.len,
+            last_key: 0,
+        };
+        let range = save.offset..save.offset + (save.to.len - save.from.len);
+        let end = match open {
+            Some(content) => {
+                content.select(range);
+                walk.follow(content)?
+            }
+            None => {
+                let mut content = self.vault.open_body(save.entry)?.into_reader(self.vault);
+                content.select(range);
+                walk.follow(content)?
+            }
+        };
+        if end != save.to {
+            return Err(pan_vault::Error::BadEntry("its bytes are not those that it names").into());
+        }
+        self.run("UPDATE saves SET waits = NULL WHERE key = ?", [save.key])?;
+        Ok(true)
+    }
+}
+
+fn new_file(parent: Option<i64>, start: Position) -> Strand {
+    Strand { key: 0, parent, start, first: start, end: start, substance: true, generation: 0 }
+}
+
+/// One save's way through the tree.
+struct Walk<'a> {
+    view: View<'a>,
+    save: &'a Waiting,
+    /// What reads the lines, unless the file is no transcript.
+    harness: Option<Harness>,
+    generation: u32,
+    strand: Strand,
+    /// Where the save came onto `strand`.
+    entered: u64,
+    last_key: i64,
+}
+
+impl Walk<'_> {
+    fn follow(&mut self, content: impl BufRead) -> Result<Position> {
+        let (view, file) = (self.view, self.save.file);
+        let mut lines = Lines::new(content, self.save.from);
+        let mut position = self.save.from;
+        let mut known = Lines::new(view.read_strand(&self.strand, position.len), position);
+        let mut growing = false;
+        while let Some(line) = lines.next()? {
+            position = line.end;
+            if !growing {
+                if known.next()?.is_some_and(|known| known.end == line.end) {
+                    continue;
+                }
+                view.split(file, &mut self.strand, line.start, self.harness)?;
+                let mut children = view.strands(file)?;
+                children.retain(|strand| strand.parent == Some(self.strand.key));
+                if let Some(child) = children.iter().find(|child| child.first == line.end) {
+                    self.enter(child.clone())?;
+                    known = Lines::new(view.read_strand(child, line.end.len), line.end);
+                    continue;
+                }
+                if !children.is_empty() {
+                    let (parent, start) = (Some(self.strand.key), line.start);
+                    let side =
+                        Strand { first: line.end, substance: false, ..new_file(parent, start) };
+                    self.enter(view.add_strand(file, side)?)?;
+                }
+                growing = true;
+            }
+            self.strand.end = line.end;
+            match self.harness {
+                Some(harness) => self.record(&line, line.parse(harness))?,
+                None => self.strand.substance = true,
+            }
+        }
+        self.leave(position.len)?;
+        Ok(position)
+    }
+
+    fn enter(&mut self, child: Strand) -> Result<()> {
+        self.leave(child.start.len)?;
+        self.entered = child.start.len;
+        self.strand = child;
+        Ok(())
+    }
+
+    fn leave(&mut self, at: u64) -> Result<()> {
+        if at > self.entered {
+            self.view.run(
+                "INSERT INTO extents VALUES (?, ?, ?, ?)",
+                params![self.strand.key, self.entered, at, self.save.key],
+            )?;
+        }
+        if self.entered == self.strand.start.len
+            && (at > self.entered || self.save.replaces.is_some())
+        {
+            self.strand.generation = self.strand.generation.max(self.generation);
+        }
+        self.view.update_strand(&self.strand)
+    }
+
+    fn record(&mut self, line: &Line<'_>, parsed: Parsed) -> Result<()> {
+        self.strand.substance |= parsed.substance;
+        let at = parsed.at.map_or(self.save.at, |at| at.as_millisecond());
+        for (part, item) in parsed.items.iter().enumerate() {
+            let key = self.add_item(line, part, at)?;
+            let words = tokens::of_item(item);
+            if !words.is_empty() {
+                self.view
+                    .run("INSERT INTO words (rowid, text) VALUES (?, ?)", params![key, words])?;
+            }
+            match item.kind {
+                Kind::User if !item.steering => self.mark(line, Landmark::Prompt, &item.text)?,
+                Kind::User | Kind::Command => self.mark(line, Landmark::Typed, &item.text)?,
+                _ => {}
+            }
+        }
+        match parsed.turn {
+            Some(Turn::Opening) => self.mark(line, Landmark::Opening, "")?,
+            Some(Turn::End) => self.mark(line, Landmark::End, "")?,
+            None => {}
+        }
+        parsed.title.map_or(Ok(()), |title| {
+            self.mark(
+                line,
+                if title.chosen { Landmark::ChosenTitle } else { Landmark::MadeUpTitle },
+                &title.text,
+            )
+        })
+    }
+
+    fn add_item(&mut self, line: &Line<'_>, part: usize, at: i64) -> Result<i64> {
+        // The search index is smallest, and fastest to fill, where keys rise in small steps. So they
+        // jump to the item's time only after a pause, and there start apart from other saves' keys.
+        let second = (at / 1000).clamp(1, 1 << 36);
+        if self.last_key == 0 || second > (self.last_key >> KEY_SHIFT) + 600 {
+            self.last_key =
+                second << KEY_SHIFT | i64::from(line.end.mark().tag >> (33 - KEY_SHIFT));
+        }
+        let sql = "INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?, ?, ?)";
+        loop {
+            self.last_key += 1;
+            let values = params![
+                self.last_key,
+                self.strand.key,
+                line.start.len,
+                line.end.len,
+                line.end.mark().tag,
+                part,
+                at
+            ];
+            if self.view.run(sql, values)? > 0 {
+                return Ok(self.last_key);
+            }
+        }
+    }
+
+    fn mark(&self, line: &Line<'_>, kind: Landmark, text: &str) -> Result<()> {
+        if self.save.name == TRANSCRIPT {
+            let (text, tag) = (tokens::headline(text, HEADLINE_CHARS), line.start.mark().tag);
+            let values =
+                params![self.strand.key, kind as u8, line.start.len, line.end.len, tag, text];
+            self.view.run("INSERT INTO landmarks VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        }
+        Ok(())
+    }
+}

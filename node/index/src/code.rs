@@ -1,0 +1,105 @@
+//! Which snapshot of the code goes with which place in a conversation.
+
+use std::cmp::Reverse;
+
+use pan_model::{Checkpoint, Key, Snapshot};
+use pan_vault::{ContentReader, EntryId, Scope};
+use rusqlite::{Params, params};
+
+use crate::rows::At;
+use crate::{History, Result, View};
+
+/// A snapshot and where its pack is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredSnapshot {
+    pub scope: Scope,
+    pub entry: EntryId,
+    pub record: Snapshot,
+    offset: u64,
+}
+
+impl<'a> View<'a> {
+    /// A scope's checkpoints, on every fork.
+    pub fn checkpoints(&self, scope: Scope) -> Result<Vec<Checkpoint>> {
+        let sql =
+            "SELECT session, position, code, snapshot, count FROM checkpoints WHERE scope = ?";
+        self.all(sql, [scope], |row| {
+            let (session, At(position), code, snapshot, count) = row.try_into()?;
+            Ok(Checkpoint { session: Key(session), position, code, snapshot: Key(snapshot), count })
+        })
+    }
+
+    /// The newest snapshot that goes with a history and has arrived whole, with those that it builds
+    /// on after it, and whether a newer one has been announced.
+    pub fn code(&self, scope: Scope, history: &History) -> Result<(Vec<StoredSnapshot>, bool)> {
+        let sessions = self.sessions(scope)?;
+        let generation = |key| {
+            sessions.iter().find(|s| s.record.key == key).map_or(0, |s| s.record.generation())
+        };
+        let mut checkpoints = self.checkpoints(scope)?;
+        // The latest claim speaks for the code: an earlier owner's terminal may still add lines and checkpoints.
+        let owner = self.owner_of(scope, history)?.map(|owner| owner.record.key);
+        checkpoints.sort_by_key(|c| {
+            Reverse((Some(c.session) == owner, generation(c.session), c.count, c.session))
+        });
+        let mut missed = false;
+        for checkpoint in checkpoints {
+            if !self.passes(history, checkpoint.position)? {
+                continue;
+            }
+            match self.snapshot_chain(Scope(checkpoint.code), checkpoint.snapshot)? {
+                Some(chain) => return Ok((chain, missed)),
+                None => missed = true,
+            }
+        }
+        Ok((Vec::new(), missed))
+    }
+
+    /// A snapshot, then those that it builds on; `None` if any has not arrived.
+    pub fn snapshot_chain(&self, scope: Scope, key: Key) -> Result<Option<Vec<StoredSnapshot>>> {
+        let (mut chain, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        let mut next = Some(key);
+        while let Some(key) = next {
+            let Some(snapshot) = self.snapshot(scope, key)?.filter(|_| seen.insert(key)) else {
+                return Ok(None);
+            };
+            next = snapshot.record.base;
+            chain.push(snapshot);
+        }
+        Ok(Some(chain))
+    }
+
+    /// One snapshot.
+    pub fn snapshot(&self, scope: Scope, key: Key) -> Result<Option<StoredSnapshot>> {
+        Ok(self.snapshots("scope = ? AND key = ?", params![scope, key.0])?.pop())
+    }
+
+    /// The snapshot of a checkout that was taken last.
+    pub fn last_snapshot(&self, scope: Scope) -> Result<Option<StoredSnapshot>> {
+        Ok(self.snapshots("scope = ? ORDER BY at DESC, rowid DESC LIMIT 1", [scope])?.pop())
+    }
+
+    /// The scopes of the conversations that have checkpoints in a checkout's scope.
+    pub fn users_of(&self, code: Scope) -> Result<Vec<Scope>> {
+        self.column("SELECT DISTINCT scope FROM checkpoints WHERE code = ?", [code])
+    }
+
+    /// A snapshot's git pack.
+    pub fn pack(&self, snapshot: &StoredSnapshot) -> Result<ContentReader<'a>> {
+        let mut content = self.vault.open_body(snapshot.entry)?.into_reader(self.vault);
+        content.select(snapshot.offset..snapshot.offset + snapshot.record.pack_len);
+        Ok(content)
+    }
+
+    fn snapshots(&self, condition: &str, params: impl Params) -> Result<Vec<StoredSnapshot>> {
+        let sql = format!(
+            "SELECT scope, key, entry, offset, base, state, pack_len, at FROM snapshots WHERE {condition}"
+        );
+        self.all(&sql, params, |row| {
+            let (scope, key, entry, offset, base, state, pack_len, at) = row.try_into()?;
+            let record =
+                Snapshot { key: Key(key), base: Option::map(base, Key), state, pack_len, at };
+            Ok(StoredSnapshot { scope, entry, record, offset })
+        })
+    }
+}

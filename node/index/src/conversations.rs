@@ -1,0 +1,225 @@
+//! Listing and finding conversations, their sessions and their projects.
+
+use pan_model::{ConversationId, Key, Position, Project, Session};
+use pan_vault::{MachineId, Scope};
+use rusqlite::{Params, params};
+
+use crate::rows::{At, Json, Text};
+use crate::{Result, View};
+
+/// A conversation, as far as the vault tells.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub id: ConversationId,
+    pub scope: Scope,
+    pub parent: Option<ConversationId>,
+    pub tip: Position,
+    /// The session of the last claim or message of the person's.
+    pub owner: SessionRow,
+    pub title: String,
+    pub prompts: u32,
+    /// The last prompt has no end of turn after it.
+    pub in_turn: bool,
+    /// Milliseconds since 1970.
+    pub updated_at: i64,
+    pub(crate) leaf: Option<i64>,
+}
+
+/// A session and the machine that it is on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SessionRow {
+    pub machine: MachineId,
+    pub record: Session,
+}
+
+/// A project's conversations, added up.
+#[derive(Clone, Debug)]
+pub struct ProjectTotals {
+    pub project: Project,
+    pub conversations: u32,
+    pub bytes: u64,
+    pub updated_at: i64,
+    /// The scope of each that has a session on this machine.
+    pub local: Vec<Scope>,
+}
+
+const ROWS: &str = "SELECT id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf
+                    FROM conversations c CROSS JOIN sessions s ON s.scope = c.scope AND key = session";
+const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine)))) AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))";
+const NEWEST_FIRST: &str = "ORDER BY updated_at DESC, id DESC";
+
+impl View<'_> {
+    /// A page of the conversations owned by one of `machines` in one of `projects`, newest first, and how many there are.
+    pub fn list(
+        &self,
+        machines: Option<&[MachineId]>,
+        projects: Option<&[String]>,
+        offset: u32,
+        limit: u32,
+    ) -> Result<(Vec<Row>, u32)> {
+        let machines =
+            machines.map(|ids| ids.iter().map(|id| format!("{id} ")).collect::<String>());
+        let projects = projects.map(|keys| serde_json::Value::from(keys).to_string());
+        let total = self.value(
+            &format!("SELECT count(*) FROM conversations c WHERE {MATCHING}"),
+            params![machines, projects],
+        )?;
+        let page = format!("{MATCHING} {NEWEST_FIRST} LIMIT ?3 OFFSET ?4");
+        Ok((self.rows(&page, params![machines, projects, limit, offset])?, total.unwrap_or(0)))
+    }
+
+    /// How many conversations there are.
+    pub fn count(&self) -> Result<u32> {
+        Ok(self.value("SELECT count(*) FROM conversations", [])?.unwrap_or(0))
+    }
+
+    /// One conversation.
+    pub fn conversation(&self, id: ConversationId) -> Result<Option<Row>> {
+        Ok(self.rows("id = ?", [id.to_string()])?.pop())
+    }
+
+    /// A scope's conversations: one, and its forks.
+    pub fn in_scope(&self, scope: Scope) -> Result<Vec<Row>> {
+        self.rows("c.scope = ? ORDER BY id", [scope])
+    }
+
+    /// The conversations that have changed since a time.
+    pub fn updated_since(&self, at: i64) -> Result<Vec<Row>> {
+        self.rows(&format!("updated_at >= ? {NEWEST_FIRST}"), [at])
+    }
+
+    /// The conversations that an agent's own session id names.
+    pub fn with_session_id(&self, native: &str) -> Result<Vec<Row>> {
+        let mut rows =
+            self.rows("c.scope IN (SELECT scope FROM sessions WHERE native = ?)", [native])?;
+        // A fork can share the id with the side it left; this machine's session is on one of them only.
+        let preferences: [&dyn Fn(&Row) -> bool; 3] = [
+            &|row| row.owner.record.id == native && row.owner.machine == self.vault.machine(),
+            &|row| row.owner.record.id == native,
+            &|row| row.id == ConversationId::root(row.scope.0),
+        ];
+        if let Some(preferred) =
+            preferences.into_iter().find(|preferred| rows.iter().any(preferred))
+        {
+            rows.retain(preferred);
+        }
+        Ok(rows)
+    }
+
+    /// The conversations whose id begins with `prefix`.
+    pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<Row>> {
+        self.rows(&format!("id >= ?1 AND id < ?1 || 'g' {NEWEST_FIRST}"), [prefix.to_lowercase()])
+            .map(|mut rows| {
+                rows.retain(|row| row.id.to_string().starts_with(&prefix.to_lowercase()));
+                rows
+            })
+    }
+
+    /// The conversations whose title holds `fragment`, in any case.
+    pub fn with_title(&self, fragment: &str) -> Result<Vec<Row>> {
+        let fragment = fragment.to_lowercase();
+        let sql = format!("SELECT id, title FROM conversations {NEWEST_FIRST}");
+        let titles: Vec<(Text<ConversationId>, String)> =
+            self.all(&sql, [], |row| row.try_into())?;
+        let matching =
+            titles.into_iter().filter(|(_, title)| title.to_lowercase().contains(&fragment));
+        matching.filter_map(|(Text(id), _)| self.conversation(id).transpose()).collect()
+    }
+
+    /// Every project, the most recently active first.
+    pub fn projects(&self) -> Result<Vec<ProjectTotals>> {
+        let sql = format!(
+            "SELECT project, scope, session, tip, updated_at,
+                    EXISTS (SELECT 1 FROM sessions s WHERE s.machine = ? AND s.scope = c.scope)
+             FROM conversations c {NEWEST_FIRST}"
+        );
+        let rows: Vec<(String, Scope, i64, At, i64, bool)> =
+            self.all(&sql, [self.vault.machine()], |row| row.try_into())?;
+        let (mut projects, mut places) = (Vec::new(), std::collections::HashMap::new());
+        for (key, scope, session, At(tip), updated_at, local) in rows {
+            if !places.contains_key(&key) {
+                let Some(SessionRow { record, .. }) = self.session(scope, Key(session))? else {
+                    continue;
+                };
+                places.insert(key.clone(), projects.len());
+                projects.push(ProjectTotals {
+                    project: record.project,
+                    conversations: 0,
+                    bytes: 0,
+                    updated_at,
+                    local: Vec::new(),
+                });
+            }
+            let totals = &mut projects[places[&key]];
+            totals.conversations += 1;
+            totals.bytes += tip.len;
+            totals.local.extend(local.then_some(scope));
+        }
+        Ok(projects)
+    }
+
+    /// A scope's sessions, in an order that is the same on every machine.
+    pub fn sessions(&self, scope: Scope) -> Result<Vec<SessionRow>> {
+        self.session_rows("SELECT machine, record FROM sessions WHERE scope = ? ORDER BY generation, machine, key", [scope])
+    }
+
+    /// Every session on this machine with its scope, or only those in one project.
+    pub fn local_sessions(&self, project: Option<&str>) -> Result<Vec<(Scope, Session)>> {
+        let sql = "SELECT scope, record FROM sessions WHERE machine = ?1 AND (?2 IS NULL OR project = ?2) ORDER BY rowid DESC";
+        self.all(sql, params![self.vault.machine(), project], |row| {
+            Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0))
+        })
+    }
+
+    /// The newest title that an agent keeps outside the transcript, and its count.
+    pub fn agent_title(&self, scope: Scope) -> Result<Option<(u32, String)>> {
+        let sql =
+            "SELECT count, text FROM agent_titles WHERE scope = ? ORDER BY count DESC, text DESC";
+        self.first(sql, [scope], |row| row.try_into())
+    }
+
+    pub(crate) fn session(&self, scope: Scope, key: Key) -> Result<Option<SessionRow>> {
+        Ok(self
+            .session_rows(
+                "SELECT machine, record FROM sessions WHERE scope = ? AND key = ?",
+                params![scope, key.0],
+            )?
+            .pop())
+    }
+
+    /// The session that wrote the line ending at `end`. Of several that saved it, the latest claim, then the lowest id.
+    pub(crate) fn writer(&self, strand: i64, end: u64) -> Result<Option<SessionRow>> {
+        let sql = "SELECT machine, record FROM extents CROSS JOIN saves ON saves.key = save CROSS JOIN files ON files.key = file
+                   CROSS JOIN sessions s ON s.scope = files.scope AND s.key = session
+                   WHERE extents.strand = ?1 AND extents.end >= ?2 AND extents.start < ?2
+                   ORDER BY generation DESC, machine, s.key LIMIT 1";
+        Ok(self.session_rows(sql, params![strand, end])?.pop())
+    }
+
+    fn session_rows(&self, sql: &str, params: impl Params) -> Result<Vec<SessionRow>> {
+        self.all(sql, params, |row| {
+            Ok(SessionRow { machine: row.get(0)?, record: row.get::<_, Json<_>>(1)?.0 })
+        })
+    }
+
+    fn rows(&self, condition: &str, params: impl Params) -> Result<Vec<Row>> {
+        self.all(&format!("{ROWS} WHERE {condition}"), params, |row| {
+            let (
+                Text(id),
+                scope,
+                parent,
+                At(tip),
+                machine,
+                Json(record),
+                title,
+                prompts,
+                in_turn,
+                updated_at,
+                leaf,
+            ) = row.try_into()?;
+            let (parent, owner) =
+                (Option::map(parent, |Text(id)| id), SessionRow { machine, record });
+            Ok(Row { id, scope, parent, tip, owner, title, prompts, in_turn, updated_at, leaf })
+        })
+    }
+}

@@ -1,0 +1,265 @@
+//! Working out a scope's conversations from its tree, sessions and catalog.
+
+use std::cmp::Reverse;
+
+use pan_model::tree::{self, Strand};
+use pan_model::{Catalog, ConversationId, Position, TRANSCRIPT};
+use pan_vault::Scope;
+use rusqlite::params;
+
+use crate::attach::Landmark;
+use crate::rows::At;
+use crate::{History, Result, SessionRow, Touched, View};
+
+/// A landmark's place on a path, which orders it, and its text.
+type Found = ((usize, u64), String);
+
+impl View<'_> {
+    /// What the person decided about a scope's conversations.
+    pub fn catalog(&self, scope: Scope) -> Result<Catalog> {
+        Ok(Catalog::load(self.column("SELECT bytes FROM changes WHERE scope = ?", [scope])?)?)
+    }
+
+    /// The session that owned a conversation when it had come as far as `history`.
+    pub fn owner_of(&self, scope: Scope, history: &History) -> Result<Option<SessionRow>> {
+        let sessions = self.sessions(scope)?;
+        let claims = self.claims(scope, &sessions)?;
+        Ok(self.owner(&history.path, &claims)?.or_else(|| sessions.first().cloned()))
+    }
+
+    pub(crate) fn refresh(&self, scope: Scope, catalog_changed: bool) -> Result<Touched> {
+        let before: Vec<String> =
+            self.column("DELETE FROM conversations WHERE scope = ? RETURNING id", [scope])?;
+        let outcome = self.attempt(|| {
+            if catalog_changed {
+                let titles = self.catalog(scope)?.titles();
+                self.run("DELETE FROM titles WHERE scope = ?", [scope])?;
+                for (id, title) in titles {
+                    self.run(
+                        "INSERT OR IGNORE INTO titles VALUES (?, ?, ?)",
+                        params![scope, id.to_string(), title],
+                    )?;
+                }
+            }
+            Ok(())
+        })?;
+        if let Err(error) = outcome {
+            tracing::warn!(?scope, %error, "cannot read a catalog");
+        }
+        self.add_conversations(scope)?;
+        let rows = self.in_scope(scope)?;
+        let lost = before.iter().any(|id| rows.iter().all(|row| row.id.to_string() != *id));
+        Ok(Touched { scope, rows, lost })
+    }
+
+    fn add_conversations(&self, scope: Scope) -> Result<()> {
+        let strands = self.strands_of(scope, TRANSCRIPT)?;
+        let sessions = self.sessions(scope)?;
+        self.place_claims(scope, &sessions, &strands)?;
+        let root = ConversationId::root(scope.0);
+        if strands.is_empty() {
+            let Some(session) = sessions
+                .first()
+                .filter(|_| self.side_files(scope).is_ok_and(|files| !files.is_empty()))
+            else {
+                return Ok(());
+            };
+            return self.add_conversation(scope, (root, None), &History::default(), &[], session);
+        }
+
+        let branches = tree::branches(&strands);
+        let id = |index: usize| match branches[index].parent {
+            None => root,
+            Some(_) => ConversationId::fork(scope.0, branches[index].own[0].first),
+        };
+        let mut labels = std::collections::BTreeMap::new();
+        for (index, branch) in branches.iter().enumerate() {
+            let history =
+                History { path: tree::path(&strands, branch.own[branch.own.len() - 1].key) };
+            let Some(owner) = self.owner_of(scope, &history)? else { continue };
+            let parent = branch
+                .parent
+                .map(id)
+                .or_else(|| sessions.iter().find_map(|session| session.record.parent));
+            self.add_conversation(scope, (id(index), parent), &history, &branch.own, &owner)?;
+            labels.extend(branch.own.iter().map(|strand| (strand.key, id(index).to_string())));
+        }
+        for strand in &strands {
+            let sql =
+                "UPDATE strands SET conversation = ?2 WHERE key = ?1 AND conversation IS NOT ?2";
+            self.run(sql, params![strand.key, labels.get(&strand.key)])?;
+        }
+        Ok(())
+    }
+
+    fn add_conversation(
+        &self,
+        scope: Scope,
+        (id, parent): (ConversationId, Option<ConversationId>),
+        history: &History,
+        own: &[Strand],
+        owner: &SessionRow,
+    ) -> Result<()> {
+        let edition = history.edition();
+        let mut prompts = 0;
+        let mut updated_at = None;
+        for strand in edition {
+            let sql = "SELECT count(*) FROM landmarks WHERE strand = ? AND kind = ?";
+            prompts +=
+                self.value::<u32>(sql, params![strand.key, Landmark::Prompt as u8])?.unwrap_or(0);
+            let sql = "SELECT at FROM items WHERE strand = ? ORDER BY end DESC LIMIT 1";
+            updated_at = self.value::<i64>(sql, [strand.key])?.or(updated_at);
+        }
+        if updated_at.is_none() {
+            updated_at = self.value(
+                "SELECT max(at) FROM files JOIN saves ON file = files.key WHERE scope = ?",
+                [scope],
+            )?;
+        }
+        let place = |kind| Ok::<_, crate::Error>(self.last(edition, kind)?.map(|(place, _)| place));
+        let in_turn = place(Landmark::Prompt)? > place(Landmark::End)?;
+        let title = self.title(scope, id, history, own)?;
+        let SessionRow { machine, record } = owner;
+        self.run(
+            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                id.to_string(),
+                scope,
+                parent.map(|parent| parent.to_string()),
+                history.path.last().map(|leaf| leaf.key),
+                At(history.tip()),
+                record.key.0,
+                machine,
+                record.project.key,
+                title,
+                prompts,
+                in_turn,
+                updated_at.unwrap_or(0),
+            ],
+        )
+        .map(drop)
+    }
+
+    /// The person's title, else the agent's, else the first thing typed. A fork is known by its own side.
+    fn title(
+        &self,
+        scope: Scope,
+        id: ConversationId,
+        history: &History,
+        own: &[Strand],
+    ) -> Result<String> {
+        let is_root = id == ConversationId::root(scope.0);
+        let text = |found: Option<Found>| found.map(|(_, text)| text);
+        let sources: [&dyn Fn() -> Result<Option<String>>; 7] = [
+            &|| {
+                self.value(
+                    "SELECT text FROM titles WHERE scope = ? AND conversation = ?",
+                    params![scope, id.to_string()],
+                )
+            },
+            &|| self.last(own, Landmark::ChosenTitle).map(text),
+            &|| {
+                self.value("SELECT text FROM agent_titles WHERE scope = ? AND ? ORDER BY count DESC, text DESC", params![scope, is_root])
+            },
+            &|| self.last(if is_root { own } else { &[] }, Landmark::MadeUpTitle).map(text),
+            &|| self.earliest(own, Landmark::Prompt),
+            &|| self.earliest(&history.path, Landmark::Prompt),
+            &|| self.earliest(&history.path, Landmark::Typed),
+        ];
+        for source in sources {
+            if let Some(title) = source()?.filter(|title| !title.is_empty()) {
+                return Ok(title);
+            }
+        }
+        Ok("Untitled".into())
+    }
+
+    /// The session of the last claim or message of the person's on a path.
+    fn owner(
+        &self,
+        path: &[Strand],
+        claims: &[(i64, Position, &SessionRow)],
+    ) -> Result<Option<SessionRow>> {
+        let typed = self
+            .last(path, Landmark::Prompt)?
+            .max(self.last(path, Landmark::Typed)?)
+            .map(|(place, _)| place);
+        let since = claims.iter().filter(|(strand, at, _)| {
+            path.iter().position(|on| on.key == *strand).is_some_and(|index| {
+                Some((index, at.len)) >= typed && at.len <= path[index].end.len
+            })
+        });
+        let claim = since
+            .map(|&(_, _, session)| session)
+            .max_by_key(|s| (s.record.generation(), Reverse((s.machine, s.record.key))));
+        match (claim, typed, path.iter().rfind(|strand| strand.end != strand.start)) {
+            (Some(claim), ..) => Ok(Some(claim.clone())),
+            (None, Some((index, end)), _) => self.writer(path[index].key, end),
+            (None, None, Some(last)) => self.writer(last.key, last.end.len),
+            (None, None, None) => Ok(None),
+        }
+    }
+
+    /// The claims whose position has arrived, each with the strand that it lies in.
+    fn claims<'s>(
+        &self,
+        scope: Scope,
+        sessions: &'s [SessionRow],
+    ) -> Result<Vec<(i64, Position, &'s SessionRow)>> {
+        let sql = "SELECT key, strand FROM sessions WHERE scope = ? AND strand IS NOT NULL";
+        let placed = self
+            .all(sql, [scope], |row| <(i64, i64)>::try_from(row))?
+            .into_iter()
+            .filter_map(|(key, strand)| {
+                let session = sessions.iter().find(|session| session.record.key.0 == key)?;
+                Some((strand, session.record.claim?.at, session))
+            });
+        Ok(placed.collect())
+    }
+
+    /// Finds each claim's strand once, since that can take a read of the vault.
+    fn place_claims(
+        &self,
+        scope: Scope,
+        sessions: &[SessionRow],
+        strands: &[Strand],
+    ) -> Result<()> {
+        let sql =
+            "SELECT key FROM sessions WHERE scope = ? AND claim_len IS NOT NULL AND strand IS NULL";
+        for key in self.column::<i64>(sql, [scope])? {
+            let Some(claim) =
+                sessions.iter().find(|s| s.record.key.0 == key).and_then(|s| s.record.claim)
+            else {
+                continue;
+            };
+            if let Ok(Some(strand)) = self.attempt(|| self.locate(strands, claim.at))? {
+                self.run(
+                    "UPDATE sessions SET strand = ? WHERE scope = ? AND key = ?",
+                    params![strand.key, scope, key],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn last(&self, path: &[Strand], kind: Landmark) -> Result<Option<Found>> {
+        let sql = "SELECT end, text FROM landmarks WHERE strand = ? AND kind = ? AND end <= ? ORDER BY end DESC LIMIT 1";
+        for (index, strand) in path.iter().enumerate().rev() {
+            if let Some((end, text)) =
+                self.first(sql, params![strand.key, kind as u8, strand.end.len], |row| {
+                    row.try_into()
+                })?
+            {
+                return Ok(Some(((index, end), text)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn earliest(&self, path: &[Strand], kind: Landmark) -> Result<Option<String>> {
+        let sql = "SELECT text FROM landmarks WHERE strand = ? AND kind = ? AND text != '' ORDER BY end LIMIT 1";
+        path.iter()
+            .find_map(|strand| self.value(sql, params![strand.key, kind as u8]).transpose())
+            .transpose()
+    }
+}

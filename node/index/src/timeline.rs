@@ -1,0 +1,197 @@
+//! Pages of items, read from the vault by their places.
+
+use std::io::Read;
+
+use jiff::Timestamp;
+use pan_agents::Image;
+use pan_model::api::Window;
+use pan_model::{ConversationId, Harness, Item, ItemId, Mark};
+use pan_vault::Scope;
+use rusqlite::params;
+
+use crate::lines::{self, MAX_LINE};
+use crate::rows::Text;
+use crate::{History, HistoryReader, Result, View};
+
+/// Consecutive items, oldest first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slice {
+    pub items: Vec<Item>,
+    pub earlier: bool,
+    pub later: bool,
+}
+
+/// Where an item is.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub strand: i64,
+    start: u64,
+    pub id: ItemId,
+    at: i64,
+}
+
+pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part, items.at";
+
+impl Place {
+    pub fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+        let id = ItemId { record: Mark { len: row.get(2)?, tag: row.get(3)? }, part: row.get(4)? };
+        Ok(Self { strand: row.get(0)?, start: row.get(1)?, id, at: row.get(5)? })
+    }
+}
+
+impl View<'_> {
+    /// Up to `limit` items of a history, each passed through `shorten`; `None` if the window's item is not on it.
+    pub fn slice(
+        &self,
+        harness: Harness,
+        history: &History,
+        window: Window,
+        limit: u32,
+        shorten: impl Fn(&mut Item),
+    ) -> Result<Option<Slice>> {
+        const END: (u64, u32) = (i64::MAX as u64, 0);
+        let key = |item: ItemId| (item.record.len, item.part);
+        // Items before `pivot` are counted backward, and those from it on forward.
+        let (pivot, back, forward) = match window {
+            Window::First => ((0, 0), 0, limit),
+            Window::Last => (END, limit, 0),
+            Window::Before(item) | Window::After(item) | Window::Around(item)
+                if !self.shows(history, item)? =>
+            {
+                return Ok(None);
+            }
+            Window::Before(item) => (key(item), limit, 0),
+            Window::After(item) => ((item.record.len, item.part + 1), 0, limit),
+            Window::Around(item) => (key(item), limit / 2, limit - limit / 2),
+        };
+        let (mut places, earlier) = self.places(history, pivot, back, true)?;
+        let (after, later) = self.places(history, pivot, forward, false)?;
+        places.reverse();
+        places.extend(after);
+
+        let mut reader = self.read_history(history);
+        let mut items = Vec::with_capacity(places.len());
+        for line in places.chunk_by(|a, b| a.id.record == b.id.record) {
+            items.extend(read_items(&mut reader, harness, line)?.into_iter().map(|mut item| {
+                shorten(&mut item);
+                item
+            }));
+        }
+        Ok(Some(Slice { items, earlier, later }))
+    }
+
+    /// Whether an item is on a history's timeline.
+    pub fn shows(&self, history: &History, item: ItemId) -> Result<bool> {
+        let len = item.record.len;
+        let strand =
+            history.edition().iter().find(|strand| strand.start.len < len && len <= strand.end.len);
+        let sql = "SELECT 1 FROM items WHERE strand = ? AND end = ? AND tag = ? AND part = ?";
+        Ok(self
+            .value::<i64>(
+                sql,
+                params![strand.map(|strand| strand.key), len, item.record.tag, item.part],
+            )?
+            .is_some())
+    }
+
+    /// The conversation whose own an item of the transcript is.
+    pub fn holder(&self, scope: Scope, item: ItemId) -> Result<Option<ConversationId>> {
+        let Some(place) = self.place(scope, item)? else { return Ok(None) };
+        Ok(self
+            .value("SELECT conversation FROM strands WHERE key = ?", [place.strand])?
+            .map(|Text(id)| id))
+    }
+
+    /// One item of any of a scope's timelines.
+    pub fn item(&self, scope: Scope, harness: Harness, item: ItemId) -> Result<Option<Item>> {
+        let Some(place) = self.place(scope, item)? else { return Ok(None) };
+        Ok(read_items(&mut self.read_history(&History::default()), harness, &[place])?.pop())
+    }
+
+    /// One of an item's images.
+    pub fn image(
+        &self,
+        scope: Scope,
+        harness: Harness,
+        item: ItemId,
+        index: u32,
+    ) -> Result<Option<Image>> {
+        let Some(place) = self.place(scope, item)? else { return Ok(None) };
+        let line = read_line(&mut self.read_history(&History::default()), place)?;
+        Ok(pan_agents::image(harness, &line, item.part, index))
+    }
+
+    fn place(&self, scope: Scope, item: ItemId) -> Result<Option<Place>> {
+        let sql = format!(
+            "SELECT {PLACE} FROM files CROSS JOIN strands ON file = files.key CROSS JOIN items ON strand = strands.key
+             WHERE scope = ? AND items.end = ? AND tag = ? AND part = ? ORDER BY name"
+        );
+        self.first(&sql, params![scope, item.record.len, item.record.tag, item.part], Place::read)
+    }
+
+    /// Up to `limit` places on one side of `pivot`, the nearest first, and whether there are more.
+    fn places(
+        &self,
+        history: &History,
+        pivot: (u64, u32),
+        limit: u32,
+        backward: bool,
+    ) -> Result<(Vec<Place>, bool)> {
+        let (side, order) = if backward { ("<", "DESC") } else { (">=", "ASC") };
+        let sql = format!(
+            "SELECT {PLACE} FROM items WHERE strand = ?1 AND end BETWEEN ?2 AND ?3 AND (end, part) {side} (?4, ?5)
+             ORDER BY end {order}, part {order} LIMIT ?6"
+        );
+        let mut strands: Vec<_> = history.edition().iter().collect();
+        if backward {
+            strands.reverse();
+        }
+        let mut places = Vec::new();
+        for strand in strands {
+            let wanted = u64::from(limit) + 1 - places.len() as u64;
+            let (least, most) =
+                if backward { (0, strand.end.len.min(pivot.0)) } else { (pivot.0, strand.end.len) };
+            places.extend(self.all(
+                &sql,
+                params![strand.key, least, most, pivot.0, pivot.1, wanted],
+                Place::read,
+            )?);
+            if places.len() > limit as usize {
+                places.pop();
+                return Ok((places, true));
+            }
+        }
+        Ok((places, false))
+    }
+}
+
+/// The items at some places of one line.
+pub(crate) fn read_items(
+    reader: &mut HistoryReader<'_>,
+    harness: Harness,
+    places: &[Place],
+) -> Result<Vec<Item>> {
+    let line = places[0];
+    let parsed = lines::parse(harness, &read_line(reader, line)?, line.id.record.len - line.start);
+    let at = parsed.at.or_else(|| Timestamp::from_millisecond(line.at).ok());
+    let wanted = (0..).zip(parsed.items).filter_map(|(part, content)| {
+        places.iter().find(|place| place.id.part == part).map(|place| Item {
+            id: place.id,
+            at,
+            content,
+            cut: false,
+        })
+    });
+    Ok(wanted.collect())
+}
+
+fn read_line(reader: &mut HistoryReader<'_>, place: Place) -> Result<Vec<u8>> {
+    let mut line = Vec::new();
+    let len = place.id.record.len - place.start;
+    if len <= MAX_LINE {
+        line.reserve(len as usize + 1);
+        reader.select(place.strand, place.start..place.id.record.len);
+        reader.read_to_end(&mut line)?;
+    }
+    Ok(line)
+}
