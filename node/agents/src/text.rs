@@ -22,12 +22,16 @@ pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 
 /// The text without any of these elements at its start or end. One in the middle is the writer's own.
 pub fn without_elements<'a>(mut text: &'a str, elements: &[(&str, &str)]) -> &'a str {
-    let strip = |text: &'a str, (open, close): &(&str, &str)| {
-        let first = || Some(text.trim_start().strip_prefix(open)?.split_once(close)?.1);
-        let last = || Some(text.trim_end().strip_suffix(close)?.rsplit_once(open)?.0);
-        first().or_else(last)
-    };
-    while let Some(rest) = elements.iter().find_map(|element| strip(text, element)) {
+    while let Some(rest) = elements
+        .iter()
+        .find_map(|(open, close)| Some(text.trim_start().strip_prefix(open)?.split_once(close)?.1))
+    {
+        text = rest;
+    }
+    while let Some(rest) = elements
+        .iter()
+        .find_map(|(open, close)| Some(text.trim_end().strip_suffix(close)?.rsplit_once(open)?.0))
+    {
         text = rest;
     }
     text

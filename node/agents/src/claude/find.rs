@@ -96,7 +96,8 @@ fn find_field<const N: usize>(
     let mut lines = Lines::new(files::reader(path)?);
     let mut first = None;
     while let Some(part) = lines.read()? {
-        let values = match part.text().and_then(|text| Json::parse_fields(text, names)) {
+        let text = first.is_none().then(|| part.text()).flatten();
+        let values = match text.and_then(|text| Json::parse_fields(text, names)) {
             Some(values) => values.map(Json::some_text),
             None => names.map(|name| search(&part, name)),
         };
@@ -110,9 +111,9 @@ fn find_field<const N: usize>(
     Ok(first)
 }
 
-/// A field's value in a line that is too long or too damaged to parse.
+/// A field's value without a parse, for lines that are too long, too damaged or too many. It may be a nested field's.
 fn search(part: &Part<'_>, name: &str) -> Option<String> {
     let key = format!("\"{name}\":");
-    let start = memchr::memmem::rfind(part.bytes, key.as_bytes())? + key.len();
+    let start = memchr::memmem::find_iter(part.bytes, &key).last()? + key.len();
     serde_json::Deserializer::from_slice(&part.bytes[start..]).into_iter().next()?.ok()
 }

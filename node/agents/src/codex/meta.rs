@@ -13,6 +13,8 @@ use crate::lines::{Lines, Part};
 pub struct Meta {
     /// The whole record.
     pub text: String,
+    /// A byte order mark came before it, which Codex cannot read.
+    pub marked: bool,
     pub id: Option<Uuid>,
     /// For a subagent, the thread at the top of its tree and then the one that started it, as far as it names them.
     pub ancestors: Vec<Uuid>,
@@ -32,10 +34,12 @@ impl Meta {
     pub fn read(rollout: impl BufRead) -> io::Result<Option<Self>> {
         let mut lines = Lines::new(rollout);
         let first = lines.read()?.filter(|part| !part.is_unfinished());
-        Ok(first.map(|part| part.text().and_then(Self::parse).unwrap_or_default()))
+        Ok(first.map(|part| Self::parse(&part).unwrap_or_default()))
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    fn parse(part: &Part<'_>) -> Option<Self> {
+        let text = part.text()?;
+        let marked = text.len() < part.bytes.len();
         let [kind, payload] = Json::parse_fields(text, ["type", "payload"])?;
         let [id, root, parent, source, base] =
             payload.fields(["id", "session_id", "parent_thread_id", "source", "history_base"]);
@@ -47,7 +51,13 @@ impl Meta {
             ancestors.filter_map(uuid).filter(|ancestor| Some(*ancestor) != id).collect();
         let [rollout, end] = base.fields(["thread_id", "end_ordinal_exclusive"]);
         let base = uuid(rollout).zip(end.number()).map(|(rollout, end)| Base { rollout, end });
-        (kind.word() == "session_meta").then(|| Self { text: text.to_owned(), id, ancestors, base })
+        (kind.word() == "session_meta").then(|| Self {
+            text: text.to_owned(),
+            marked,
+            id,
+            ancestors,
+            base,
+        })
     }
 }
 

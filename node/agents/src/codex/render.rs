@@ -1,8 +1,9 @@
 //! Writing a rollout as this machine's Codex needs it.
 //!
-//! Only three things ever change: the thread's id in the first record, a provider that this machine lacks, and history
-//! that lay in another file. Every line keeps its ordinal, so what Codex appends to the result also fits the source. The
-//! result depends on nothing else, so a copy from an earlier restore is a prefix of the next.
+//! Only these change: the thread's id in the first record, a byte order mark, a provider that this
+//! machine lacks, and history that lay in another file. Every line keeps its ordinal, so what Codex
+//! appends to the result also fits the source. Nothing in it is random, so a copy from an earlier
+//! restore is a prefix of the next.
 
 use std::io::BufRead;
 
@@ -127,7 +128,7 @@ impl<'a> Renderer<'a> {
             payload.retain(|key, _| key != "history_base" && !key.starts_with("forked_from_"));
             record["ordinal"] = 0.into();
         }
-        (record != recorded).then(|| format!("{record}\n"))
+        (meta.marked || record != recorded).then(|| format!("{record}\n"))
     }
 
     /// A record of the thread's settings, if it has to change.

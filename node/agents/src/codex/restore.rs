@@ -4,6 +4,8 @@
 //! read. So a thread that is already here keeps its id only if its newest file is extended where it lies.
 
 use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 use pan_model::{Harness, TRANSCRIPT};
 use uuid::Uuid;
 
@@ -57,10 +59,8 @@ impl<'a> Thread<'a> {
         }
         // No subagent may take the place of the thread itself.
         subagents.retain(|name| !old_ids.contains(&name.thread.to_string()));
-        let time = Name::of(restore.path.as_ref()).map_or_else(
-            || jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()),
-            |name| name.time,
-        );
+        let time = Name::of(restore.path.as_ref())
+            .map_or_else(|| Offset::UTC.to_datetime(Timestamp::now()), |name| name.time);
         let config = Config::read(&codex.installation.home);
         Ok(Self { codex, restore, config, old_ids, time, head, subagents })
     }
@@ -90,7 +90,9 @@ impl<'a> Thread<'a> {
         let mut attempt = Attempt { thread: self, renderer, plan: Plan::new(&id.to_string()) };
         attempt.plan.guard(lock);
         for revert in [None].into_iter().chain(self.head.map(Some)) {
-            let name = Name { time: self.time, thread: id, revert };
+            // Codex takes the file with the latest time in its name for the newest, and a new id would win a tie.
+            let time = self.time.saturating_add(SignedDuration::from_secs(revert.is_some().into()));
+            let name = Name { time, thread: id, revert };
             if !attempt.place(&side_name(revert), name, &local, true)? {
                 return Ok(Err(Refusal::Differs));
             }
