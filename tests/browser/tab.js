@@ -99,6 +99,11 @@ export class Tab {
     return this.#page.locator(selector).innerText();
   }
 
+  /** How far down the window an element begins. */
+  async top(selector) {
+    return Math.round((await this.#page.locator(selector).boundingBox()).y);
+  }
+
   clipboard() {
     return this.#page.evaluate(() => navigator.clipboard.readText());
   }
@@ -115,13 +120,14 @@ export class Tab {
     return this.#page.setViewportSize({ width, height });
   }
 
-  /** The serious and critical findings of an accessibility check. */
+  /** Fails on the serious and critical findings of an accessibility check. */
   async audit() {
     await this.#page.evaluate(axe.source);
     const { violations } = await this.#page.evaluate(() => globalThis.axe.run());
-    return violations
+    const findings = violations
       .filter(({ impact }) => ["serious", "critical"].includes(impact))
       .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    this.#faults.push(...findings);
   }
 
   expectNoFault() {

@@ -18,9 +18,10 @@ const ROW_HEIGHT = 40;
 /** Every machine's conversations, newest first, fetched as the reader scrolls. */
 export function Recent({ node }: { node: Status }) {
   const [wanted, setWanted] = useState(PAGE);
-  const { error, isSuccess, refetch } = useNewest(undefined, wanted);
+  const { data, error, refetch } = useNewest(undefined, wanted);
+  const loaded = data !== undefined;
   // Beyond what was asked for, the known rows have gaps.
-  const rows = useStore(known).slice(0, isSuccess ? wanted : wanted - PAGE);
+  const rows = useStore(known).slice(0, loaded ? wanted : wanted - PAGE);
   const list = useRef<VListHandle>(null);
   const onScroll = (offset: number) => {
     const lastSeen = (offset + (list.current?.viewportSize ?? 0)) / ROW_HEIGHT;
@@ -39,7 +40,7 @@ export function Recent({ node }: { node: Status }) {
         <VList ref={list} className="recent" data={rows} itemSize={ROW_HEIGHT} onScroll={onScroll}>
           {({ row }) => <Row key={row.id} row={row} />}
         </VList>
-      ) : isSuccess && node.progress.length === 0 ? (
+      ) : loaded && node.progress.length === 0 ? (
         <Empty icon={MessagesSquare} title="No conversations yet">
           <p>
             Run <code>claude</code> or <code>codex</code> in a terminal and the conversation appears
@@ -50,7 +51,7 @@ export function Recent({ node }: { node: Status }) {
           </Link>
         </Empty>
       ) : (
-        !error && <Loading label="Reading your history…" />
+        !error && <Loading label={loaded ? "Reading your history…" : undefined} />
       )}
       {error && <Problem error={error} retry={refetch} />}
     </>

@@ -13,8 +13,12 @@ import { Review } from "./Sharing";
 /** Shows what will be shared, then a code, then the machine that used it. */
 export function InviteDialog({ node, onClose }: { node: Status; onClose: () => void }) {
   const [before] = useState(() => new Set(node.peers.map(({ id }) => id)));
-  const invite = useMutation({ mutationFn: () => call({ type: "invite" }) });
-  if (!invite.data) {
+  const [invitation, setInvitation] = useState<Invitation | null>(null);
+  const invite = useMutation({
+    mutationFn: () => call({ type: "invite" }),
+    onSuccess: setInvitation,
+  });
+  if (!invitation || invite.error) {
     return (
       <Review
         node={node}
@@ -30,7 +34,7 @@ export function InviteDialog({ node, onClose }: { node: Status; onClose: () => v
   }
   const joined = node.peers.find(({ id }) => !before.has(id));
   if (joined) return <Paired peer={joined.name} onClose={onClose} />;
-  return <Code invitation={invite.data} onRenew={() => invite.mutate()} onClose={onClose} />;
+  return <Code invitation={invitation} onRenew={() => invite.mutate()} onClose={onClose} />;
 }
 
 function Code({

@@ -3,7 +3,15 @@
 import "./timeline.css";
 
 import { ArrowDown } from "lucide-react";
-import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useBookmarks } from "../api/queries";
 import { useShortcut } from "../lib/keys";
@@ -47,8 +55,10 @@ export function Timeline({ reader, stretch, subagent, target }: Props) {
   const lastOffset = useRef(0);
   const [away, setAway] = useState(false);
 
-  const pin = () =>
-    list.current?.scrollToIndex(rows.length - 1, { align: "end", offset: EDGE_HEIGHT });
+  const pin = useCallback(
+    () => list.current?.scrollToIndex(rows.length - 1, { align: "end", offset: EDGE_HEIGHT }),
+    [rows],
+  );
   const survey = () => {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
@@ -78,9 +88,8 @@ export function Timeline({ reader, stretch, subagent, target }: Props) {
   });
   useEffect(() => onOpen(), []);
   useLayoutEffect(() => {
-    if (reader.following)
-      list.current?.scrollToIndex(rows.length - 1, { align: "end", offset: EDGE_HEIGHT });
-  }, [reader, rows]);
+    if (reader.following) pin();
+  }, [reader, pin]);
 
   return (
     <TimelineContext value={surroundings}>

@@ -1,6 +1,6 @@
 // The small signs that describe a conversation wherever it appears.
 
-import { Asterisk, GitFork, Lock, SquareTerminal, type LucideIcon } from "lucide-react";
+import { Asterisk, EyeOff, GitFork, SquareTerminal, type LucideIcon } from "lucide-react";
 import type { Conversation, Harness, State } from "../api/types";
 import { agentNames, clean } from "../lib/text.logic";
 
@@ -50,7 +50,7 @@ export function Marks({ conversation }: { conversation: Conversation }) {
 }
 
 export function KeptHere() {
-  return <Sign icon={Lock} label="Kept on this machine" />;
+  return <Sign icon={EyeOff} label="Kept on this machine" />;
 }
 
 function Sign({
