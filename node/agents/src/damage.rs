@@ -9,7 +9,8 @@ pub enum Piece<'a> {
     Damage,
 }
 
-/// The line's whole records in order, with one [`Piece::Damage`] where the first bytes that are no record lie.
+/// The line's whole records in order, with one [`Piece::Damage`] where the first bytes that are no
+/// record lie.
 pub fn pieces(line: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     let mut damage = None;

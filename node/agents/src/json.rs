@@ -1,4 +1,5 @@
-//! A lazy, forgiving view of JSON: nothing is decoded until it is asked for, and a value of the wrong shape reads as absent.
+//! A lazy, forgiving view of JSON: nothing is decoded until it is asked for, and a value of the
+//! wrong shape reads as absent.
 
 use std::borrow::Cow;
 use std::fmt;

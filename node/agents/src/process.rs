@@ -10,7 +10,8 @@ use rustix::process::{Pid, test_kill_process};
 
 use crate::files::list;
 
-/// Whether the process lives and, where Linux can tell, is the one that began at the clock tick `started`.
+/// Whether the process lives and, where Linux can tell, is the one that began at the clock tick
+/// `started`.
 pub fn is_running(pid: i32, started: Option<&str>) -> bool {
     let Ok(stat) = fs::read(format!("/proc/{pid}/stat")) else {
         let pid = Pid::from_raw(pid.max(0));

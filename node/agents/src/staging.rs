@@ -1,7 +1,8 @@
-//! The part of a restore that is the same for every agent: choosing an id, and replacing only what is safe to replace.
+//! The part of a restore that is the same for every agent: choosing an id, and replacing only what
+//! is safe to replace.
 //!
-//! A local file is replaced or removed only if the file that takes its place begins with all its bytes, and it has not
-//! changed since that was checked.
+//! A local file is replaced or removed only if the file that takes its place begins with all its
+//! bytes, and it has not changed since that was checked.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
@@ -133,7 +134,8 @@ pub struct Covered {
     stamp: Stamp,
 }
 
-/// Keeps the agent out of a session from staging until it is installed, or at least notices it coming in.
+/// Keeps the agent out of a session from staging until it is installed, or at least notices it
+/// coming in.
 pub trait Guard {
     fn holds(&self) -> bool {
         true
@@ -155,7 +157,8 @@ impl Plan {
         Self { session_id: session_id.to_owned(), files, covered, notes, guards }
     }
 
-    /// Adds a file, and the local ones that it replaces. Files are installed in the reverse order, the first last.
+    /// Adds a file, and the local ones that it replaces. Files are installed in the reverse order,
+    /// the first last.
     pub fn place(
         &mut self,
         name: &str,
@@ -205,7 +208,8 @@ impl Staged for Plan {
     }
 
     fn install(self: Box<Self>) -> Result<(), Error> {
-        // Copying and flushing come first, so that only renames follow the last look at the local files.
+        // Copying and flushing come first, so that only renames follow the last look at the local
+        // files.
         let durable = !self.covered.is_empty();
         let ready: Vec<_> =
             self.files.iter().map(|file| bring(file, durable)).collect::<Result<_, _>>()?;

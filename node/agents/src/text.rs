@@ -20,7 +20,8 @@ pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(rest.rsplit_once(&format!("</{tag}>")).map_or(rest, |(inside, _)| inside))
 }
 
-/// The text without any of these elements at its start or end. One in the middle is the writer's own.
+/// The text without any of these elements at its start or end. One in the middle is the writer's
+/// own.
 pub fn without_elements<'a>(mut text: &'a str, elements: &[(&str, &str)]) -> &'a str {
     while let Some(rest) = elements
         .iter()

@@ -40,7 +40,8 @@ pub fn identify(projects: &Path, path: &Path) -> io::Result<Option<Found>> {
     }))
 }
 
-/// Whether the session's file of this name is a log, as opposed to a document that is written whole.
+/// Whether the session's file of this name is a log, as opposed to a document that is written
+/// whole.
 pub fn grows_by_lines(name: &str) -> bool {
     name == TRANSCRIPT || name.ends_with(".jsonl") || name.ends_with(".jsonl.record")
 }
@@ -51,7 +52,8 @@ pub fn subagent(name: &str) -> Option<String> {
     Some(file.strip_prefix("agent-")?.strip_suffix(".jsonl")?.to_owned())
 }
 
-/// The first folder in the records that the transcript is filed under, which after `/cd` is not the first of all.
+/// The first folder in the records that the transcript is filed under, which after `/cd` is not the
+/// first of all.
 pub fn cwd(transcript: &Path) -> io::Result<Option<PathBuf>> {
     let filed = transcript.parent().and_then(Path::file_name).unwrap_or_default();
     let is_filed = |cwd: &str| *filed == *folder_name(cwd);
@@ -111,7 +113,8 @@ fn find_field<const N: usize>(
     Ok(first)
 }
 
-/// A field's value without a parse, for lines that are too long, too damaged or too many. It may be a nested field's.
+/// A field's value without a parse, for lines that are too long, too damaged or too many. It may be
+/// a nested field's.
 fn search(part: &Part<'_>, name: &str) -> Option<String> {
     let key = format!("\"{name}\":");
     let start = memchr::memmem::find_iter(part.bytes, &key).last()? + key.len();

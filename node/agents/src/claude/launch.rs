@@ -8,12 +8,14 @@ use crate::json::Json;
 
 const MODES: [&str; 7] =
     ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
-/// Without this flag set to `off`, the system prompt of the machine that began the session comes back.
+/// Without this flag set to `off`, the system prompt of the machine that began the session comes
+/// back.
 const SNAPSHOT_FLAG: &str = "--system-prompt-snapshot";
 /// A version known to have the flag. An older one is asked, which takes longer.
 const SNAPSHOT_VERSION: [u32; 3] = [2, 1, 358];
 
-/// Resumes under the mode in this machine's settings; the transcript's would be inherited otherwise.
+/// Resumes under the mode in this machine's settings; the transcript's would be inherited
+/// otherwise.
 pub fn resume(installation: &Installation, session_id: &str, note: Option<&str>) -> Launch {
     let mut arguments = vec!["--resume", session_id, "--permission-mode", mode(installation)];
     if takes_snapshot_flag(installation) {

@@ -223,7 +223,8 @@ fn system(record: Json<'_>, out: &mut Reading) {
         "turn_duration" => out.parsed.turn = Some(Turn::End),
         // A Stop hook that objects sends the agent back to work.
         "stop_hook_summary" if hook_errors.list().is_empty() => out.parsed.turn = Some(Turn::End),
-        // These commands work the terminal's own dialogs and settings, and ask nothing of the agent.
+        // These commands work the terminal's own dialogs and settings, and ask nothing of the
+        // agent.
         "local_command" => {
             let text = slash_command(&content).unwrap_or_else(|| command_output(&content));
             out.say(Kind::Notice, &without_escapes(&text));

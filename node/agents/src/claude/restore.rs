@@ -1,4 +1,5 @@
-//! Filing a session under the folder that it continues in. A file's name is its id, so bytes never need to change.
+//! Filing a session under the folder that it continues in. A file's name is its id, so bytes never
+//! need to change.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -68,8 +69,8 @@ fn plan(
             let Some(covered) = covered else { return Ok(Err(Refusal::Differs)) };
             covered
         } else {
-            // Documents in other folders stay, as records name them by absolute path. One that differs here, such as a
-            // title, is kept and is not worth a new id.
+            // Documents in other folders stay, as records name them by absolute path. One that
+            // differs here, such as a title, is kept and is not worth a new id.
             let Some(covered) = written.covers([path.clone()])? else { continue };
             covered
         };

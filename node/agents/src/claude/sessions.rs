@@ -1,4 +1,5 @@
-//! The files in `sessions/`, by which each Claude Code process says what it has open. They outlive a killed process.
+//! The files in `sessions/`, by which each Claude Code process says what it has open. They outlive
+//! a killed process.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,5 @@
-//! This machine's settings for Codex. A project's own are not read: they come with the code, from another machine.
+//! This machine's settings for Codex. A project's own are not read: they come with the code, from
+//! another machine.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,8 @@ impl Config {
         (!known && ours != recorded).then_some(ours)
     }
 
-    /// Whether the person has told Codex to trust the folder, its checkout, or the checkout that that is a worktree of.
+    /// Whether the person has told Codex to trust the folder, its checkout, or the checkout that
+    /// that is a worktree of.
     pub fn trusts(&self, cwd: &Path) -> bool {
         let checkout = cwd.ancestors().find(|folder| folder.join(".git").exists());
         let main = checkout.and_then(main_checkout);

@@ -14,7 +14,8 @@ use crate::json::Json;
 use crate::lines::Lines;
 use crate::{Found, files};
 
-/// Says which thread's file `path` is. A subagent's belongs to its highest ancestor on this machine.
+/// Says which thread's file `path` is. A subagent's belongs to its highest ancestor on this
+/// machine.
 pub fn identify(rollouts: &Rollouts, path: &Path) -> io::Result<Option<Found>> {
     let inside = path.starts_with(&rollouts.sessions) || path.starts_with(&rollouts.archive);
     let Some(name) = Name::of(path).filter(|_| inside && path.is_file()) else { return Ok(None) };

@@ -16,7 +16,8 @@ use super::render::record;
 use crate::lines::Lines;
 use crate::{Error, Launch, files};
 
-/// Resumes in `cwd` with this machine's permissions; each that is not passed is inherited from the rollout.
+/// Resumes in `cwd` with this machine's permissions; each that is not passed is inherited from the
+/// rollout.
 pub fn resume(codex: &Codex, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
     let config = Config::read(&codex.installation.home);
     let setting = |key: &str, value: &Value| ["--config".to_owned(), format!("{key}={value}")];

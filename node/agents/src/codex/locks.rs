@@ -22,8 +22,8 @@ pub fn thread(path: &Path) -> Option<Uuid> {
     files::uuid(path.file_name()?.to_str()?.strip_suffix(".lock")?)
 }
 
-/// The threads that are locked. Trying a lock could make Codex refuse to resume, so the system's list is read; where
-/// there is none, a lock file counts as held.
+/// The threads that are locked. Trying a lock could make Codex refuse to resume, so the system's
+/// list is read; where there is none, a lock file counts as held.
 pub fn held(folder: &Path) -> Vec<Uuid> {
     let entries = files::list(folder).unwrap_or_default().into_iter();
     let locks: Vec<_> =
@@ -89,7 +89,8 @@ impl Flock {
 
 impl Drop for Flock {
     fn drop(&mut self) {
-        // Closing is not enough while a child that another thread has just forked shares the descriptor.
+        // Closing is not enough while a child that another thread has just forked shares the
+        // descriptor.
         let _ = self.0.unlock();
     }
 }

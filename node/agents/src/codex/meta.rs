@@ -16,7 +16,8 @@ pub struct Meta {
     /// A byte order mark came before it, which Codex cannot read.
     pub marked: bool,
     pub id: Option<Uuid>,
-    /// For a subagent, the thread at the top of its tree and then the one that started it, as far as it names them.
+    /// For a subagent, the thread at the top of its tree and then the one that started it, as far
+    /// as it names them.
     pub ancestors: Vec<Uuid>,
     pub base: Option<Base>,
 }

@@ -22,7 +22,8 @@ pub struct Name {
 
 /// Tells one revert of a thread from another whatever id the thread has; later ones are greater.
 ///
-/// Codex needs rollout ids to be unique, so a thread that is restored under another id needs others for its reverts.
+/// Codex needs rollout ids to be unique, so a thread that is restored under another id needs others
+/// for its reverts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revert(Uuid);
 

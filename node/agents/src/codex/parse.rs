@@ -1,8 +1,9 @@
 //! The records of a Codex rollout.
 //!
-//! Codex writes most things twice, as a response item and as an event, and which events it keeps has changed between
-//! versions. So each thing is read from one place: messages from events, since response items mix them with injected
-//! context; tools and reasoning from response items, which every version has.
+//! Codex writes most things twice, as a response item and as an event, and which events it keeps
+//! has changed between versions. So each thing is read from one place: messages from events, since
+//! response items mix them with injected context; tools and reasoning from response items, which
+//! every version has.
 
 use pan_model::{Content, Format, Kind};
 
@@ -137,7 +138,8 @@ fn response_item(payload: Json<'_>, has_items: bool, out: &mut Reading) {
     }
 }
 
-/// The two things that only the model's copy of a user message holds: a `!` command, and the bytes of attached files.
+/// The two things that only the model's copy of a user message holds: a `!` command, and the bytes
+/// of attached files.
 fn context(content: Json<'_>, out: &mut Reading) {
     let mut attached = None;
     for part in content.list() {

@@ -5,6 +5,7 @@
 //! appends to the result also fits the source. Nothing in it is random, so a copy from an earlier
 //! restore is a prefix of the next.
 
+use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use serde_json::{Value, json};
@@ -40,7 +41,8 @@ enum Origin {
 }
 
 impl<'a> Renderer<'a> {
-    /// Writes the file `name`, with the history that it builds on if `flatten`. Says whether its bytes are the source's.
+    /// Writes the file `name`, with the history that it builds on if `flatten`. Says whether its
+    /// bytes are the source's.
     pub fn write(&mut self, name: &str, flatten: bool, draft: &mut Draft) -> Result<bool, Error> {
         let origin = Origin::File(name.to_owned());
         let meta = self.meta(&origin)?;
@@ -84,11 +86,11 @@ impl<'a> Renderer<'a> {
     /// The rollouts that hold a file's earlier history, the nearest first.
     fn bases(&self, head: &Meta) -> Result<Vec<(Origin, Base)>, Error> {
         let names = self.source.names();
-        let mut bases: Vec<(Origin, Base)> = Vec::new();
+        let mut bases = Vec::new();
         let (mut next, mut thread, mut ours) = (head.base, head.id, true);
+        let mut seen = BTreeSet::new();
         while let Some(base) = next {
-            // Each base ends before the one that builds on it, which rules out a circle.
-            if bases.last().is_some_and(|(_, later)| later.end <= base.end) {
+            if !seen.insert(base.rollout) {
                 return Err(Error::MissingBase { id: base.rollout.to_string() });
             }
             let revert =
@@ -102,7 +104,12 @@ impl<'a> Renderer<'a> {
             };
             let meta = self.meta(&origin)?;
             (next, thread, ours) = (meta.base, meta.id, matches!(origin, Origin::File(_)));
-            bases.push((origin, base));
+            match &mut next {
+                // The link was made to a copy that had been written out, and reaches none of this
+                // file's own lines.
+                Some(earlier) if earlier.end >= base.end => earlier.end = base.end,
+                _ => bases.push((origin, base)),
+            }
         }
         Ok(bases)
     }

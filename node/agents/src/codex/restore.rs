@@ -1,7 +1,8 @@
 //! Choosing where a thread's rollouts go, and which local ones they may replace.
 //!
-//! Codex's database remembers each thread's path, whether it is archived, and how far into the file its display has been
-//! read. So a thread that is already here keeps its id only if its newest file is extended where it lies.
+//! Codex's database remembers each thread's path, whether it is archived, and how far into the file
+//! its display has been read. So a thread that is already here keeps its id only if its newest file
+//! is extended where it lies.
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -90,7 +91,8 @@ impl<'a> Thread<'a> {
         let mut attempt = Attempt { thread: self, renderer, plan: Plan::new(&id.to_string()) };
         attempt.plan.guard(lock);
         for revert in [None].into_iter().chain(self.head.map(Some)) {
-            // Codex takes the file with the latest time in its name for the newest, and a new id would win a tie.
+            // Codex takes the file with the latest time in its name for the newest, and a new id
+            // would win a tie.
             let time = self.time.saturating_add(SignedDuration::from_secs(revert.is_some().into()));
             let name = Name { time, thread: id, revert };
             if !attempt.place(&side_name(revert), name, &local, true)? {
@@ -136,7 +138,8 @@ impl Attempt<'_> {
     ) -> Result<bool, Error> {
         let copies = local.iter().filter(|rollout| rollout.name.rollout() == name.rollout());
         let copies: Vec<_> = copies.map(|rollout| rollout.path.clone()).collect();
-        // Codex displays a base's turns only on the machine that made the link, so everywhere else they are written out.
+        // Codex displays a base's turns only on the machine that made the link, so everywhere else
+        // they are written out.
         let (path, linked) = match copies.first() {
             Some(copy) => {
                 let meta = files::reader(copy).and_then(Meta::read).ok().flatten();

@@ -141,6 +141,15 @@ fn a_fork_is_written_out_elsewhere_and_stays_linked_where_it_was_made() {
 }
 
 #[test]
+fn a_link_into_written_out_history_reaches_the_file_that_holds_it() {
+    let mut saved = Saved::new(meta(2, X, &builds_on(Y, 2)) + &said(3, "last"));
+    saved.others.insert(Y.into(), meta(3, Y, &builds_on(Z, 3)) + &said(4, "dropped"));
+    saved.others.insert(Z.into(), meta(0, Z, &[]) + &said(1, "one") + &said(2, "dropped"));
+    let machine = Machine::new(Codex);
+    assert_eq!(prompts(&machine.restore(&saved).transcript()), ["one", "last"]);
+}
+
+#[test]
 fn a_fork_of_itself_is_refused() {
     let text = meta(2, X, &builds_on(X, 2));
     assert!(matches!(Machine::new(Codex).stage(&Saved::new(text)), Err(Error::MissingBase { .. })));
