@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{At, if_present};
-use crate::{Oid, Remote, Result, history};
+use crate::{Error, Oid, Remote, Result, history};
 
 /// A work tree of a git repository: the main one or a linked worktree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Checkout {
     /// Finds the checkout that holds `folder`; `None` if there is none, or no such folder.
     pub fn discover(folder: &Path) -> Result<Option<Self>> {
         let Some(folder) = if_present(folder.canonicalize()).at(folder)? else { return Ok(None) };
-        folder.ancestors().find(|root| is_checkout(root)).map(Self::at).transpose()
+        folder.ancestors().find(|root| is_checkout(root)).map_or(Ok(None), Self::at)
     }
 
     /// The current branch and commit.
@@ -57,15 +57,19 @@ impl Checkout {
         let mut roots = vec![self.main_root.clone()];
         roots.extend(linked);
         Ok(roots
-            .into_iter()
+            .iter()
             .filter(|root| is_checkout(root))
-            .map(|root| Self { root, ..self.clone() })
+            .filter_map(|root| Self::at(root).ok()?)
             .collect())
     }
 
-    pub(crate) fn at(root: &Path) -> Result<Self> {
+    /// The checkout whose `.git` is in `root`, unless the repository is bare.
+    pub(crate) fn at(root: &Path) -> Result<Option<Self>> {
         let root = root.canonicalize().at(root)?;
         let repo = open(&root)?;
+        if repo.workdir().is_none() {
+            return Ok(None);
+        }
         let common = repo.common_dir().canonicalize().at(repo.common_dir())?;
         let main_root = match common.parent() {
             _ if repo.git_dir() == repo.common_dir() => root.clone(),
@@ -80,12 +84,19 @@ impl Checkout {
                 .to_bstring();
             Some(Remote::new(name, &url.to_string(), &main_root))
         });
-        Ok(Self { root, main_root, remote })
+        Ok(Some(Self { root, main_root, remote }))
     }
 }
 
 impl Head {
     pub(crate) fn read(repo: &gix::Repository) -> Result<Self> {
+        if repo
+            .config_snapshot()
+            .string("extensions.refStorage")
+            .is_some_and(|format| format != "files")
+        {
+            return Err(Error::Reftable);
+        }
         let head = repo.head()?;
         let branch =
             head.referent_name().and_then(|name| name.as_bstr().strip_prefix(b"refs/heads/"));
@@ -105,6 +116,10 @@ pub(crate) fn is_checkout(folder: &Path) -> bool {
 /// Opens the repository whose work tree is `root`.
 pub(crate) fn open(root: &Path) -> Result<gix::Repository> {
     let mut repo = gix::open(root)?;
+    // An inherited `GIT_WORK_TREE` is about some other repository.
+    if repo.workdir().is_some_and(|folder| folder != root) {
+        repo.set_workdir(root.to_owned())?;
+    }
     // Packs hold objects under their true names.
     repo.objects.ignore_replacements = true;
     Ok(repo)

@@ -45,7 +45,7 @@ pub fn drift(checkout: &Checkout, then: &Position) -> Result<Vec<String>> {
         sentences.push(format!("The work was at commit {commit}; this checkout {now}."));
     }
     if let Some(dirty) = then.dirty
-        && dirty != Scanner::new(&checkout.root, None).scan_all()?.snapshot.is_dirty()
+        && dirty != Scanner::new(&checkout.root).scan_all()?.snapshot.is_dirty()
     {
         sentences.push(match dirty {
             true => "The work had uncommitted changes; this checkout has none.".to_owned(),

@@ -47,6 +47,11 @@ pub enum Error {
     /// The checkout and the snapshot use different hash functions.
     #[error("the checkout and the snapshot use different git object formats")]
     ObjectFormat,
+    /// The repository keeps its refs in a format that gix cannot read.
+    #[error(
+        "the repository uses reftable, which pan cannot read; `git refs migrate --ref-format=files` converts it"
+    )]
+    Reftable,
     /// A clone was asked for with neither a URL nor a snapshot.
     #[error("there is no remote and no snapshot to clone from")]
     NothingToClone,

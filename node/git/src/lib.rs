@@ -22,6 +22,7 @@ mod program;
 mod remote;
 mod restore;
 mod scan;
+mod scratch;
 mod search;
 mod snapshot;
 mod snapshotter;

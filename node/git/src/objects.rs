@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 use gix::bstr::BString;
@@ -54,6 +54,8 @@ impl TryFrom<String> for Oid {
 pub(crate) struct Objects {
     pub repo: gix::Repository,
     cache: Option<gix::Repository>,
+    /// Where the bytes of changed files go.
+    files: Option<gix::Repository>,
 }
 
 pub(crate) struct Commit {
@@ -79,7 +81,18 @@ impl Objects {
     pub fn open(root: &Path, store: Option<&Store>) -> Result<Self> {
         let repo = checkout::open(root)?;
         let cache = store.map(|store| store.repo(repo.object_hash())).transpose()?;
-        Ok(Self { repo, cache })
+        Ok(Self { repo, cache, files: None })
+    }
+
+    /// Keeps the bytes of changed files in `store`. Otherwise they are only named.
+    pub fn keeping_files_in(mut self, store: Option<&Store>) -> Result<Self> {
+        self.files = store.map(|store| store.repo(self.repo.object_hash())).transpose()?;
+        Ok(self)
+    }
+
+    /// The folders that hold objects, other than the store's own.
+    pub fn other_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().chain([&self.repo]).map(|repo| repo.common_dir().join("objects"))
     }
 
     pub fn read(&self, id: Oid) -> Result<Vec<u8>> {
@@ -100,17 +113,14 @@ impl Objects {
         Ok(Oid(gix::objs::compute_hash(self.repo.object_hash(), kind, data)?))
     }
 
-    /// Stores `data`, whose name is `id`. A copy that a power cut left empty is replaced.
-    pub fn keep(&self, kind: Kind, data: &[u8], id: Oid) -> Result<()> {
-        if let Some(cache) = self.cache.as_ref().filter(|cache| size_in(cache, id).is_none()) {
-            (*cache.objects).write_buf_with_known_id(kind, data, id.0)?;
-        }
-        Ok(())
+    /// Keeps a changed file's bytes, whose name is `id`.
+    pub fn keep_file(&self, data: &[u8], id: Oid) -> Result<()> {
+        self.files.iter().try_for_each(|files| write_to(files, Kind::Blob, data, id))
     }
 
     pub fn write(&self, kind: Kind, data: &[u8]) -> Result<Oid> {
         let id = self.name(kind, data)?;
-        self.keep(kind, data, id).map(|()| id)
+        self.cache.iter().try_for_each(|cache| write_to(cache, kind, data, id)).map(|()| id)
     }
 
     pub fn commit(&self, id: Oid) -> Result<Commit> {
@@ -176,9 +186,18 @@ impl Objects {
     fn sources(&self, id: Oid) -> impl Iterator<Item = &gix::Repository> {
         self.cache
             .iter()
+            .chain(&self.files)
             .chain([&self.repo])
             .filter(move |source| source.object_hash() == id.0.kind())
     }
+}
+
+/// Writes an object unless it is there. A copy that a power cut left empty is replaced.
+fn write_to(repo: &gix::Repository, kind: Kind, data: &[u8], id: Oid) -> Result<()> {
+    if size_in(repo, id).is_none() {
+        (*repo.objects).write_buf_with_known_id(kind, data, id.0)?;
+    }
+    Ok(())
 }
 
 fn size_in(repo: &gix::Repository, id: Oid) -> Option<u64> {

@@ -14,6 +14,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
@@ -73,7 +74,7 @@ impl Wanted {
     pub fn write_git_pack(
         &self,
         store: &Store,
-        repo: &gix::Repository,
+        objects: &Objects,
         out: &mut dyn Write,
     ) -> Result<()> {
         let mut list = Vec::new();
@@ -82,15 +83,15 @@ impl Wanted {
             list.extend(path.iter().filter(|byte| byte.is_ascii_graphic()).take(1000));
             list.push(b'\n');
         }
-        let borrowed = repo.common_dir().join("objects");
-        let escaped = borrowed.as_os_str().as_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
+        let quoted = |folder: PathBuf| {
+            let escaped = folder.as_os_str().as_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
+            [b"\"", &*escaped, b"\""].concat()
+        };
+        let borrowed = Vec::from_iter(objects.other_folders().map(quoted)).join(&b':');
         store
-            .git(repo.object_hash(), "pack-objects")?
+            .git(objects.repo.object_hash(), "pack-objects")?
             .args(["--stdout", "--quiet", "--delta-base-offset", "--window-memory=64m"])
-            .env(
-                "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-                OsString::from_vec([b"\"", &*escaped, b"\""].concat()),
-            )
+            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", OsString::from_vec(borrowed))
             .stream(&mut list.as_slice(), out)
     }
 }
@@ -115,7 +116,7 @@ pub fn write(
         let header = [pointer.sha256.as_bytes(), &pointer.size.to_be_bytes()].concat();
         io::copy(&mut header.chain(File::open(&path).at(&path)?), out).map_err(Error::Stream)?;
     }
-    wanted.write_git_pack(store, &objects.repo, out)
+    wanted.write_git_pack(store, objects, out)
 }
 
 pub fn read(store: &Store, kind: Kind, pack: &mut dyn Read) -> Result<()> {

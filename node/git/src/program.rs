@@ -5,7 +5,11 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
+use gix::bstr::ByteSlice;
+
+use crate::error::At;
 use crate::{Error, Result};
 
 const SETTINGS: [&str; 9] = [
@@ -92,6 +96,24 @@ impl Git {
     pub fn run(mut self) -> Result<Vec<u8>> {
         let output = self.command.output().map_err(Error::NoGit)?;
         self.check(output)
+    }
+
+    /// Runs a command that locks the index, on the file `input`. An editor's `git status` holds
+    /// that lock for a moment after every change, so this waits a second for it.
+    pub fn run_on_index(mut self, input: &Path) -> Result<()> {
+        let mut pauses = (0..7).map(|round| Duration::from_millis(8 << round));
+        loop {
+            self.command.stdin(File::open(input).at(input)?);
+            let output = self.command.output().map_err(Error::NoGit)?;
+            match pauses.next() {
+                Some(pause)
+                    if !output.status.success() && output.stderr.contains_str("index.lock") =>
+                {
+                    std::thread::sleep(pause)
+                }
+                _ => return self.check(output).map(drop),
+            }
+        }
     }
 
     /// Runs a command that reads all of its input before it writes.

@@ -39,7 +39,7 @@ pub fn find_checkouts(home: &Path) -> Vec<Checkout> {
     while let Some((folder, depth)) = queue.pop_front() {
         let checkout = is_checkout(&folder);
         if checkout {
-            found.extend(Checkout::at(&folder).ok());
+            found.extend(Checkout::at(&folder).ok().flatten());
         }
         // A home folder is often itself a checkout, of configuration files.
         if depth == MAX_DEPTH || (checkout && depth > 0) || budget == 0 {

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::objects::Objects;
 use crate::scan::Scanner;
+use crate::scratch::Scratch;
 use crate::watch::Watch;
 use crate::{Checkout, Error, Result, Snapshot, Store, pack};
 
@@ -13,15 +13,15 @@ use crate::{Checkout, Error, Result, Snapshot, Store, pack};
 pub struct Snapshotter {
     checkout: Checkout,
     store: Store,
-    scanner: Scanner,
+    /// Made by the first scan.
+    reading: Option<(Scanner, Scratch)>,
     watch: Option<Watch>,
 }
 
 impl Snapshotter {
     /// Reads nothing yet.
     pub fn new(store: &Store, checkout: &Checkout) -> Self {
-        let scanner = Scanner::new(&checkout.root, Some(store));
-        Self { checkout: checkout.clone(), store: store.clone(), scanner, watch: None }
+        Self { checkout: checkout.clone(), store: store.clone(), reading: None, watch: None }
     }
 
     /// Reads the checkout once, then calls `on_change` whenever its files, index or refs change.
@@ -52,31 +52,47 @@ impl Snapshotter {
 
     /// Writes the objects of `snapshot` that neither its bases nor `earlier` hold; often nothing.
     ///
-    /// Call it soon after [`take`](Self::take): commits and staged files are read from the
-    /// checkout. Whoever restores `snapshot` needs the packs of all of `earlier` too.
+    /// Call it soon after this snapshotter took `snapshot`: commits and staged files are read from
+    /// the checkout, and changed files are kept for the last four different snapshots only.
+    /// Whoever restores `snapshot` needs the packs of all of `earlier` too.
     pub fn pack(
         &mut self,
         snapshot: &Snapshot,
         earlier: &[Snapshot],
         out: &mut dyn Write,
     ) -> Result<()> {
-        let objects = Objects::open(&self.checkout.root, Some(&self.store))?;
+        let (scanner, _) = reading(&mut self.reading, &self.store, &self.checkout)?;
+        let objects = scanner.objects()?;
         snapshot.check(&objects.repo)?;
-        // If the store lost a file, the next snapshot must put it back.
-        pack::write(&self.store, &objects, snapshot, earlier, out)
-            .inspect_err(|_| self.scanner.forget())
+        // If a kept file went missing, the next snapshot must put it back.
+        pack::write(&self.store, &objects, snapshot, earlier, out).inspect_err(|_| scanner.forget())
     }
 
     fn scan(&mut self) -> Result<(Snapshot, Option<notify::Error>)> {
-        let Some(watch) = &mut self.watch else {
-            return Ok((self.scanner.scan_all()?.snapshot, None));
+        let (scanner, scratch) = reading(&mut self.reading, &self.store, &self.checkout)?;
+        let scan = match &mut self.watch {
+            Some(watch) => scanner.scan(&watch.touched(), watch)?,
+            None => scanner.scan_all()?,
         };
-        let touched = watch.touched();
-        let snapshot = self.scanner.scan(&touched, watch)?.snapshot;
-        let failure = watch.take_failure();
+        scratch.advance(&scan)?;
+        let failure = self.watch.as_mut().and_then(Watch::take_failure);
         if failure.is_some() {
             self.watch = None;
         }
-        Ok((snapshot, failure))
+        Ok((scan.snapshot, failure))
+    }
+}
+
+fn reading<'a>(
+    slot: &'a mut Option<(Scanner, Scratch)>,
+    store: &Store,
+    checkout: &Checkout,
+) -> Result<&'a mut (Scanner, Scratch)> {
+    match slot {
+        Some(reading) => Ok(reading),
+        None => {
+            let scratch = Scratch::inside(store)?;
+            Ok(slot.insert((Scanner::keeping(&checkout.root, store, &scratch.store), scratch)))
+        }
     }
 }

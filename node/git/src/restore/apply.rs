@@ -4,9 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::branch::{BranchMove, label, numbered};
+use super::files::{self, Stamps};
 use super::import::{fetch_base, import};
 use super::journal::{Journal, Restore};
-use super::{Action, Plan, files, steps};
+use super::plan::Request;
+use super::{Action, Plan, steps};
 use crate::error::At;
 use crate::objects::Objects;
 use crate::program::Git;
@@ -48,87 +50,81 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
         fetch_base(&plan.checkout, &plan.request.snapshot)?;
     }
     let journal = Journal::lock(journal_dir)?;
-    let root = plan.checkout.root.clone();
     for _ in 0..ATTEMPTS {
         // Stamped before the look that confirms the plan, so that any later edit shows.
-        let stamps = files::stamps(&root, &plan.steps)?;
-        let mut request = plan.request.clone();
-        request.options.force_worktree |= matches!(plan.action, Action::Worktree { .. });
-        let fresh = request.assess(&plan.checkout)?;
-        let confirmed = fresh.steps == plan.steps;
-        plan = fresh;
-        let (store, snapshot) = (&request.store, &request.snapshot);
-        match &plan.action {
-            Action::NeedsBase(commit) => {
-                return Err(Error::MissingBase { commit: *commit, source: None });
-            }
+        let stamps = files::stamps(&plan.checkout.root, &plan.steps)?;
+        plan.request.options.force_worktree |= matches!(plan.action, Action::Worktree { .. });
+        plan.request.saves_work = !plan.steps.is_empty();
+        let fresh = plan.request.assess(&plan.checkout)?;
+        match fresh.action.clone() {
+            Action::NeedsBase(commit) => return Err(Error::MissingBase { commit, source: None }),
             Action::Unchanged => {
-                return Ok(Applied {
-                    root,
-                    outcome: Outcome::Unchanged,
-                    replaced: None,
-                    spared: Vec::new(),
-                });
+                return Ok(Applied::new(fresh.checkout.root, Outcome::Unchanged, Vec::new()));
             }
-            Action::InPlace(_) if !confirmed => {}
-            Action::InPlace(branch) => {
-                let replaced =
-                    plan.found.filter(|found| found.is_dirty() && !found.same_content(snapshot));
-                replaced.iter().try_for_each(|found| store.mark("saved", found))?;
-                import(store, &root, snapshot)?;
-                let restore = Restore {
-                    stamps,
-                    ..Restore::new(store, &root, snapshot, branch.clone(), plan.steps)
-                };
-                return Ok(Applied {
-                    spared: journal.run(&restore, store)?,
-                    root,
-                    outcome: Outcome::InPlace,
-                    replaced,
-                });
-            }
+            Action::InPlace(_) if fresh.steps != plan.steps => plan = fresh,
+            Action::InPlace(branch) => return in_place(fresh, branch, stamps, &journal),
             Action::Worktree { branch, .. } => {
-                import(store, &root, snapshot)?;
-                let objects = Objects::open(&root, Some(store))?;
-                let steps = steps::from_nothing(&objects, snapshot)?;
-                let start =
-                    snapshot.head.commit.map_or_else(|| empty_commit(&objects, &root), Ok)?;
-                let from = Head { branch: None, commit: Some(start) };
-                let to = Head { branch: branch.clone(), commit: snapshot.head.commit };
-                let folder = worktree_folder(worktrees_dir, &plan.checkout.main_root, &to)?;
-                let restore = Restore::new(
-                    store,
-                    &folder,
-                    snapshot,
-                    BranchMove::new(&objects.repo, from, to),
-                    steps,
-                );
-                let spared = journal.run(&Restore { worktree_of: Some(root), ..restore }, store)?;
-                return Ok(Applied {
-                    root: folder,
-                    outcome: Outcome::Worktree,
-                    replaced: None,
-                    spared,
-                });
+                return in_worktree(fresh, branch, worktrees_dir, &journal);
             }
         }
     }
-    Err(Error::MovedOn(root))
+    Err(Error::MovedOn(plan.checkout.root))
 }
 
-/// A folder that does not exist yet, named for the project and the branch.
-fn worktree_folder(worktrees_dir: &Path, main_root: &Path, head: &Head) -> Result<PathBuf> {
+impl Applied {
+    fn new(root: PathBuf, outcome: Outcome, spared: Vec<String>) -> Self {
+        Self { root, outcome, replaced: None, spared }
+    }
+}
+
+fn in_place(plan: Plan, branch: BranchMove, stamps: Stamps, journal: &Journal) -> Result<Applied> {
+    let (root, Request { store, snapshot, .. }) = (plan.checkout.root, &plan.request);
+    let replaced = plan.found.filter(|found| found.is_dirty() && !plan.steps.is_empty());
+    replaced.iter().try_for_each(|found| store.mark("saved", found))?;
+    import(store, &root, snapshot)?;
+    let restore = Restore { stamps, ..Restore::new(store, &root, snapshot, branch, plan.steps) };
+    let spared = journal.run(&restore, store)?;
+    Ok(Applied { replaced, ..Applied::new(root, Outcome::InPlace, spared) })
+}
+
+fn in_worktree(
+    plan: Plan,
+    branch: Option<String>,
+    worktrees_dir: &Path,
+    journal: &Journal,
+) -> Result<Applied> {
+    let (root, Request { store, snapshot, .. }) = (plan.checkout.root, &plan.request);
+    import(store, &root, snapshot)?;
+    let objects = Objects::open(&root, Some(store))?;
+    let steps = steps::from_nothing(&objects, snapshot)?;
+    let project = plan.checkout.main_root.file_name().unwrap_or_default().to_string_lossy();
+    let name = format!("{project}-{}", label(branch.as_deref().unwrap_or("detached")));
+    let folder = new_folder(&objects.repo, worktrees_dir, &name)?;
+
+    let start = snapshot.head.commit.map_or_else(|| empty_commit(&objects, &root), Ok)?;
+    let from = Head { branch: None, commit: Some(start) };
+    let branch =
+        BranchMove::new(&objects.repo, from, Head { branch, commit: snapshot.head.commit });
+    let restore = Restore::new(store, &folder, snapshot, branch, steps);
+    let spared = journal.run(&Restore { worktree_of: Some(root), ..restore }, store)?;
+    Ok(Applied::new(folder, Outcome::Worktree, spared))
+}
+
+/// A folder that neither exists nor belongs to a worktree that was deleted by hand.
+fn new_folder(repo: &gix::Repository, worktrees_dir: &Path, name: &str) -> Result<PathBuf> {
     fs::create_dir_all(worktrees_dir).at(worktrees_dir)?;
     let parent = worktrees_dir.canonicalize().at(worktrees_dir)?;
-    let project = main_root.file_name().unwrap_or_default().to_string_lossy();
-    let name = format!("{project}-{}", label(head.branch.as_deref().unwrap_or("detached")));
+    let registered: Vec<_> =
+        repo.worktrees()?.iter().filter_map(|worktree| worktree.base().ok()).collect();
+    let is_free =
+        |folder: &PathBuf| fs::symlink_metadata(folder).is_err() && !registered.contains(folder);
     let name: String = name
         .chars()
         .map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' })
         .take(60)
         .collect();
     let mut folders = numbered(name.trim_start_matches('-')).map(|name| parent.join(name));
-    Ok(folders.find(|folder| fs::symlink_metadata(folder).is_err()).expect("the names never end"))
+    Ok(folders.find(is_free).expect("the names never end"))
 }
 
 /// Git before 2.42 can only add a worktree at a commit, so an unborn branch starts from this one.

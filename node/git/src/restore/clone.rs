@@ -48,7 +48,8 @@ pub fn clone(
         (None, None) => return Err(Error::NothingToClone),
     };
     git.arg(folder).run()?;
-    let checkout = Checkout::at(folder)?;
+    let checkout =
+        Checkout::at(folder)?.ok_or(Error::Malformed("the new clone, which has no work tree"))?;
     let restored =
         snapshot.map_or(Ok(()), |snapshot| restore(store, &checkout, snapshot, journal_dir));
     let untouched = !checkout::open(&checkout.root)?.git_dir().join("index").exists();

@@ -19,6 +19,9 @@ use crate::paths::{self, on_disk, probe};
 use crate::scan::{Ignores, Index};
 use crate::stamp::Stamp;
 
+/// The status of the files that a restore replaces or removes, as it found them.
+pub type Stamps = BTreeMap<BString, Stamp>;
+
 /// A path that the steps need and that holds something they do not account for.
 pub fn in_the_way(root: &Path, steps: &[Step]) -> Result<Option<BString>> {
     let replaced: HashSet<_> =
@@ -51,7 +54,7 @@ pub fn in_the_way(root: &Path, steps: &[Step]) -> Result<Option<BString>> {
 }
 
 /// The present status of each file that the steps replace or remove.
-pub fn stamps(root: &Path, steps: &[Step]) -> Result<BTreeMap<BString, Stamp>> {
+pub fn stamps(root: &Path, steps: &[Step]) -> Result<Stamps> {
     let mut stamps = BTreeMap::new();
     for step in steps.iter().filter(|step| replaces_file(step)) {
         stamps.extend(stamp(root, &step.path).at(root)?.map(|stamp| (step.path.clone(), stamp)));
@@ -65,7 +68,7 @@ pub fn place(
     objects: &Objects,
     staging: &Staging,
     steps: &[Step],
-    stamps: &BTreeMap<BString, Stamp>,
+    stamps: &Stamps,
 ) -> Result<Vec<String>> {
     let mut spared = Vec::new();
     let mut attempt = |step: &Step, change: &dyn Fn(&BStr, Option<Stamp>) -> io::Result<bool>| {

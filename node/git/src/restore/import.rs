@@ -85,7 +85,7 @@ fn copy_objects(store: &Store, root: &Path, snapshot: &Snapshot) -> Result<()> {
     if !wanted.is_empty() {
         // One pack arrives whole or not at all, so a commit is never there without its files.
         let mut pack = tempfile::tempfile_in(store.dir()).at(store.dir())?;
-        wanted.write_git_pack(store, repo, &mut pack)?;
+        wanted.write_git_pack(store, &objects, &mut pack)?;
         pack.rewind().at(store.dir())?;
         Git::new(root, "index-pack").arg("--stdin").input(pack).run()?;
     }

@@ -4,7 +4,6 @@
 //! before the checkout changes and is removed when all is done. Each change is made only if its
 //! target is still as the restore first found it, so a second run finishes the first.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter};
 use std::os::unix::ffi::OsStrExt;
@@ -14,14 +13,15 @@ use gix::bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::branch::{self, BranchMove};
+use super::files::{self, Stamps};
+use super::may_stop_here;
 use super::staging::Staging;
 use super::steps::Step;
-use super::{files, may_stop_here};
 use crate::checkout::is_checkout;
 use crate::error::At;
 use crate::objects::Objects;
 use crate::program::Git;
-use crate::stamp::Stamp;
+
 use crate::{Error, Result, Snapshot, Store, Upstream};
 
 /// The extension of a journal file, which carries the format's version.
@@ -92,8 +92,8 @@ pub(super) struct Restore {
     pub branch: BranchMove,
     pub upstream: Option<Upstream>,
     pub steps: Vec<Step>,
-    /// The files that the steps replace or remove, as they were.
-    pub stamps: BTreeMap<BString, Stamp>,
+
+    pub stamps: Stamps,
 }
 
 impl Journal {
@@ -151,17 +151,15 @@ impl Restore {
                 .filter(|_| branch.to.branch == snapshot.head.branch),
             branch,
             steps,
-            stamps: BTreeMap::new(),
+            stamps: Stamps::new(),
         }
     }
 
     fn add_worktree(&self) -> Result<()> {
         if let Some(checkout) = &self.worktree_of {
-            // Without `--force`, git refuses the folder of a worktree that was deleted by hand.
             let add = Git::new(checkout, "worktree").args([
                 "add",
                 "--quiet",
-                "--force",
                 "--no-checkout",
                 "--detach",
                 "--",

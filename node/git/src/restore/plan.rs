@@ -77,6 +77,8 @@ pub(super) struct Request {
     pub snapshot: Snapshot,
     earlier: Vec<Snapshot>,
     pub options: Options,
+    /// Whether to put the uncommitted work that is found into the store.
+    pub saves_work: bool,
 }
 
 /// Plans to put `snapshot`, whose packs are unpacked in `store`, into `checkout`.
@@ -166,6 +168,7 @@ impl Request {
             snapshot: snapshot.clone(),
             earlier: earlier.to_vec(),
             options: options.clone(),
+            saves_work: false,
         }
     }
 
@@ -192,7 +195,10 @@ impl Request {
         } else if self.options.busy.iter().any(is_busy) {
             (Obstacle::TurnRunning, None)
         } else {
-            let scan = Scanner::new(&checkout.root, Some(&self.store)).scan_all()?;
+            let scan = match self.saves_work {
+                true => Scanner::keeping(&checkout.root, &self.store, &self.store).scan_all()?,
+                false => Scanner::new(&checkout.root).scan_all()?,
+            };
             if scan.snapshot.same_content(&self.snapshot)
                 && is_on_branch_of(&scan.snapshot.head, &self.snapshot)
             {

@@ -12,7 +12,7 @@ pub fn remove_worktree(worktree: &Checkout) -> Result<()> {
     if worktree.root == worktree.main_root {
         return refuse("it is the main checkout");
     }
-    let found = Scanner::new(&worktree.root, None).scan_all()?.snapshot;
+    let found = Scanner::new(&worktree.root).scan_all()?.snapshot;
     if found.is_dirty() || found.counts.left_behind > 0 {
         return refuse("it has uncommitted work");
     }

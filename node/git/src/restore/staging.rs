@@ -168,11 +168,12 @@ impl Staging {
             list.extend(record.as_ref());
             list.push(0);
         }
-        if !list.is_empty() {
-            let path = self.dir.join("input");
-            git.input(fs::write(&path, list).and_then(|()| File::open(&path)).at(&path)?).run()?;
+        if list.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let path = self.dir.join("input");
+        fs::write(&path, list).at(&path)?;
+        git.run_on_index(&path)
     }
 }
 

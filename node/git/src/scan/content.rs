@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         if !keep {
             return Ok(Content::Different);
         }
-        self.objects.keep(Kind::Blob, &bytes, id)?;
+        self.objects.keep_file(&bytes, id)?;
         Ok(Content::Kept(id))
     }
 

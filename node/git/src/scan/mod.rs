@@ -28,6 +28,7 @@ const MAX_LISTED_OMISSIONS: usize = 100;
 pub struct Scanner {
     root: PathBuf,
     store: Option<Store>,
+    files: Option<Store>,
     /// What `findings` was true of; `None` if the next scan must walk everything.
     basis: Option<Basis>,
     staged: Staged,
@@ -74,11 +75,12 @@ impl Touched {
 }
 
 impl Scanner {
-    /// Without a store, files are hashed and not kept.
-    pub fn new(root: &Path, store: Option<&Store>) -> Self {
+    /// A scanner that names what it finds and keeps none of it.
+    pub fn new(root: &Path) -> Self {
         Self {
             root: root.to_owned(),
-            store: store.cloned(),
+            store: None,
+            files: None,
             basis: None,
             staged: Staged::new(),
             findings: Findings::default(),
@@ -86,8 +88,18 @@ impl Scanner {
         }
     }
 
+    /// A scanner that keeps lists of changes in `store`, and changed files in `files`.
+    pub fn keeping(root: &Path, store: &Store, files: &Store) -> Self {
+        Self { store: Some(store.clone()), files: Some(files.clone()), ..Self::new(root) }
+    }
+
+    pub fn objects(&self) -> Result<Objects> {
+        Objects::open(&self.root, self.store.as_ref())?.keeping_files_in(self.files.as_ref())
+    }
+
+    /// Makes the next scan read every changed file again.
     pub fn forget(&mut self) {
-        *self = Self::new(&self.root, self.store.as_ref());
+        (self.basis, self.findings) = (None, Findings::default());
     }
 
     pub fn scan_all(&mut self) -> Result<Scan> {
@@ -97,7 +109,7 @@ impl Scanner {
     pub fn scan(&mut self, touched: &Touched, observer: &mut dyn Observer) -> Result<Scan> {
         // Taken first, so that after a failure nothing is assumed.
         let last = self.basis.take();
-        let objects = Objects::open(&self.root, self.store.as_ref())?;
+        let objects = self.objects()?;
         let head = Head::read(&objects.repo)?;
         let index =
             Index::read(&objects, &|folder| crate::paths::on_disk(&self.root, folder).exists())?;

@@ -228,7 +228,7 @@ impl<'a> Walk<'a> {
             self.observer.entering(path);
             if is_checkout(&location) {
                 let mut inner = Inside { folder: path, observer: self.observer };
-                let scan = Scanner::new(&location, None).scan(&Touched::everything(), &mut inner);
+                let scan = Scanner::new(&location).scan(&Touched::everything(), &mut inner);
                 if !scan.is_ok_and(|scan| {
                     scan.snapshot.head.commit == Some(id)
                         && scan.changes.is_empty()

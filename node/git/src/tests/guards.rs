@@ -1,1 +1,116 @@
-//! x
+//! A snapshot is data: it cannot write outside the checkout, pass options or start anything.
+
+use gix::objs::Kind;
+
+use super::world::*;
+use crate::changes::{self, Change, Entry, Mode, State, Work};
+use crate::objects::Objects;
+use crate::*;
+
+/// A snapshot of `machine` with these untracked files added, whatever their paths.
+fn forged(machine: &Machine, files: &[(&str, Mode)]) -> Snapshot {
+    let objects = Objects::open(&machine.root, Some(&machine.store)).unwrap();
+    let id = objects.write(Kind::Blob, b"..").unwrap();
+    let change = |&(path, mode): &(&str, Mode)| Change {
+        path: path.into(),
+        committed: None,
+        state: State { index: None, work: Work::Raw(Entry { mode, id }) },
+    };
+    Snapshot {
+        changes: changes::write(&objects, &Vec::from_iter(files.iter().map(change))).unwrap(),
+        ..machine.take()
+    }
+}
+
+#[test]
+fn paths_that_leave_the_work_tree_are_refused() {
+    isolated(|world| {
+        let a = world.first(&format!("ln -s .. up; {FIRST_COMMIT}"));
+        let before = contents(&a.root);
+        let absolute = world.dir.join("escaped");
+        let paths = [
+            "../x",
+            "src/../../x",
+            ".git/config",
+            "src/.GIT/x",
+            "git~1/x",
+            "a//b",
+            "./x",
+            "",
+            "x\0y",
+            "up/x",
+        ];
+        let mut snapshots = Vec::from_iter(
+            paths
+                .iter()
+                .chain([&absolute.to_str().unwrap()])
+                .map(|path| forged(&a, &[(path, Mode::File)])),
+        );
+        snapshots.push(forged(&a, &[("link", Mode::Link), ("link/x", Mode::File)]));
+        for snapshot in snapshots {
+            for force_worktree in [false, true] {
+                let refused =
+                    a.plan_with(&snapshot, &Options { force_worktree, ..Options::default() });
+                assert!(matches!(refused, Err(Error::UnsafePath(_))), "{refused:?}");
+            }
+        }
+        assert_eq!(contents(&a.root), before);
+    });
+}
+
+#[test]
+fn names_are_never_options() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save("git update-ref refs/heads/--help HEAD; git symbolic-ref HEAD refs/heads/--help; echo x > x");
+        b.follow(&a, &snapshot, Outcome::InPlace);
+        assert_eq!(b.sh("git symbolic-ref HEAD"), "refs/heads/--help\n");
+
+        let head = Head { branch: Some("../../config".into()), ..snapshot.head.clone() };
+        assert!(matches!(
+            b.plan_with(&Snapshot { head, ..snapshot }, &Options::default()),
+            Err(Error::UnsafeName(_))
+        ));
+        let c = world.machine("c");
+        let cloned = |url| clone(&c.store, Some(url), None, &c.root, &c.journal());
+        assert!(matches!(cloned("--upload-pack=touch ran"), Err(Error::UnsafeName(_))));
+        c.at(&c.home).sh("git config --global protocol.ext.allow always");
+        assert!(cloned("ext::touch ran").unwrap_err().to_string().contains("not allowed"));
+    });
+}
+
+#[test]
+fn a_restore_runs_no_hook() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save("git commit -q --allow-empty -m base; git push -q; git switch -qc topic; echo x >> a.txt; git commit -qam x");
+        b.sh(r#"mkdir .git/hooks; printf '#!/bin/sh\ntouch ~/ran\n' > .git/spy; chmod +x .git/spy; git config core.fsmonitor "$PWD/.git/spy"
+            for hook in post-checkout post-merge post-index-change reference-transaction; do cp .git/spy .git/hooks/$hook; done"#);
+        assert_eq!(b.restore(&snapshot).outcome, Outcome::InPlace);
+        b.apply(
+            b.plan_with(&snapshot, &Options { force_worktree: true, ..Options::default() })
+                .unwrap(),
+        )
+        .unwrap();
+        b.sh("test ! -e ~/ran; git switch -q main; test -e ~/ran");
+    });
+}
+
+#[test]
+fn a_failing_filter_or_a_locked_index_leaves_no_trace() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save("echo '*.enc filter=broken' > .gitattributes; echo x > x.enc; git add -A; git commit -qm x");
+        let before = verdict(&b.root);
+        b.sh("git config filter.broken.smudge false; git config filter.broken.required true");
+        for force_worktree in [false, true] {
+            let plan =
+                b.plan_with(&snapshot, &Options { force_worktree, ..Options::default() }).unwrap();
+            assert!(b.apply(plan).unwrap_err().to_string().contains("smudge filter broken failed"));
+        }
+        b.sh("git config --remove-section filter.broken; touch .git/index.lock");
+        assert!(b.apply(b.plan(&snapshot)).unwrap_err().to_string().contains("index.lock"));
+        assert_eq!((verdict(&b.root), b.checkout().worktrees().unwrap().len()), (before, 1));
+        assert!(recover(&b.journal()).unwrap().is_empty());
+    });
+}

@@ -7,6 +7,7 @@ mod packs;
 mod plans;
 mod random;
 mod snapshots;
+mod speed;
 mod states;
 mod watching;
 mod world;

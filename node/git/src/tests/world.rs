@@ -59,7 +59,7 @@ pub fn isolated_under(wrapper: &[&str], test: impl FnOnce(&World)) {
 /// Runs a shell script that must succeed, and returns what it printed.
 pub fn sh(folder: &Path, script: &str) -> String {
     let output = Command::new("sh").args(["-ec", script]).current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{script}\n{output:?}");
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
