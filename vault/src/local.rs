@@ -13,7 +13,8 @@ pub struct Note {
     pub value: Vec<u8>,
 }
 
-const OFFERED: &str = "NOT (machine = ?1 AND scope IN (SELECT scope FROM scopes WHERE withheld))";
+pub(crate) const OFFERED: &str =
+    "NOT (machine = ?1 AND scope IN (SELECT scope FROM scopes WHERE withheld))";
 
 impl Vault {
     /// Sets whether this machine's own entries in a scope stay here. It holds for entries not yet written too.

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
+
 use crate::{Error, ObjectId, Result};
 
 /// The largest object, in bytes.
@@ -13,6 +15,8 @@ pub const MAX_OBJECT: usize = 4 << 20;
 pub(crate) struct Objects {
     folder: PathBuf,
     scratch: PathBuf,
+    /// Written by this run and not yet claimed by an entry, so no power cut has torn them.
+    fresh: Mutex<BTreeSet<ObjectId>>,
 }
 
 impl Objects {
@@ -23,7 +27,7 @@ impl Objects {
         for path in [&folder, &scratch] {
             fs::create_dir_all(path).map_err(Error::at(path))?;
         }
-        Ok(Self { folder, scratch })
+        Ok(Self { folder, scratch, fresh: Mutex::default() })
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<ObjectId> {
@@ -43,7 +47,14 @@ impl Objects {
             io::Result::Ok(file.persist(&path)?)
         };
         write().map_err(Error::at(&path))?;
+        self.fresh.lock().insert(id);
         Ok(id)
+    }
+
+    /// Whether an object that no entry vouches for is whole. One just written is not read again.
+    pub fn claim(&self, id: ObjectId) -> bool {
+        let fresh = self.fresh.lock().remove(&id);
+        fresh || self.get(id).is_ok()
     }
 
     pub fn get(&self, id: ObjectId) -> Result<Vec<u8>> {

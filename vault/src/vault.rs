@@ -253,7 +253,7 @@ impl Vault {
         // A file that no entry vouches for may have been torn by a power cut.
         let mut missing = Vec::new();
         for &object in &entry.objects {
-            if !self.store.lock().is_needed(object)? && self.objects.get(object).is_err() {
+            if !self.store.lock().is_needed(object)? && !self.objects.claim(object) {
                 missing.push(object);
             }
         }
