@@ -10,7 +10,7 @@ pub enum Error {
     Bind { address: SocketAddr, source: io::Error },
     #[error(transparent)]
     Vault(#[from] pan_vault::Error),
-    #[error("that is not an invitation code: one looks like {}", crate::EXAMPLE_CODE)]
+    #[error("that is not an invitation code: one looks like {}", crate::invitation::EXAMPLE)]
     MalformedCode,
     #[error("the code is wrong ({})", attempts(*attempts_left))]
     WrongCode { attempts_left: u8 },

@@ -1,0 +1,141 @@
+//! Where members may be found: addresses that worked, host names the user gave, and recent hints.
+//!
+//! The file is a cache. One that is missing or damaged costs only the time to find members again.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::{fs, io};
+
+use pan_vault::MachineId;
+
+use crate::DEFAULT_PORT;
+
+const HEADER: &str = "pan addresses 1";
+/// How many addresses, host names and hints are kept for a machine, each.
+const KEPT: usize = 4;
+const HINTS: usize = 16;
+
+pub struct AddressBook {
+    path: PathBuf,
+    /// Addresses and host names by machine id in hex, the oldest first.
+    saved: BTreeMap<String, Vec<String>>,
+    hints: BTreeMap<MachineId, Vec<SocketAddr>>,
+}
+
+impl AddressBook {
+    pub fn load(path: PathBuf) -> Self {
+        let text = fs::read_to_string(&path).unwrap_or_default();
+        let mut saved = BTreeMap::<_, Vec<_>>::new();
+        let lines = text.strip_prefix(HEADER).unwrap_or_default().lines();
+        for (machine, place) in lines.filter_map(|line| line.split_once(' ')) {
+            saved.entry(machine.into()).or_default().push(place.into());
+        }
+        Self { path, saved, hints: BTreeMap::new() }
+    }
+
+    /// Every address and host name to try for a machine.
+    pub fn places(&self, machine: MachineId) -> Vec<String> {
+        let mut places = self.saved.get(&machine.to_string()).cloned().unwrap_or_default();
+        places.extend(self.hints.get(&machine).into_iter().flatten().map(SocketAddr::to_string));
+        places.sort();
+        places.dedup();
+        places
+    }
+
+    /// Notes an address that is yet to be tried.
+    pub fn hint(&mut self, machine: MachineId, address: SocketAddr) {
+        let hints = self.hints.entry(machine).or_default();
+        hints.retain(|&known| known != address);
+        hints.push(address);
+        hints.drain(..hints.len().saturating_sub(HINTS));
+    }
+
+    /// Saves an address or host name at which a machine was reached.
+    pub fn remember(&mut self, machine: MachineId, place: &str) {
+        let places = self.saved.entry(machine.to_string()).or_default();
+        if places.iter().any(|known| known == place) {
+            return;
+        }
+        let is_alike = |known: &String| literal(known).is_some() == literal(place).is_some();
+        if places.iter().filter(|known| is_alike(known)).count() >= KEPT {
+            places.extract_if(.., |known| is_alike(known)).next();
+        }
+        places.push(place.into());
+        if let Err(error) = self.save() {
+            tracing::warn!(%error, path = %self.path.display(), "cannot save members' addresses");
+        }
+    }
+
+    fn save(&self) -> io::Result<()> {
+        let mut text = format!("{HEADER}\n");
+        for (machine, places) in &self.saved {
+            text.extend(places.iter().map(|place| format!("{machine} {place}\n")));
+        }
+        let scratch = self.path.with_added_extension("new");
+        fs::write(&scratch, text)?;
+        fs::rename(scratch, &self.path)
+    }
+}
+
+/// The address that `place` spells out, unless it is a host name.
+pub fn literal(place: &str) -> Option<SocketAddr> {
+    let bare = place.strip_prefix('[').and_then(|it| it.strip_suffix(']')).unwrap_or(place);
+    place.parse().ok().or_else(|| Some((bare.parse::<IpAddr>().ok()?, DEFAULT_PORT).into()))
+}
+
+/// Looks up an address or host name, with or without a port.
+pub async fn resolve(place: &str) -> io::Result<Vec<SocketAddr>> {
+    let invalid = |what| io::Error::new(io::ErrorKind::InvalidInput, what);
+    if let Some(address) = literal(place) {
+        return match address.port() {
+            0 => Err(invalid("port 0 cannot be dialled")),
+            _ => Ok(vec![address]),
+        };
+    }
+    let (host, port) = match place.rsplit_once(':') {
+        Some((host, port)) => (host, port.parse().ok().filter(|&port| port != 0)),
+        None => (place, Some(DEFAULT_PORT)),
+    };
+    let port = port.ok_or_else(|| invalid("its port is not a number from 1 to 65535"))?;
+    if host.is_empty() || !host.chars().all(|it| it.is_alphanumeric() || "-._".contains(it)) {
+        return Err(invalid("it is neither an address nor a host name"));
+    }
+    Ok(tokio::net::lookup_host((host, port)).await?.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_is_optional() {
+        for (place, address) in [
+            ("10.0.0.2", "10.0.0.2:7726"),
+            ("10.0.0.2:9", "10.0.0.2:9"),
+            ("::1", "[::1]:7726"),
+            ("[::1]", "[::1]:7726"),
+            ("[::1]:9", "[::1]:9"),
+        ] {
+            assert_eq!(literal(place), address.parse().ok(), "{place}");
+        }
+        assert_eq!(literal("desk:9"), None);
+    }
+
+    #[test]
+    fn new_addresses_push_out_old_ones_but_never_a_host_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, machine) = (folder.path().join("addresses"), MachineId([1; 32]));
+        let mut book = AddressBook::load(path.clone());
+        book.remember(machine, "desk");
+        (1..=5).for_each(|port| book.remember(machine, &format!("10.0.0.2:{port}")));
+        assert_eq!(
+            AddressBook::load(path.clone()).places(machine),
+            ["10.0.0.2:2", "10.0.0.2:3", "10.0.0.2:4", "10.0.0.2:5", "desk"]
+        );
+
+        fs::remove_file(&path).unwrap();
+        book.remember(machine, "10.0.0.2:3");
+        assert!(!path.exists(), "nothing changed, so nothing is written");
+    }
+}

@@ -1,0 +1,160 @@
+//! What follows TLS: the version, the caller's purpose, and the check that it is a member.
+//!
+//! Anyone else gets no further than a pairing, and is told why.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pan_vault::{MachineId, Standing};
+use quinn::{Connection, RecvStream, SendStream};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use crate::replica::Node;
+use crate::shared::Shared;
+use crate::wire::{self, Broken, MAX_GREETING, Reason, VERSION};
+use crate::{link, pairing, tls};
+
+pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+const AT_ONCE: usize = 64;
+
+/// The dialler's first frame.
+#[derive(Serialize, Deserialize)]
+pub enum Greeting {
+    Member { feed: u64 },
+    Pair { tag: String, spake: ByteBuf },
+}
+
+/// The first stream of a connection.
+pub struct Talk(SendStream, RecvStream);
+
+/// Takes incoming connections for as long as the mesh runs.
+pub async fn listen(shared: Arc<Shared>) {
+    let places = Arc::new(Semaphore::new(AT_ONCE));
+    while let Some(incoming) = shared.transport.endpoint.accept().await {
+        // When busy, spend no place on an address that may be forged.
+        if places.available_permits() < AT_ONCE / 2 && incoming.may_retry() {
+            let _ = incoming.retry();
+            continue;
+        }
+        let Ok(place) = places.clone().try_acquire_owned() else {
+            incoming.refuse();
+            continue;
+        };
+        let mesh = shared.clone();
+        shared.spawn(async move {
+            if let Ok(Ok(connection)) = timeout(TIME_LIMIT, incoming).await {
+                conclude(&connection, receive(&mesh, &connection)).await;
+            }
+            drop(place);
+        });
+    }
+}
+
+/// Greets a member that this machine has dialled, and says whether the connection is now in use.
+pub async fn greet(shared: &Arc<Shared>, connection: &Connection, machine: MachineId) -> bool {
+    conclude(connection, async {
+        let greeting = Greeting::Member { feed: shared.vault.feed() };
+        let mut talk = Talk::open(connection, &greeting).await?;
+        let feed = talk.hear().await?;
+        check(shared, machine)?;
+        agree(shared, connection, Node { machine, feed }, talk).await
+    })
+    .await
+}
+
+impl Talk {
+    pub async fn open(connection: &Connection, greeting: &Greeting) -> Result<Self, Broken> {
+        let (mut send, receive) = connection.open_bi().await.map_err(|_| Broken)?;
+        send.write_all(&[VERSION]).await.map_err(|_| Broken)?;
+        wire::write(&mut send, greeting).await?;
+        Ok(Self(send, receive))
+    }
+
+    pub async fn say(&mut self, value: &impl Serialize) -> Result<(), Broken> {
+        wire::write(&mut self.0, value).await
+    }
+
+    pub async fn hear<T: serde::de::DeserializeOwned>(&mut self) -> Result<T, Broken> {
+        wire::read(&mut self.1, MAX_GREETING).await
+    }
+}
+
+impl From<Broken> for Reason {
+    fn from(Broken: Broken) -> Self {
+        Self::Malformed
+    }
+}
+
+/// Gives a handshake its time, and closes the connection if it fails.
+async fn conclude(
+    connection: &Connection,
+    steps: impl Future<Output = Result<(), Reason>>,
+) -> bool {
+    let result = timeout(TIME_LIMIT, steps).await.unwrap_or(Err(Reason::Silent));
+    // Closing again would hide the reason that the other end gave.
+    if let (Err(reason), None) = (result, connection.close_reason()) {
+        reason.close(connection);
+    }
+    result.is_ok()
+}
+
+async fn receive(shared: &Arc<Shared>, connection: &Connection) -> Result<(), Reason> {
+    let machine = tls::peer(connection).ok_or(Broken)?;
+    let (send, mut receive) = connection.accept_bi().await.map_err(|_| Broken)?;
+    let [version] = wire::read_array(&mut receive).await?;
+    if version != VERSION {
+        let (ours, theirs) = match version < VERSION {
+            true => (Reason::Newer, Reason::Older),
+            false => (Reason::Older, Reason::Newer),
+        };
+        if shared.vault.roster().is_active(machine) {
+            shared.warn_of_refusal(machine, theirs);
+        }
+        return Err(ours);
+    }
+    let mut talk = Talk(send, receive);
+    match talk.hear().await? {
+        Greeting::Member { feed } => {
+            if machine == shared.vault.machine() && feed != shared.vault.feed() {
+                shared.warn_of_clone(machine);
+            }
+            check(shared, machine)?;
+            talk.say(&shared.vault.feed()).await?;
+            agree(shared, connection, Node { machine, feed }, talk).await
+        }
+        Greeting::Pair { tag, spake } => match check(shared, machine) {
+            Ok(()) | Err(Reason::NotMember) => {
+                pairing::invite(shared, connection, machine, talk, &tag, &spake).await
+            }
+            refusal => refusal,
+        },
+    }
+}
+
+/// Whether a machine is another member, and if not, what to tell it.
+pub fn check(shared: &Shared, machine: MachineId) -> Result<(), Reason> {
+    match shared.vault.roster().get(machine).map(|member| member.standing) {
+        _ if machine == shared.vault.machine() => Err(Reason::SameMachine),
+        Some(Standing::Active) => Ok(()),
+        Some(Standing::Removed | Standing::Disputed) => Err(Reason::Removed),
+        None => Err(Reason::NotMember),
+    }
+}
+
+/// The machine with the lower id chooses between two connections, and the other follows it.
+async fn agree(
+    shared: &Arc<Shared>,
+    connection: &Connection,
+    node: Node,
+    mut talk: Talk,
+) -> Result<(), Reason> {
+    if shared.vault.machine() < node.machine {
+        let serial = link::adopt(shared, connection, node, None)?;
+        Ok(talk.say(&serial).await?)
+    } else {
+        link::adopt(shared, connection, node, Some(talk.hear().await?)).map(drop)
+    }
+}

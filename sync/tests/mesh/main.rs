@@ -1,0 +1,6 @@
+//! The driver, with real QUIC on loopback and mDNS off.
+
+mod connections;
+mod kit;
+mod pairing;
+mod transfer;
