@@ -7,5 +7,7 @@ export default defineConfig({
     // The bundle comes over loopback, where one file is the quickest.
     chunkSizeWarningLimit: 1000,
     reportCompressedSize: false,
+    // Libraries mark modules "use client" for server rendering, which the dashboard does not do.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

@@ -34,8 +34,9 @@ export function Bookmarks({ id }: { id: string }) {
   };
   return (
     <Popover.Root open={open} onOpenChange={setOpen}>
-      <Popover.Trigger className="button quiet" aria-label="Bookmarks" title="Bookmarks">
+      <Popover.Trigger className="button quiet" title="Bookmarks">
         <Bookmark />
+        <span className="unseen">Bookmarks </span>
         {bookmarks?.length || null}
       </Popover.Trigger>
       <Popover.Portal>

@@ -40,14 +40,12 @@ export function Header({ conversation, subagents, subagent }: Props) {
           onDone={() => setRenaming(false)}
         />
       ) : (
-        <>
-          <h1 className="truncate" title={title}>
-            {title}
-          </h1>
-          <IconButton icon={Pencil} label="Rename" onClick={() => setRenaming(true)} />
-          <span className="grow" />
-        </>
+        <h1 className="truncate" title={title}>
+          {title}
+        </h1>
       )}
+      <IconButton icon={Pencil} label="Rename" onClick={() => setRenaming(true)} />
+      {!renaming && <span className="grow" />}
       {parent && <Parent id={parent} />}
       {conversation.excluded && <KeptHere />}
       {!conversation.local && <MachineChip machine={conversation.machine} />}
@@ -60,7 +58,7 @@ export function Header({ conversation, subagents, subagent }: Props) {
 function Parent({ id }: { id: string }) {
   const { conversation } = useConversation(id);
   return (
-    <Link href={conversationPath(id)} className="chip link parent">
+    <Link href={conversationPath(id)} className="chip link parent" title="Open its parent">
       <GitFork />
       <span className="truncate">Fork of {conversation ? titleOf(conversation) : id}</span>
     </Link>
@@ -78,8 +76,9 @@ function Subagents({
 }) {
   return (
     <Menu.Root>
-      <Menu.Trigger className="button quiet" aria-label="Subagents" title="Subagents">
+      <Menu.Trigger className="button quiet" title="Subagents">
         <Bot />
+        <span className="unseen">Subagents </span>
         {names.length}
       </Menu.Trigger>
       <Menu.Portal>

@@ -11,7 +11,11 @@ export function isComposing(event: KeyboardEvent): boolean {
 export function useShortcut(key: string, action: () => void): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof Element && event.target.closest("input, [role=dialog]")) return;
+    if (
+      event.target instanceof Element &&
+      event.target.closest("input, [role=dialog], [role=menu]")
+    )
+      return;
     event.preventDefault();
     action();
   });

@@ -14,8 +14,19 @@ export function useReader(
 ): { reader: Reader; key: string } {
   const key = JSON.stringify([id, subagent, item, useHistoryState()]);
   const opened = useMemo(() => {
-    const fetch = (window: Window) =>
-      call({ type: "timeline", id, subagent, window, limit: PAGE, whole: false });
+    const fetch = async (window: Window) => {
+      const page = await call({
+        type: "timeline",
+        id,
+        subagent,
+        window,
+        limit: PAGE,
+        whole: false,
+      });
+      // Between frames the virtualiser may await a scroll event, and would draw the wrong rows.
+      if (window.at === "before") await new Promise(requestAnimationFrame);
+      return page;
+    };
     return { reader: new Reader(fetch, item ?? undefined), key };
   }, [id, subagent, item, key]);
 

@@ -12,6 +12,7 @@ interface Props {
 /** A field in place of a text: Enter or leaving it saves a change, and Esc drops it. */
 export function InlineEdit({ label, value, placeholder, onSave, onDone }: Props) {
   const field = useRef<HTMLInputElement>(null);
+  const opener = useRef(document.activeElement);
   useEffect(() => {
     field.current?.focus();
     field.current?.select();
@@ -33,6 +34,7 @@ export function InlineEdit({ label, value, placeholder, onSave, onDone }: Props)
         event.stopPropagation();
         if (event.key === "Escape") event.currentTarget.value = value;
         event.currentTarget.blur();
+        if (opener.current instanceof HTMLElement) opener.current.focus();
       }}
     />
   );
