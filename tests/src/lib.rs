@@ -4,6 +4,7 @@
 //! value started ends when the value is dropped.
 
 mod agent;
+mod generator;
 mod git;
 mod home;
 mod machine;
@@ -18,6 +19,7 @@ mod tools;
 mod wait;
 
 pub use agent::{Agent, Harness, Turn};
+pub use generator::{Generator, Transcript};
 pub use git::{Checkout, GitState, Remote};
 pub use home::{Home, append, files_under, write};
 pub use machine::Machine;

@@ -29,6 +29,13 @@ impl Namespace {
         Self::held_by(unshare)
     }
 
+    /// An isolated namespace whose packets are Ethernet-sized and each carry their own headers.
+    pub fn like_ethernet() -> Self {
+        let namespace = Self::isolated();
+        namespace.ip("link set lo mtu 1500 gso_max_segs 1");
+        namespace
+    }
+
     /// Two namespaces joined by a cable that carries multicast.
     pub fn lan() -> (Self, Self) {
         let mut left = Self::isolated();
@@ -68,11 +75,6 @@ impl Namespace {
     #[track_caller]
     pub fn ip(&self, arguments: &str) -> String {
         self.command(tools::system("ip")).args(arguments.split(' ')).run().success().stdout
-    }
-
-    /// Makes loopback carry Ethernet-sized packets one by one, so that every header is counted.
-    pub fn count_like_ethernet(&self) {
-        self.ip("link set lo mtu 1500 gso_max_segs 1");
     }
 
     /// The bytes that have crossed loopback in either direction, from the IP header on.

@@ -33,8 +33,11 @@ impl Cli for Claude {
             "customApiKeyResponses": { "approved": [KEY], "rejected": [] },
         });
         write_if_missing(&state_file(home), &state.to_string());
-        let settings =
-            json!({ "permissions": { "defaultMode": "acceptEdits", "allow": ["Bash"] } });
+        let settings = json!({
+            "permissions": { "defaultMode": "acceptEdits", "allow": ["Bash"] },
+            // It would otherwise delete a generated history, which is months old.
+            "cleanupPeriodDays": 36_500,
+        });
         write_if_missing(&self.folder(home).join("settings.json"), &settings.to_string());
     }
 

@@ -2,10 +2,11 @@
 
 use std::fs;
 
-use pan_tests::{Harness, Key, Machine, Remote, Run, for_each_harness};
+use pan_tests::{Harness, Key, Machine, Remote, Resumed, Run, for_each_harness};
 
 for_each_harness!(
     a_headless_turn_runs_a_command_and_the_next_remembers_it,
+    a_command_for_a_terminal_runs_headless_with_its_options_and_environment,
     a_tool_directive_calls_any_tool,
     a_failure_directive_fails_the_turn,
     the_terminal_opens_without_a_dialog_and_takes_prompts,
@@ -28,6 +29,31 @@ fn a_headless_turn_runs_a_command_and_the_next_remembers_it(harness: Harness) {
     assert!(request.contains("-m marzipan"));
     assert!(request.contains(&shop.path().to_string_lossy()));
     assert!(fs::read_to_string(agent.transcript(&first.session_id)).unwrap().contains("nougat"));
+}
+
+fn a_command_for_a_terminal_runs_headless_with_its_options_and_environment(harness: Harness) {
+    let laptop = Machine::new("laptop");
+    let (agent, cwd) = (laptop.agent(harness), laptop.folder("notes"));
+    let id = agent.prompt(&cwd, "marzipan").session_id;
+    let command = match harness {
+        Harness::ClaudeCode => format!("claude --resume {id} --permission-mode default"),
+        Harness::Codex => format!(
+            "codex resume {id} --cd . --sandbox danger-full-access --ask-for-approval never \
+             --config approvals_reviewer=user"
+        ),
+    };
+    let resumed = Resumed {
+        id: id.clone(),
+        cwd: cwd.clone(),
+        session_id: id.clone(),
+        command: command.split(' ').map(str::to_owned).collect(),
+        env: [("SWEET".into(), "nougat".into())].into(),
+        code: "none".into(),
+    };
+
+    assert_eq!(agent.prompt_resumed(&resumed, "RUN: printenv SWEET > sweet").session_id, id);
+    assert_eq!(fs::read_to_string(cwd.join("sweet")).unwrap(), "nougat\n");
+    assert!(laptop.model().request_for("printenv").contains("echo: marzipan"));
 }
 
 fn a_tool_directive_calls_any_tool(harness: Harness) {

@@ -39,8 +39,7 @@ fn multicast_crosses_the_cable() {
 
 #[test]
 fn loopback_counts_a_datagram_with_its_ip_and_udp_headers() {
-    let namespace = Namespace::isolated();
-    namespace.count_like_ethernet();
+    let namespace = Namespace::like_ethernet();
     let send = "
         const socket = require('dgram').createSocket('udp4');
         socket.on('message', () => socket.close());

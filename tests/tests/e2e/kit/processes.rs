@@ -45,6 +45,20 @@ fn dropping_a_terminal_ends_its_descendants() {
     assert!(!is_alive(pid));
 }
 
+#[test]
+fn dropping_a_machine_ends_whatever_listens_in_pans_home_and_removes_its_files() {
+    let laptop = Machine::new("laptop");
+    let home = laptop.folder(".pan");
+    let listen = "require('net').createServer().listen('.pan/x.sock', () => console.log('up'))";
+    let mut daemon = laptop
+        .command(&["node", "-e", &format!("console.log('pid ' + process.pid); {listen}")])
+        .lines();
+    let pid = printed_pid(&daemon.wait_for("pid").1);
+    daemon.wait_for("up");
+    drop(laptop);
+    assert!(!is_alive(pid) && !home.exists());
+}
+
 fn printed_pid(line: &str) -> u32 {
     line.split(' ').nth(1).unwrap().parse().unwrap()
 }
