@@ -1,0 +1,32 @@
+//! The jobs that are measured, one to a file.
+
+mod continue_here;
+mod first_sync;
+mod idle;
+mod import;
+mod list_and_search;
+mod live_append;
+mod start;
+mod wire;
+
+use crate::Bench;
+use crate::table::Line;
+
+/// A job.
+pub struct Row {
+    pub name: &'static str,
+    pub has_peers: bool,
+    pub run: fn(&Bench) -> Vec<Line>,
+}
+
+/// In running order: the rows that share a history come last, so its nodes disturb no other.
+pub const ALL: &[Row] = &[
+    Row { name: "live-append", has_peers: true, run: live_append::run },
+    Row { name: "wire", has_peers: true, run: wire::run },
+    Row { name: "continue-here", has_peers: false, run: continue_here::run },
+    Row { name: "import", has_peers: false, run: import::run },
+    Row { name: "first-sync", has_peers: false, run: first_sync::run },
+    Row { name: "idle", has_peers: false, run: idle::run },
+    Row { name: "list-and-search", has_peers: false, run: list_and_search::run },
+    Row { name: "start", has_peers: false, run: start::run },
+];
