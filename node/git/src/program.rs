@@ -58,11 +58,20 @@ pub struct Git {
 impl Git {
     /// Prepares `git NAME` in `folder`.
     pub fn new(folder: &Path, name: &'static str) -> Self {
+        Self::with_settings(folder, &SETTINGS, name)
+    }
+
+    /// Prepares `git lfs update`, which installs hooks and so must be able to find their folder.
+    pub fn lfs_update(folder: &Path) -> Self {
+        Self::with_settings(folder, &[], "lfs").arg("update")
+    }
+
+    fn with_settings(folder: &Path, settings: &[&str], name: &'static str) -> Self {
         let mut command = Command::new("git");
         command
             .arg("-C")
             .arg(folder)
-            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .args(settings.iter().flat_map(|setting| ["-c", setting]))
             .arg(name);
         command.envs(ENVIRONMENT).stdin(Stdio::null());
         for variable in INHERITED {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use gix::hash::Kind;
 
-use crate::error::At;
+use crate::error::{At, if_present};
 use crate::program::Git;
 use crate::{Result, Snapshot, pack};
 
@@ -44,6 +44,17 @@ impl Store {
     pub fn unpack(&self, snapshot: &Snapshot, pack: &mut dyn Read) -> Result<()> {
         pack::read(self, snapshot.hash_kind(), pack)?;
         self.mark("unpacked", snapshot)
+    }
+
+    /// Drops everything that was unpacked, to free the disk or to heal damage; then unpack again.
+    ///
+    /// Snapshotters may go on, but no restore may be running or unfinished.
+    pub fn clear(&self) -> Result<()> {
+        let bin = tempfile::tempdir_in(&self.dir).at(&self.dir)?;
+        for name in Kind::all().iter().copied().map(format_name) {
+            if_present(fs::rename(self.dir.join(name), bin.path().join(name))).at(&self.dir)?;
+        }
+        bin.close().at(&self.dir)
     }
 
     /// Names `snapshot` under `refs/pan/GROUP/`.

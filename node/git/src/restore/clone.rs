@@ -11,7 +11,7 @@ use crate::error::{At, if_present};
 use crate::objects::Objects;
 use crate::program::Git;
 use crate::store::format_name;
-use crate::{Checkout, Error, Head, Result, Snapshot, Store, checkout};
+use crate::{Checkout, Error, Head, Result, Snapshot, Store, checkout, lfs};
 
 /// Clones `url` into `folder`, which must be absent or empty, and puts `snapshot` in it.
 ///
@@ -52,13 +52,20 @@ pub fn clone(
         Checkout::at(folder)?.ok_or(Error::Malformed("the new clone, which has no work tree"))?;
     let restored =
         snapshot.map_or(Ok(()), |snapshot| restore(store, &checkout, snapshot, journal_dir));
-    let untouched = !checkout::open(&checkout.root)?.git_dir().join("index").exists();
+    let repo = checkout::open(&checkout.root)?;
+    let untouched = !repo.git_dir().join("index").exists();
     let checked_out = match checkout.head()?.commit {
         Some(_) if untouched && (snapshot.is_none() || restored.is_err()) => {
             Git::new(&checkout.root, "read-tree").args(["-m", "-u", "HEAD"]).run().map(drop)
         }
         _ => Ok(()),
     };
+    // An ordinary clone gets the hook that uploads LFS files, without which a push leaves them out.
+    if lfs::folder(&repo).exists()
+        && let Err(error) = Git::lfs_update(&checkout.root).run()
+    {
+        tracing::warn!(root = ?checkout.root, %error, "cannot install the hooks of Git LFS");
+    }
     restored.and(checked_out).map(|()| checkout)
 }
 

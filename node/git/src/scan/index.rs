@@ -37,13 +37,19 @@ impl Index {
         objects: &Objects,
         expand: &dyn Fn(&BStr) -> bool,
     ) -> Result<Self> {
-        let stamp = Stamp::at(path);
-        let mut file = gix::index::File::at_or_default(
-            path,
-            objects.repo.object_hash(),
-            true,
-            Default::default(),
-        )?;
+        let (stamp, mut file) = loop {
+            let stamp = Stamp::at(path);
+            let file = gix::index::File::at_or_default(
+                path,
+                objects.repo.object_hash(),
+                true,
+                Default::default(),
+            )?;
+            // Git may have replaced the file in between.
+            if Stamp::at(path) == stamp {
+                break (stamp, file);
+            }
+        };
         let mut conflicts = BTreeSet::new();
         let mut folders = Vec::new();
         file.remove_entries(|_, path, entry| {

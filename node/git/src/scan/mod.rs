@@ -4,6 +4,8 @@
 //! only at those.
 
 mod content;
+mod findings;
+mod ignores;
 mod index;
 mod walk;
 
@@ -12,10 +14,11 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString};
 
+use self::findings::Findings;
+pub use self::ignores::Ignores;
 pub use self::index::Index;
 use self::index::Staged;
-pub use self::walk::Ignores;
-use self::walk::{Findings, Walk};
+use self::walk::Walk;
 use crate::changes::{self, Change, Indexed, State, Work};
 use crate::history::{self, Lineage, Tips};
 use crate::objects::Objects;

@@ -6,11 +6,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use gix::bstr::{BStr, BString, ByteSlice};
-use gix::index::entry::Mode as IndexMode;
-use gix::worktree::stack::state::ignore::Source;
 
 use super::content::{Content, Expected, Reader, is_too_large};
-use super::{Index, Observer, Scanner, Touched};
+use super::findings::{Findings, Reading, Untracked};
+use super::{Ignores, Index, Observer, Scanner, Touched};
 use crate::changes::{Entry, Indexed, Mode, State, Work};
 use crate::checkout::{self, is_checkout};
 use crate::error::{At, if_present};
@@ -18,33 +17,7 @@ use crate::objects::Objects;
 use crate::stamp::Stamp;
 use crate::{Omission, Result, paths};
 
-const MAX_UNTRACKED_BYTES: u64 = 1_000_000_000;
-
-/// What walks have found, kept from one to the next.
-#[derive(Default)]
-pub struct Findings {
-    /// Tracked paths that differ from the index, and whatever cannot be carried.
-    differences: BTreeMap<BString, Result<State, Omission>>,
-    untracked: BTreeMap<BString, Untracked>,
-    /// Files for which the index cannot vouch.
-    readings: BTreeMap<BString, Reading>,
-}
-
-struct Untracked {
-    size: u64,
-    /// `None` until it is known to fit.
-    outcome: Option<Result<State, Omission>>,
-}
-
-struct Reading {
-    /// `None` if the file was so new that it could change again unnoticed.
-    stamp: Option<Stamp>,
-    expected: Option<Expected>,
-    content: Content,
-}
-
-/// Every source of ignore rules of one checkout.
-pub struct Ignores<'a>(gix::AttributeStack<'a>);
+const MAX_UNTRACKED_BYTES: u64 = if cfg!(test) { 1_000_000 } else { 1_000_000_000 };
 
 pub struct Walk<'a> {
     root: &'a Path,
@@ -60,41 +33,6 @@ pub struct Walk<'a> {
     trusts_executable_bit: bool,
     has_links: bool,
     sparse: bool,
-}
-
-impl Findings {
-    pub fn changed(&self) -> impl Iterator<Item = (&BString, State)> {
-        self.all().filter_map(|(path, outcome)| Some((path, *outcome.as_ref().ok()?)))
-    }
-
-    pub fn omitted(&self) -> BTreeMap<BString, Omission> {
-        self.all()
-            .filter_map(|(path, outcome)| Some((path.clone(), outcome.clone().err()?)))
-            .collect()
-    }
-
-    fn all(&self) -> impl Iterator<Item = (&BString, &Result<State, Omission>)> {
-        let untracked = self
-            .untracked
-            .iter()
-            .map(|(path, file)| (path, file.outcome.as_ref().unwrap_or(&Err(Omission::TooMuch))));
-        self.differences.iter().chain(untracked)
-    }
-}
-
-impl<'a> Ignores<'a> {
-    pub fn new(objects: &'a Objects, index: &Index) -> Result<Self> {
-        Ok(Self(objects.repo.excludes(
-            &index.file,
-            None,
-            Source::WorktreeThenIdMappingIfNotSkipped,
-        )?))
-    }
-
-    pub fn matches(&mut self, path: &[u8], is_folder: bool) -> Result<bool> {
-        let mode = if is_folder { IndexMode::DIR } else { IndexMode::FILE };
-        Ok(self.0.at_path(paths::native(path), Some(mode))?.is_excluded())
-    }
 }
 
 impl<'a> Walk<'a> {
@@ -397,10 +335,6 @@ impl<'a> Walk<'a> {
         }
         self.findings.differences.insert(path.to_owned(), Err(why));
     }
-}
-
-impl Reading {
-    const STALE: Self = Self { stamp: None, expected: None, content: Content::Gone };
 }
 
 /// Reports the folders of a submodule under their paths in the outer checkout.

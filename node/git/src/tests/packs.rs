@@ -83,3 +83,15 @@ fn a_damaged_or_missing_pack_is_an_error_that_changes_nothing() {
         assert!(recover(&b.journal()).unwrap().is_empty());
     });
 }
+
+#[test]
+fn a_cleared_store_is_filled_again() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save("echo 1 > one");
+        b.receive();
+        b.store.clear().unwrap();
+        assert!(!b.store.has(&snapshot));
+        b.follow(&a, &snapshot, Outcome::InPlace);
+    });
+}

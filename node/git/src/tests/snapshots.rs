@@ -233,3 +233,17 @@ fn the_id_of_a_state_never_changes() {
         );
     });
 }
+
+#[test]
+fn g8_the_largest_untracked_files_stay_when_all_are_too_much() {
+    isolated(|world| {
+        let (a, _) = world.pair();
+        let mut snapshotter = a.snapshotter();
+        snapshotter.watch(|| {}).unwrap();
+        a.sh("head -c 600001 /dev/zero > a; head -c 600000 /dev/zero > b; echo source > c");
+        assert_eq!(left_behind(&snapshotter.take().unwrap()), [("a", Omission::TooMuch)]);
+        a.sh("rm b");
+        let snapshot = snapshotter.take().unwrap();
+        assert_eq!((snapshot.counts.untracked, snapshot.counts.left_behind), (2, 0));
+    });
+}

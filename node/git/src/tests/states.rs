@@ -257,6 +257,7 @@ fn lfs_files_travel_even_if_never_pushed() {
         c.receive();
         clone(&c.store, Some(&world.url()), Some(&snapshot), &c.root, &c.journal()).unwrap();
         assert_eq!(c.sh("ls; cat *.bin"), a.sh("ls; cat *.bin"));
+        c.sh("test -x .git/hooks/pre-push");
     });
 }
 
