@@ -27,9 +27,7 @@ impl Identity {
                 Self::parse(&Zeroizing::new(text)).ok_or_else(|| Error::BadKey(path.into()))
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                let identity = Self::from_seed(rand::random());
-                identity.write(path).map_err(Error::at(path))?;
-                Ok(identity)
+                Self::from_seed(rand::random()).saved(path)
             }
             Err(error) => Err(Error::at(path)(error)),
         }
@@ -38,6 +36,12 @@ impl Identity {
     /// New keys whose machine id follows from `seed`.
     pub fn from_seed(seed: [u8; 32]) -> Self {
         Self { signing: SigningKey::from_bytes(&seed), unwrapping: age::pq::Identity::generate() }
+    }
+
+    /// Writes the keys to a new file at `path`.
+    pub fn saved(self, path: &Path) -> Result<Self> {
+        self.write(path).map_err(Error::at(path))?;
+        Ok(self)
     }
 
     /// The machine's name among its peers.

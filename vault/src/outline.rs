@@ -18,6 +18,8 @@ pub struct Outline {
     kind: u16,
     machine: MachineId,
     cover: Cover,
+    /// The holder keeps it beside an entry that supersedes it, perhaps having found that one wanting.
+    kept: bool,
 }
 
 /// What this machine lacks of an outlined entry.
@@ -71,23 +73,24 @@ impl Vault {
     pub fn outline(&self, id: EntryId) -> Result<Option<Outline>> {
         let store = self.store.lock();
         let sql = format!(
-            "SELECT seq, scope, kind, machine, cover FROM entries WHERE id = ?2 AND {OFFERED}"
+            "SELECT seq, scope, kind, machine, cover, EXISTS (SELECT 1 FROM superseded WHERE old = seq)
+             FROM entries WHERE id = ?2 AND {OFFERED}"
         );
-        let row: Option<(i64, _, _, _, Vec<u8>)> = store
+        let row: Option<(i64, _, _, _, Vec<u8>, _)> = store
             .db
             .prepare_cached(&sql)?
             .query_row(params![self.machine(), id], |row| row.try_into())
             .optional()?;
-        let Some((seq, scope, kind, machine, cover)) = row else { return Ok(None) };
+        let Some((seq, scope, kind, machine, cover, kept)) = row else { return Ok(None) };
         let objects =
             store.column("SELECT object FROM needs WHERE seq = ? ORDER BY object", [seq])?;
         let cover = from_cbor(&cover).unwrap_or_default();
-        Ok(Some(Outline { id, scope, objects, kind, machine, cover }))
+        Ok(Some(Outline { id, scope, objects, kind, machine, cover, kept }))
     }
 
     /// What would have to be fetched for an entry to be here.
     pub fn lack(&self, outline: &Outline) -> Result<Lack> {
-        let Outline { id, scope, objects, kind, machine, cover } = outline;
+        let Outline { id, scope, objects, kind, machine, cover, kept } = outline;
         let store = self.store.lock();
         if store.exists("SELECT 1 FROM entries WHERE id = ?", [id])? {
             return Ok(Lack::Nothing);
@@ -95,7 +98,7 @@ impl Vault {
         if Kind(*kind) == Kind::DATA && *scope != Scope::ROSTER && !cover.is_empty() {
             let lane = "scope = ? AND wide = 1 AND machine = ? AND kind = ? AND live";
             let wide = store.covers(lane, params![scope, machine, kind])?;
-            if wide.iter().any(|(_, wide)| wide.supersedes(cover))
+            if !kept && wide.iter().any(|(_, wide)| wide.supersedes(cover))
                 || store.is_erased(*scope)? && store.is_forgotten_with(*scope, cover)?
             {
                 return Ok(Lack::Needless);
