@@ -12,9 +12,11 @@ use pan_vault::MachineId;
 use crate::DEFAULT_PORT;
 
 const HEADER: &str = "pan addresses 1";
-/// How many addresses, host names and hints are kept for a machine, each.
+/// How many addresses are saved for a machine, and as many host names.
 const KEPT: usize = 4;
 const HINTS: usize = 16;
+/// A hint may come before its machine's admission, so those for strangers are kept too.
+const HINTED_MACHINES: usize = 256;
 
 pub struct AddressBook {
     path: PathBuf,
@@ -45,6 +47,9 @@ impl AddressBook {
 
     /// Notes an address that is yet to be tried.
     pub fn hint(&mut self, machine: MachineId, address: SocketAddr) {
+        if self.hints.len() >= HINTED_MACHINES && !self.hints.contains_key(&machine) {
+            self.hints.pop_first();
+        }
         let hints = self.hints.entry(machine).or_default();
         hints.retain(|&known| known != address);
         hints.push(address);

@@ -158,3 +158,81 @@ async fn agree(
         link::adopt(shared, connection, node, Some(talk.hear().await?)).map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::{Ipv4Addr, SocketAddr};
+
+    use pan_vault::{Identity, Role, Vault};
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::transport::Transport;
+    use crate::{Config, Error, Mesh};
+
+    const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+
+    fn node(seed: u8) -> (Mesh, Arc<Vault>, TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let vault =
+            Arc::new(Vault::open(folder.path(), Identity::from_seed([seed; 32]), 1).unwrap());
+        let config =
+            Config { listen: ANY_PORT, mdns: false, addresses: folder.path().join("known") };
+        let mesh = Mesh::start(vault.clone(), config, Arc::new(|_, it| Box::pin(async { it })));
+        (mesh.unwrap(), vault, folder)
+    }
+
+    fn bare() -> (Transport, MachineId) {
+        let identity = Identity::from_seed([9; 32]);
+        (Transport::bind(ANY_PORT, &identity).unwrap(), identity.machine())
+    }
+
+    async fn reason_for(from: &Transport, to: &Mesh, opening: &[u8]) -> Option<Reason> {
+        let (connection, _) = from.reach([to.listen()], |_| true).await.unwrap();
+        let (mut send, _receive) = connection.open_bi().await.unwrap();
+        send.write_all(opening).await.unwrap();
+        connection.closed().await;
+        Reason::given(&connection)
+    }
+
+    #[tokio::test]
+    async fn another_version_is_told_which_side_is_behind() {
+        let ((mesh, vault, _folder), (other, id)) = (node(1), bare());
+        vault.admit(id, "desk", Role::Full).unwrap();
+        assert_eq!(reason_for(&other, &mesh, &[VERSION + 1]).await, Some(Reason::Older));
+        assert!(mesh.state().borrow().warnings[0].contains("\"desk\" runs a newer pan"));
+        assert_eq!(reason_for(&other, &mesh, &[VERSION - 1]).await, Some(Reason::Newer));
+        assert!(mesh.state().borrow().warnings[0].contains("\"desk\" needs a newer pan"));
+    }
+
+    #[tokio::test]
+    async fn a_greeting_that_is_too_long_or_malformed_ends_the_connection() {
+        let ((mesh, _, _folder), (other, _)) = (node(1), bare());
+        for opening in [&[VERSION, 0, 1, 0, 0][..], &[VERSION, 0, 0, 0, 2, 0xff, 0xff]] {
+            assert_eq!(reason_for(&other, &mesh, opening).await, Some(Reason::Malformed));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_pairing_that_passes_through_another_tls_session_admits_nobody() {
+        let ((inviter, ours, _a), (joiner, theirs, _b), (middle, _)) = (node(1), node(2), bare());
+        let (code, address) = (inviter.invite().code, middle.listen.to_string());
+        let pass_on = async {
+            let near = middle.endpoint.accept().await.unwrap().await.unwrap();
+            let (far, _) = middle.reach([inviter.listen()], |_| true).await.unwrap();
+            let (mut near, mut far) =
+                (near.accept_bi().await.unwrap(), far.open_bi().await.unwrap());
+            let _ = tokio::join!(
+                tokio::io::copy(&mut near.1, &mut far.0),
+                tokio::io::copy(&mut far.1, &mut near.0)
+            );
+            std::future::pending().await
+        };
+        let joined = tokio::select! {
+            joined = joiner.join(&code, Some(&address)) => joined,
+            never = pass_on => never,
+        };
+        assert!(matches!(joined, Err(Error::WrongCode { .. })), "{joined:?}");
+        assert_eq!([ours, theirs].map(|vault| vault.roster().peers().count()), [0, 0]);
+    }
+}

@@ -7,7 +7,6 @@ use pan_vault::{Entry, EntryId, ObjectId, Role, Vault};
 use quinn::{RecvStream, SendStream};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use tokio::task::JoinSet;
 
 use crate::MAX_REQUEST;
 use crate::link::Link;
@@ -30,11 +29,11 @@ type Reply = Option<ByteBuf>;
 
 /// Answers a peer's requests until the connection ends.
 pub async fn serve(shared: Arc<Shared>, link: Link) -> Result<(), Broken> {
-    let mut answers = JoinSet::new();
     loop {
         let streams = link.connection.accept_bi().await.map_err(|_| Broken)?;
-        while answers.try_join_next().is_some() {}
-        answers.spawn(answer(shared.clone(), link.clone(), streams));
+        // Work that has begun is finished even if the connection ends.
+        let answered = answer(shared.clone(), link.clone(), streams);
+        shared.spawn(async { _ = answered.await });
     }
 }
 

@@ -37,15 +37,14 @@ async fn an_append_costs_its_entry_and_a_few_packets_and_leaves_the_state_alone(
     let mut costs = Vec::new();
     for n in 0..7 {
         let before = relay.bytes_when_quiet().await;
-        let entry = a.write(SCOPE, &noise(n, 830));
-        assert!((2600..2800).contains(&entry.size), "{}", entry.size);
+        let entry = a.write(SCOPE, &noise(n, 700));
         eventually("acknowledged", || a.vault.unshared().unwrap().is_empty()).await;
-        costs.push((relay.bytes_when_quiet().await - before, entry.size));
+        costs.push((relay.bytes_when_quiet().await - before - entry.size as usize, entry.size));
     }
     costs.sort_unstable();
-    println!("bytes on the wire, and of the entry: {costs:?}");
+    println!("bytes on the wire beyond the entry, and the entry's: {costs:?}");
     // A busy machine may send a packet again, so the least is the protocol's own cost.
-    assert!(costs[0].0 < 3200, "{costs:?}");
+    assert!(costs[0].1 > 2400 && costs[0].0 < 3200 - 2700, "{costs:?}");
     assert!(!state.has_changed().unwrap());
 }
 
