@@ -1,0 +1,52 @@
+//! What the story has done, kept apart from the vaults so that they can be held to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pan_vault::{EntryId, ObjectId, Scope, Summary};
+
+#[derive(Default)]
+pub struct Ledger {
+    pub writes: Vec<Write>,
+    /// Entries that a repack may have replaced.
+    pub repacked: BTreeSet<EntryId>,
+    /// The author and scope of each object.
+    pub objects: BTreeMap<ObjectId, (usize, Scope)>,
+    pub withheld: BTreeSet<(usize, Scope)>,
+    pub ever_withheld: BTreeSet<(usize, Scope)>,
+    pub erased: BTreeSet<Scope>,
+    pub removal: Option<Removal>,
+    pub calls: BTreeMap<u64, Call>,
+    /// Makes each line, key and token new.
+    count: u64,
+}
+
+pub struct Write {
+    pub entry: Summary,
+    pub author: usize,
+    pub content: Vec<u8>,
+}
+
+pub struct Removal {
+    pub machine: usize,
+    /// What the remover had of the machine's work, and could read.
+    pub accepted: BTreeSet<EntryId>,
+    /// How many writes came before it.
+    pub after: usize,
+}
+
+/// A sync under way, with what each end must have when it returns.
+pub struct Call {
+    pub caller: usize,
+    pub due: Vec<(usize, Summary)>,
+}
+
+impl Ledger {
+    pub fn next(&mut self) -> u64 {
+        self.count += 1;
+        self.count
+    }
+
+    pub fn is_removed(&self, machine: usize) -> bool {
+        self.removal.as_ref().is_some_and(|removal| removal.machine == machine)
+    }
+}
