@@ -1,3 +1,4 @@
 //! End-to-end tests. They are modules of one binary, which links once.
 
+mod browser;
 mod kit;

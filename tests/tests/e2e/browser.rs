@@ -1,0 +1,34 @@
+//! The dashboard, in a real browser, against real nodes.
+
+mod door;
+mod driver;
+mod list;
+mod story;
+mod timeline;
+
+use pan_tests::{Generator, Harness, Machine, Transcript, append};
+
+/// A short Claude Code conversation in the project `folder`, which ends with `remarks`.
+fn conversation(
+    machine: &Machine,
+    seed: u64,
+    folder: &str,
+    remarks: impl IntoIterator<Item = String>,
+) -> Transcript {
+    let folder = machine.folder(folder);
+    let mut transcript = Generator::new(seed).conversation(machine, Harness::ClaudeCode, folder, 1);
+    say(&mut transcript, remarks);
+    transcript
+}
+
+/// Adds messages of the agent's, in one write.
+fn say(transcript: &mut Transcript, remarks: impl IntoIterator<Item = String>) {
+    let records: String = remarks.into_iter().map(|text| transcript.next_remark(&text)).collect();
+    append(&transcript.path, records);
+}
+
+/// The address that signs in and opens the conversation of a session.
+fn address_of(machine: &Machine, session_id: &str) -> String {
+    let id = machine.conversation(session_id).id;
+    machine.status().url.replace("/#", &format!("/conversations/{id}#"))
+}

@@ -1,0 +1,117 @@
+//! A conversation begun on one machine continues on the other, all through the dashboard.
+
+use pan_tests::{Generator, Harness, Machine, Remote};
+
+use super::driver::{Browser, role, with};
+use super::{address_of, conversation};
+
+#[test]
+fn a_conversation_and_its_code_outlive_the_laptop() {
+    let (laptop, desktop) = (Machine::new("laptop"), Machine::new("desktop"));
+    let remote = Remote::new("shop");
+    let (there, here) = (laptop.clone_of(&remote, "code/shop"), desktop.clone_of(&remote, "shop"));
+    let browser = Browser::start();
+
+    // The list fills while the page is open.
+    let on_laptop = browser.open(&laptop.up().url);
+    on_laptop.sees(&role("heading", "No conversations yet"));
+    Generator::new(1).history(&laptop, 12, 200_000);
+    let diary = conversation(&laptop, 2, "diary", ["Dear diary".into()]);
+    on_laptop.sees("main a.recent-row >> nth=12");
+
+    // Each side sees what it will share, and the laptop keeps a project back.
+    conversation(&desktop, 3, "garden", []);
+    let on_desktop = browser.open(&desktop.up().url);
+    on_laptop.click(&with("nav a", "Machines"));
+    on_laptop.push("Invite");
+    on_laptop.click(&role("switch", "Share diary"));
+    on_laptop.sees(&with("[role=dialog] .entry:has-text('diary')", "Kept back"));
+    on_laptop.audit();
+    on_laptop.push("Make a code");
+    let code = on_laptop.text(&role("status", "Code"));
+    on_laptop.sees(&with("code", &format!("pan vault join {code}")));
+
+    on_desktop.click(&with("nav a", "Machines"));
+    on_desktop.push("Join with a code");
+    on_desktop.sees(&format!("role=dialog >> {}", role("switch", "Share garden")));
+    on_desktop.push("Next");
+    on_desktop.enter(&role("textbox", "Address"), &laptop.status().listen.to_string());
+    on_desktop.enter(&role("textbox", "Code"), "wrong");
+    on_desktop.push("Join");
+    on_desktop.sees("role=dialog >> role=alert");
+    on_desktop.enter(&role("textbox", "Code"), &code);
+    on_desktop.push("Join");
+    for (tab, peer) in [(&on_desktop, "laptop"), (&on_laptop, "desktop")] {
+        tab.sees(&role("heading", &format!("Paired with {peer}")));
+        tab.push("Done");
+        tab.sees(&with(&with("main li", peer), "Online"));
+    }
+
+    // Work in a terminal on the laptop lands on the desktop as it happens.
+    let agent = laptop.agent(Harness::ClaudeCode);
+    let session = agent.prompt(&there, "Add marzipan").session_id;
+    on_desktop.click(&with(&with("nav a", "Add marzipan"), "from laptop"));
+    on_desktop.sees(&with("article", "echo: Add marzipan"));
+    on_desktop.sees(&with("footer", "Read-only copy from laptop"));
+    let work = "git switch -c sweets && git commit --allow-empty -m Sweets && echo one > staged \
+        && git add staged && echo two >> README.md && echo three > untracked";
+    agent.prompt_again(&there, &session, &format!("RUN: {work}"));
+    on_desktop.sees(&with("article.is-tool", "git switch -c sweets"));
+    on_desktop.sees("article p:text-is('done')");
+    laptop.sync();
+    assert_eq!(desktop.list().len(), 14);
+    assert!(desktop.list().iter().all(|row| row.session_id != diary.session_id));
+
+    laptop.kill();
+    on_laptop.sees(&with("output", "Reconnecting to laptop"));
+    on_desktop.push("Continue here");
+    on_desktop.sees(&with("dd", &here.path().to_string_lossy()));
+    on_desktop.sees(&with("dd", "1 commit, 1 staged file, 1 unstaged file, 1 untracked file"));
+    on_desktop.audit();
+    on_desktop.push("Continue");
+    on_desktop.push("Copy command");
+    assert_eq!(here.state(), there.state());
+    on_desktop.sees(&role("button", "Copied"));
+    let command = on_desktop.clipboard();
+    assert_eq!(command, on_desktop.text("[role=dialog] .command code"));
+    on_desktop.push("Done");
+    on_desktop.sees(&with("footer", "On this machine"));
+
+    // The copied line starts the real agent, which knows what went before.
+    let terminal = desktop.terminal(desktop.home().path(), &["sh", "-c", &command]);
+    desktop.agent(Harness::ClaudeCode).wait_until_ready(&terminal);
+    terminal.submit("And nougat");
+    assert!(desktop.model().request_for("And nougat").contains("echo: Add marzipan"));
+    on_desktop.sees(&with("article", "echo: And nougat"));
+}
+
+#[test]
+fn continue_here_asks_before_it_clones_and_names_a_bad_folder() {
+    let (laptop, desktop) = (Machine::new("laptop"), Machine::new("desktop"));
+    let remote = Remote::new("shop");
+    let there = laptop.clone_of(&remote, "code/shop");
+    laptop.up();
+    desktop.up();
+    laptop.pair(&desktop);
+    let session = laptop.agent(Harness::Codex).prompt(&there, "RUN: echo new > note").session_id;
+    laptop.sync();
+
+    let browser = Browser::start();
+    let tab = browser.open(&address_of(&desktop, &session));
+    tab.push("Continue here");
+    tab.sees(&role("button", "Clone it"));
+    tab.sees("button:text-is('Continue'):disabled");
+
+    let folder = role("textbox", "Another folder");
+    tab.enter(&folder, &desktop.home().path().join("nowhere").to_string_lossy());
+    tab.press("Enter");
+    tab.sees(&with("[role=alert]", "nowhere"));
+    tab.enter(&folder, "");
+    tab.press("Enter");
+
+    tab.push("Clone it");
+    tab.push("Continue");
+    tab.sees(&with("[role=dialog] code", "codex"));
+    let id = desktop.conversation(&session).id;
+    assert_eq!(desktop.checkout(desktop.resume(&id, &[]).cwd).read("note"), "new\n");
+}
