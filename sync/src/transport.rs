@@ -20,6 +20,8 @@ use crate::tls;
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 const IDLE: Duration = Duration::from_secs(10);
 const DIAL: Duration = Duration::from_secs(5);
+/// A link-local address is the last choice, because it is of no use to other members.
+const LINK_LOCAL_HANDICAP: Duration = Duration::from_millis(200);
 const PROBE: Duration = Duration::from_millis(250);
 
 const STREAM_WINDOW: u32 = 2 << 20;
@@ -68,13 +70,19 @@ impl Transport {
     ) -> Option<(Connection, MachineId)> {
         let mut attempts = JoinSet::new();
         for address in addresses {
-            let can_leave = !self.listen.ip().is_loopback() || address.ip().is_loopback();
-            if can_leave && let Ok(connecting) = self.endpoint.connect(address, "pan") {
-                attempts.spawn(timeout(DIAL, connecting));
+            if self.listen.ip().is_loopback() && !address.ip().is_loopback() {
+                continue;
             }
+            let endpoint = self.endpoint.clone();
+            attempts.spawn(async move {
+                if matches!(address.ip(), IpAddr::V6(ip) if ip.is_unicast_link_local()) {
+                    sleep(LINK_LOCAL_HANDICAP).await;
+                }
+                timeout(DIAL, endpoint.connect(address, "pan").ok()?).await.ok()?.ok()
+            });
         }
         while let Some(attempt) = attempts.join_next().await {
-            if let Ok(Ok(Ok(connection))) = attempt
+            if let Ok(Some(connection)) = attempt
                 && let Some(machine) = tls::peer(&connection).filter(|&machine| wanted(machine))
             {
                 return Some((connection, machine));

@@ -131,6 +131,23 @@ fn entries_that_a_repack_stands_for_are_not_pulled_back() {
 }
 
 #[test]
+fn an_erased_scope_stays_away_until_unseen_work_cancels_the_forget() {
+    let mut net = Net::linked(2, &[(0, 1)]);
+    let old = net.write(0, 1, 0, b"line");
+    net.run();
+    net.machines[1].vault.forget(old.scope).unwrap();
+    assert!(net.machines[1].vault.erase(old.scope).unwrap());
+    net.log.clear();
+    net.connect(0, 1);
+    net.run();
+    assert_eq!(net.sent_to(1), []);
+
+    let new = net.write(0, 1, 0, b"more");
+    net.run();
+    assert!(net.has(1, &old) && net.has(1, &new));
+}
+
+#[test]
 fn a_sync_waits_for_the_repack_of_entries_that_vanish_under_it() {
     let mut net = Net::linked(2, &[(0, 1)]);
     let old = [1, 2].map(|at| net.write(0, 1, at, &noise(200 << 10)));

@@ -62,17 +62,32 @@ impl World {
             Message::Have(tickets) => {
                 for id in tickets.iter().map(|ticket| receiver.tickets[ticket]) {
                     let entry = vault.summary(id).unwrap();
-                    let was_dropped =
-                        self.ledger.repacked.contains(&id) || !self.ledger.erased.is_empty();
+                    let may_be_dropped = self.ledger.repacked.contains(&id)
+                        || !self.ledger.erased.is_empty()
+                            && entry.is_none_or(|entry| entry.scope == FORGOTTEN);
                     let on_disk = entry.is_some_and(|entry| entry.seq <= vault.flushed());
-                    let excused = was_dropped
-                        && entry.is_none_or(|it| {
-                            it.scope == FORGOTTEN || self.ledger.repacked.contains(&id)
-                        });
-                    assert!(on_disk || excused, "m{machine} acknowledged what is not on its disk");
+                    assert!(on_disk || may_be_dropped, "m{machine} acknowledged too early");
                 }
             }
             _ => {}
+        }
+    }
+
+    /// What a machine wrote and takes to be safe elsewhere has been on another's disk.
+    pub fn check_shared(&mut self, author: usize) {
+        self.machines.iter_mut().filter(|it| it.process.is_some()).for_each(Machine::note_flushed);
+        let vault = self.machines[author].vault();
+        let unshared = vault.unshared_seqs().unwrap();
+        for Write { entry, .. } in self.ledger.writes.iter().filter(|it| it.author == author) {
+            let is_original =
+                vault.summary(entry.id).unwrap().is_some_and(|it| it.seq == entry.seq);
+            if is_original && !unshared.contains(&entry.seq) && !self.may_be_dropped(entry) {
+                let mut others = self.machines.iter().filter(|it| it.id != entry.machine);
+                assert!(
+                    others.any(|it| it.flushed.contains(&entry.id)),
+                    "only m{author} has {entry:?}"
+                );
+            }
         }
     }
 

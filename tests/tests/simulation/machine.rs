@@ -31,6 +31,8 @@ pub struct Process {
     pub changes: mpsc::Receiver<Change>,
     pub timers: Vec<Timer>,
     pub flush_due: bool,
+    /// How likely its flushes are to be the next step.
+    pub disk_speed: u32,
     pub sessions: BTreeMap<Scope, (Key, Position)>,
     pub presence: BTreeMap<MachineId, Vec<u8>>,
     pub own_presence: Option<Vec<u8>>,
@@ -65,6 +67,7 @@ impl Machine {
             changes,
             timers: Vec::new(),
             flush_due: false,
+            disk_speed: [1, 10][rng.random_range(0..2)],
             sessions: BTreeMap::new(),
             presence: BTreeMap::new(),
             own_presence: None,
@@ -118,7 +121,10 @@ impl Machine {
     /// Call before entries can be dropped.
     pub fn note_flushed(&mut self) {
         let (vault, flushed) = (self.up().vault.clone(), self.vault().flushed());
-        let entries = vault.live_data().unwrap().into_iter();
-        self.flushed.extend(entries.filter(|entry| entry.seq <= flushed).map(|entry| entry.id));
+        let entries = vault.listing().unwrap().into_iter();
+        let entries = entries.map(|entry| (entry.id, entry.seq));
+        let live = vault.live_data().unwrap().into_iter().map(|entry| (entry.id, entry.seq));
+        self.flushed
+            .extend(entries.chain(live).filter(|&(_, seq)| seq <= flushed).map(|(id, _)| id));
     }
 }

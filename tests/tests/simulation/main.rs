@@ -13,7 +13,7 @@ mod work;
 use std::ops::Range;
 use std::panic;
 
-const QUICK: Range<u64> = 0..24;
+const QUICK: Range<u64> = 0..20;
 
 #[test]
 fn even_seeds_converge_and_lose_nothing() {

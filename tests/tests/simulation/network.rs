@@ -195,7 +195,7 @@ impl World {
         for (machine, process) in self.machines.iter().map(|it| &it.process).enumerate() {
             let Some(process) = process else { continue };
             steps.extend((!process.timers.is_empty()).then_some((Step::Timer(machine), 3)));
-            steps.extend(process.flush_due.then_some((Step::Flush(machine), 5)));
+            steps.extend(process.flush_due.then_some((Step::Flush(machine), process.disk_speed)));
         }
         steps
     }
@@ -226,7 +226,11 @@ impl World {
         let node = self.connections[at].ends[side].node;
         let message = self.connections[at].ends[side].lanes[lane as usize].0.pop_front().unwrap();
         self.log(format!("m{from} to m{to}: {}", describe(&message)));
+        let ends_round = matches!(message, Message::Ranges(_));
         self.handle(to, Event::Received(node, message));
+        if ends_round {
+            self.check_shared(to);
+        }
         if self.machines[from].process.is_some() {
             self.pump(from);
         }

@@ -97,6 +97,12 @@ impl World {
                 55..58 if with_removal && self.may_remove(machine, other) => {
                     self.remove(machine, other);
                 }
+                58..62 if self.machines[machine].role == Role::Full => {
+                    self.turn(machine, CONVERSATIONS[0]);
+                    (0..self.rng.random_range(0..6)).all(|_| self.step());
+                    self.cut(|a, b| a == machine || b == machine);
+                    self.connect(machine, other);
+                }
                 _ if self.machines[machine].role == Role::Full => self.work(machine),
                 _ => {}
             }
@@ -115,7 +121,13 @@ impl World {
         let scope = *CONVERSATIONS.choose(&mut self.rng).unwrap();
         match self.rng.random_range(0..20) {
             0..2 => self.claim(machine, scope),
-            2..5 => self.snapshot(machine),
+            2..5 => {
+                self.snapshot(machine);
+                if self.rng.random_bool(0.3) {
+                    (0..self.rng.random_range(0..10)).all(|_| self.step());
+                    self.withhold(machine, CODE, true);
+                }
+            }
             5..7 => {
                 let scope = if self.rng.random() { CONVERSATIONS[1] } else { CODE };
                 self.withhold(machine, scope, !self.ledger.withheld.contains(&(machine, scope)));

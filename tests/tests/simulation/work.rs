@@ -23,7 +23,8 @@ impl World {
         let (rows, sessions) =
             self.machines[machine].view(|view| Ok((view.in_scope(scope)?, view.sessions(scope)?)));
         let last = sessions.iter().map(|session| session.record.generation()).max();
-        let claim = |row: &Row| Claim { at: row.tip, generation: last.unwrap_or(0) + 1 };
+        let claim =
+            |row: &Row| Claim { at: row.tip, generation: last.unwrap_or(0) + 1, made_at: 0 };
         let claim = rows.iter().find(|row| row.parent.is_none()).map(claim);
         let key = Key(self.ledger.next() as i64);
         let session = Session {
@@ -34,7 +35,7 @@ impl World {
             cwd: Some("/p".into()),
             home: "/".into(),
             project: Project { key: "folder:/p".into(), name: "p".into(), url: None },
-            subfolder: None,
+            checkout: None,
             claim,
             parent: None,
         };
@@ -68,11 +69,11 @@ impl World {
 
     /// Saves one of a few large packs, so that entries have objects and share them.
     pub fn snapshot(&mut self, machine: usize) {
-        let variant = self.rng.random_range(0..3);
-        let mut pack = vec![0; [100 << 10, 110 << 10, 500 << 10][variant]];
+        let variant = self.rng.random_range(0..4);
+        let mut pack = vec![0; [100 << 10, 110 << 10, 500 << 10, 1500 << 10][variant]];
         blake3::Hasher::new().update(&[variant as u8]).finalize_xof().fill(&mut pack);
         let (key, pack_len) = (Key(self.ledger.next() as i64), pack.len() as u64);
-        let snapshot = Snapshot { key, base: None, state: Vec::new(), pack_len, at: 0 };
+        let snapshot = Snapshot { key, number: 0, base: None, state: Vec::new(), pack_len, at: 0 };
         self.write(machine, CODE, Record::Snapshot(snapshot), pack);
     }
 
