@@ -87,6 +87,11 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// The length of the content so far.
+    pub fn content_len(&self) -> u64 {
+        content_len(&self.pieces, &self.pending)
+    }
+
     /// Seals, signs and stores the entry.
     pub fn commit(mut self, commit: Commit<'_>) -> Result<Summary> {
         self.cut(MIN_PIECE)?;
@@ -164,7 +169,7 @@ impl Write for Draft<'_> {
 impl Body {
     /// The length of the content.
     pub fn content_len(&self) -> u64 {
-        self.pieces.iter().map(|piece| u64::from(piece.2)).sum::<u64>() + self.tail.len() as u64
+        content_len(&self.pieces, &self.tail)
     }
 
     /// A reader over the whole content.
@@ -176,6 +181,10 @@ impl Body {
         let (ends, range) = (ends.collect(), 0..self.content_len());
         ContentReader { vault, body: self, ends, opened: None, range }
     }
+}
+
+fn content_len(pieces: &[Piece], tail: &[u8]) -> u64 {
+    pieces.iter().map(|piece| u64::from(piece.2)).sum::<u64>() + tail.len() as u64
 }
 
 /// Reads part of a body's content, opening only the objects that it touches.

@@ -10,7 +10,7 @@ use pan_model::api::State;
 
 use crate::claude::Claude;
 use crate::codex::Codex;
-use crate::{Restore, Staged};
+use crate::{Restore, Rows, Script, Staged, Surroundings};
 
 /// The variables that decide where agents keep their files and which programs run.
 pub type Environment = BTreeMap<OsString, OsString>;
@@ -43,11 +43,41 @@ pub trait Agent: Send + Sync {
     /// The folder that a transcript's session works in, from its records.
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>>;
 
+    /// Whether a transcript file takes over from the session's earlier one, as a rewrite of it would.
+    fn takes_over(&self, _transcript: &Path) -> bool {
+        false
+    }
+
+    /// The agent's store, if it keeps rows rather than files.
+    fn rows(&self) -> Option<&dyn Rows> {
+        None
+    }
+
     /// The sessions that a live process has open, and whether each is in a turn where the agent says so.
     fn open_sessions(&self) -> BTreeMap<String, Option<State>>;
 
     /// Prepares a native session in the staging folder, with nothing but locks changed in the agent's.
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error>;
+
+    /// How many tokens of another agent's conversation this one can start with, leaving it room to work.
+    fn room(&self) -> usize {
+        100_000
+    }
+
+    /// Prepares a new native session that holds another agent's conversation, as [`Agent::stage`] does.
+    fn stage_script(
+        &self,
+        _script: &Script,
+        _cwd: &Path,
+        _staging: &Path,
+    ) -> Result<Box<dyn Staged>, Error> {
+        Err(Error::NoHeader)
+    }
+
+    /// What a conversation had that this machine lacks in `cwd`, a sentence each.
+    fn lacks(&self, _had: &Surroundings, _cwd: &Path) -> Vec<String> {
+        Vec::new()
+    }
 
     /// The agent's program, or why it cannot run.
     fn program(&self) -> Result<PathBuf, Error>;
@@ -71,6 +101,8 @@ pub enum Found {
     },
     /// Titles that the agent keeps outside its transcripts, by session id.
     Titles(BTreeMap<String, String>),
+    /// Changes when [`Agent::rows`] may have.
+    Rows,
     /// Changes when [`Agent::open_sessions`] may have.
     Activity,
 }

@@ -14,10 +14,16 @@ mod parsed;
 mod process;
 mod reading;
 mod restore;
+mod rows;
+mod script;
 mod staging;
+mod surroundings;
 mod text;
 mod tool;
 
 pub use agent::{Agent, Environment, Error, Found, Launch, agents};
 pub use parsed::{Image, Parsed, Title, Turn, image, parse, subagent};
 pub use restore::{Placed, Restore, Source, Staged};
+pub use rows::{Log, Rows};
+pub use script::{Script, Step};
+pub use surroundings::{Surroundings, surroundings};

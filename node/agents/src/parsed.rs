@@ -24,6 +24,8 @@ pub fn subagent(harness: Harness, name: &str) -> Option<String> {
     match harness {
         Harness::ClaudeCode => claude::subagent(name),
         Harness::Codex => codex::subagent(name),
+        Harness::Pi => None,
+        Harness::OpenCode => None,
     }
 }
 
@@ -67,6 +69,8 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
     let record = match harness {
         Harness::ClaudeCode => claude::read,
         Harness::Codex => codex::read,
+        Harness::Pi => |_: &str, _: &mut Reading| Some(()),
+        Harness::OpenCode => |_: &str, _: &mut Reading| Some(()),
     };
     // The strict check is several times faster than the lossy one.
     let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);

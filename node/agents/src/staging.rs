@@ -171,6 +171,7 @@ impl Plan {
             self.note("The transcript holds NUL bytes, as after a power cut. The agent may stop reading there.".into());
         }
         self.files.push(Placed {
+            memory: None,
             name: name.to_owned(),
             path,
             staged: written.path.clone(),

@@ -135,12 +135,13 @@ impl View<'_> {
                         id,
                         offset,
                         s.base.map(|key| key.0),
+                        s.number,
                         s.state,
                         s.pack_len,
                         s.at
                     ];
                     self.run(
-                        "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                        "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                         values,
                     )?;
                 }

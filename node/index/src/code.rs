@@ -76,7 +76,7 @@ impl<'a> View<'a> {
 
     /// The snapshot of a checkout that was taken last.
     pub fn last_snapshot(&self, scope: Scope) -> Result<Option<StoredSnapshot>> {
-        Ok(self.snapshots("scope = ? ORDER BY at DESC, rowid DESC LIMIT 1", [scope])?.pop())
+        Ok(self.snapshots("scope = ? ORDER BY number DESC, at DESC LIMIT 1", [scope])?.pop())
     }
 
     /// The scopes of the conversations that have checkpoints in a checkout's scope.
@@ -93,12 +93,18 @@ impl<'a> View<'a> {
 
     fn snapshots(&self, condition: &str, params: impl Params) -> Result<Vec<StoredSnapshot>> {
         let sql = format!(
-            "SELECT scope, key, entry, offset, base, state, pack_len, at FROM snapshots WHERE {condition}"
+            "SELECT scope, key, entry, offset, base, number, state, pack_len, at FROM snapshots WHERE {condition}"
         );
         self.all(&sql, params, |row| {
-            let (scope, key, entry, offset, base, state, pack_len, at) = row.try_into()?;
-            let record =
-                Snapshot { key: Key(key), base: Option::map(base, Key), state, pack_len, at };
+            let (scope, key, entry, offset, base, number, state, pack_len, at) = row.try_into()?;
+            let record = Snapshot {
+                key: Key(key),
+                base: Option::map(base, Key),
+                number,
+                state,
+                pack_len,
+                at,
+            };
             Ok(StoredSnapshot { scope, entry, record, offset })
         })
     }

@@ -73,6 +73,22 @@ impl View<'_> {
         Ok(self.value("SELECT count(*) FROM conversations", [])?.unwrap_or(0))
     }
 
+    /// How many of these scopes hold conversations.
+    pub fn count_in(&self, scopes: &[Scope]) -> Result<u32> {
+        let holds =
+            |scope| self.value::<u32>("SELECT 1 FROM conversations WHERE scope = ?", [scope]);
+        scopes.iter().map(|scope| Ok(holds(scope)?.unwrap_or(0))).sum()
+    }
+
+    /// The keys of the projects that have this key, else this remote or this name.
+    pub fn project_keys(&self, name: &str, remote: &str) -> Result<Vec<String>> {
+        if self.value::<u32>("SELECT 1 FROM conversations WHERE project = ?", [name])?.is_some() {
+            return Ok(vec![name.into()]);
+        }
+        let sql = "SELECT DISTINCT project FROM sessions WHERE project = ?2 OR record ->> '$.project.name' = ?1 COLLATE NOCASE";
+        self.column(sql, [name, remote])
+    }
+
     /// One conversation.
     pub fn conversation(&self, id: ConversationId) -> Result<Option<Row>> {
         Ok(self.rows("id = ?", [id.to_string()])?.pop())

@@ -29,4 +29,5 @@ pub use error::{Error, Result};
 pub use history::{History, HistoryReader};
 pub use search::Match;
 pub use timeline::Slice;
+pub use tokens::headline;
 pub use versions::TurnEnd;

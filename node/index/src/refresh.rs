@@ -134,7 +134,7 @@ impl View<'_> {
                 title,
                 prompts,
                 in_turn,
-                updated_at.unwrap_or(0),
+                updated_at.max(record.claim.map(|claim| claim.made_at)).unwrap_or(0),
             ],
         )
         .map(drop)

@@ -22,9 +22,7 @@ impl Index {
         let _reading = self.reading.read_recursive();
         let vault = &self.vault;
         let mut small = vault.in_scope(scope)?;
-        small.retain(|entry| {
-            entry.machine == vault.machine() && entry.kind == Kind::DATA && entry.size < SMALL_ENTRY
-        });
+        small.retain(|entry| self.is_small_and_own(entry));
         let doomed: Vec<_> = vault.superseding()?.into_iter().flat_map(|(_, old)| old).collect();
         small.retain(|entry| !doomed.contains(entry));
         if small.len() < WORTH_REPACKING {
@@ -40,6 +38,25 @@ impl Index {
         }
         written.extend(pack.write(self, scope)?);
         Ok(written)
+    }
+
+    /// The scopes in which this machine has far more small entries than a repack would leave.
+    pub fn fragmented(&self) -> Result<Vec<Scope>> {
+        let mut counts: HashMap<Scope, usize> = HashMap::new();
+        for entry in self.vault.live_data()?.iter().filter(|entry| self.is_small_and_own(entry)) {
+            *counts.entry(entry.scope).or_default() += 1;
+        }
+        Ok(counts
+            .into_iter()
+            .filter(|&(_, count)| count >= 8 * WORTH_REPACKING)
+            .map(|(scope, _)| scope)
+            .collect())
+    }
+
+    fn is_small_and_own(&self, entry: &Summary) -> bool {
+        entry.machine == self.vault.machine()
+            && entry.kind == Kind::DATA
+            && entry.size < SMALL_ENTRY
     }
 
     /// Drops each superseded entry that the new one is seen to stand for, and says whether to try again soon.

@@ -105,6 +105,7 @@ CREATE TABLE snapshots (
     entry BLOB NOT NULL,
     offset INTEGER NOT NULL,
     base INTEGER,
+    number INTEGER NOT NULL,
     state BLOB NOT NULL,
     pack_len INTEGER NOT NULL,
     at INTEGER NOT NULL,

@@ -14,7 +14,7 @@ use crate::rows::Text;
 use crate::{History, HistoryReader, Result, View};
 
 /// Consecutive items, oldest first.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Slice {
     pub items: Vec<Item>,
     pub earlier: bool,
@@ -29,6 +29,9 @@ pub(crate) struct Place {
     pub id: ItemId,
     at: i64,
 }
+
+/// A pivot after every item.
+const END: (u64, u32) = (i64::MAX as u64, 0);
 
 pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part, items.at";
 
@@ -49,7 +52,6 @@ impl View<'_> {
         limit: u32,
         shorten: impl Fn(&mut Item),
     ) -> Result<Option<Slice>> {
-        const END: (u64, u32) = (i64::MAX as u64, 0);
         let key = |item: ItemId| (item.record.len, item.part);
         // Items before `pivot` are counted backward, and those from it on forward.
         let (pivot, back, forward) = match window {
@@ -78,6 +80,11 @@ impl View<'_> {
             }));
         }
         Ok(Some(Slice { items, earlier, later }))
+    }
+
+    /// The last item of a history's timeline.
+    pub fn last_item(&self, history: &History) -> Result<Option<ItemId>> {
+        Ok(self.places(history, END, 1, true)?.0.pop().map(|place| place.id))
     }
 
     /// Whether an item is on a history's timeline.

@@ -49,7 +49,7 @@ impl View<'_> {
                 }
                 // What was written ahead of this prompt belongs to its turn, unless the agent was still at work.
                 if let Some(turn) = turn.take() {
-                    let (last_end, at) = self.last_item(edition, len)?;
+                    let (last_end, at) = self.item_within(edition, len)?;
                     let version = openings
                         .iter()
                         .copied()
@@ -63,7 +63,7 @@ impl View<'_> {
             }
         }
         if let Some(last) = edition.last() {
-            let (version, at) = (last.end.mark(), self.last_item(edition, last.end.len)?.1);
+            let (version, at) = (last.end.mark(), self.item_within(edition, last.end.len)?.1);
             let untyped = || TurnEnd { version, machine: None, at, prompt: String::new() };
             versions.push(TurnEnd { version, at, ..turn.unwrap_or_else(untyped) });
         }
@@ -71,7 +71,7 @@ impl View<'_> {
     }
 
     /// The end and the time of the last item within a length.
-    fn last_item(&self, edition: &[Strand], within: u64) -> Result<(u64, i64)> {
+    fn item_within(&self, edition: &[Strand], within: u64) -> Result<(u64, i64)> {
         let sql =
             "SELECT end, at FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC LIMIT 1";
         let found = |strand: &Strand| {

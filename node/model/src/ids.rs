@@ -42,17 +42,22 @@ pub(crate) use as_text;
 pub enum Harness {
     ClaudeCode,
     Codex,
+    Pi,
+    #[serde(rename = "opencode")]
+    OpenCode,
 }
 
 impl Harness {
     /// Every agent that pan knows.
-    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Codex];
+    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Pi, Self::OpenCode];
 
     /// The name in flags and JSON.
     pub fn flag(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",
             Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::OpenCode => "opencode",
         }
     }
 }
@@ -62,6 +67,8 @@ impl fmt::Display for Harness {
         f.write_str(match self {
             Self::ClaudeCode => "Claude Code",
             Self::Codex => "Codex",
+            Self::Pi => "Pi",
+            Self::OpenCode => "OpenCode",
         })
     }
 }

@@ -12,6 +12,6 @@ pub use catalog::{Catalog, CatalogError, Edit};
 pub use ids::{BadId, ConversationId, Harness, Key, conversation_scope};
 pub use position::{Chain, ItemId, Mark, Position};
 pub use record::{
-    Checkpoint, Claim, Project, Record, RecordError, Save, Session, Snapshot, TRANSCRIPT,
+    Checkout, Checkpoint, Claim, Project, Record, RecordError, Save, Session, Snapshot, TRANSCRIPT,
 };
 pub use timeline::{Content, Format, Item, Kind};

@@ -71,8 +71,8 @@ pub struct Session {
     /// The home folder of the machine, by which `cwd` is matched on another.
     pub home: String,
     pub project: Project,
-    /// `cwd` below the root of its checkout; absent outside a repository.
-    pub subfolder: Option<String>,
+    /// Absent outside a repository.
+    pub checkout: Option<Checkout>,
     /// Present when Continue here made the session.
     pub claim: Option<Claim>,
     /// The conversation that this one was forked from on purpose.
@@ -86,6 +86,16 @@ impl Session {
     }
 }
 
+/// The checkout that holds a session's folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checkout {
+    pub root: String,
+    /// Differs from `root` in a linked worktree.
+    pub main_root: String,
+    /// Recognises the project in a clone that has another remote.
+    pub root_commit: Option<String>,
+}
+
 /// A machine's taking over of a conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
@@ -93,6 +103,8 @@ pub struct Claim {
     pub at: Position,
     /// One more than that of any claim the machine knew of.
     pub generation: u32,
+    /// Milliseconds since 1970; it only sorts the list.
+    pub made_at: i64,
 }
 
 /// A repository or plain folder, recognised on every machine by its key.
@@ -139,6 +151,8 @@ pub struct Snapshot {
     pub key: Key,
     /// The snapshot whose pack, with those before it, this one's builds on.
     pub base: Option<Key>,
+    /// How many of the checkout's snapshots were kept before it.
+    pub number: u32,
     /// Branch, commits, index and files, as `pan-git` describes them.
     #[serde(with = "serde_bytes")]
     pub state: Vec<u8>,

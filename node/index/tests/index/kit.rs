@@ -103,7 +103,7 @@ impl Machine {
         let sessions = self.view(|view| view.sessions(SCOPE));
         let generation =
             sessions.iter().map(|session| session.record.generation()).max().unwrap() + 1;
-        self.session(key, Some(Claim { at: self.root().tip, generation }))
+        self.session(key, Some(Claim { at: self.root().tip, generation, made_at: 0 }))
     }
 
     fn session(&self, key: i64, claim: Option<Claim>) -> Writer<'_> {
@@ -115,7 +115,7 @@ impl Machine {
             cwd: Some("/p".into()),
             home: "/".into(),
             project: Project { key: "folder:/p".into(), name: "p".into(), url: None },
-            subfolder: None,
+            checkout: None,
             claim,
             parent: None,
         };

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::ConversationId;
+use crate::{ConversationId, Harness};
 
 /// The user's choices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
@@ -23,6 +23,8 @@ pub struct ContinueOptions {
     pub clone: bool,
     /// Go on, as a fork, although a turn is running on the owner.
     pub fork: bool,
+    /// Continue with another agent, as a child conversation.
+    pub harness: Option<Harness>,
     /// The answer to the plan's `drift`.
     pub on_drift: Option<OnDrift>,
 }
@@ -43,6 +45,10 @@ pub struct ContinuePlan {
     pub target: String,
     /// The machine that it comes from.
     pub from: String,
+    /// The agent that will go on.
+    pub harness: Harness,
+    /// The agents that are installed here.
+    pub agents: Vec<Harness>,
     /// The folder that the agent will work in; unknown until a worktree is made or a folder is chosen.
     pub cwd: Option<String>,
     pub code: CodeOutcome,
@@ -59,6 +65,8 @@ pub struct ContinuePlan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "about", rename_all = "snake_case")]
 pub enum Question {
+    /// The conversation's agent is not installed here: set `harness` to one of the plan's `agents`.
+    Agent { reason: String },
     /// A turn is running on the owner: wait, or set `fork`.
     Running,
     /// This machine lacks the project: set `clone`, or `cwd`.
@@ -108,4 +116,12 @@ pub struct Continued {
     pub shell: String,
     pub code: CodeOutcome,
     pub notes: Vec<String>,
+}
+
+/// What an owner tells the machine that is about to continue.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Saved {
+    pub state: super::State,
+    /// The scope that its snapshots are in.
+    pub code: Option<[u8; 16]>,
 }

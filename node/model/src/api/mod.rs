@@ -61,6 +61,8 @@ requests! {
     Bookmarks { id: String } -> Vec<Bookmark>;
     /// Writes the agent's files into an absolute folder, and claims nothing.
     Restore { id: String, to: String } -> Restored;
+    /// Saves one conversation and its code now. It is the one request that another machine may make.
+    Save { id: String } -> Saved;
     /// What `continue` would do, with nothing changed.
     PlanContinue { id: String, options: ContinueOptions } -> ContinuePlan;
     /// Continue here; `id` is the plan's `target`.

@@ -48,6 +48,10 @@ clone: boolean,
  */
 fork: boolean, 
 /**
+ * Continue with another agent, as a child conversation.
+ */
+harness: Harness | null, 
+/**
  * The answer to the plan's `drift`.
  */
 on_drift: OnDrift | null, };
@@ -64,6 +68,14 @@ target: string,
  * The machine that it comes from.
  */
 from: string, 
+/**
+ * The agent that will go on.
+ */
+harness: Harness, 
+/**
+ * The agents that are installed here.
+ */
+agents: Array<Harness>, 
 /**
  * The folder that the agent will work in; unknown until a worktree is made or a folder is chosen.
  */
@@ -202,7 +214,7 @@ export type Format = "text" | "diff" | "markdown";
 /**
  * A coding agent.
  */
-export type Harness = "claude-code" | "codex";
+export type Harness = "claude-code" | "codex" | "pi" | "opencode";
 
 /**
  * An item that matches a search.
@@ -369,17 +381,17 @@ url: string | null, };
 /**
  * Something that Continue here will not decide alone.
  */
-export type Question = { "about": "running" } | { "about": "clone", from: string, into: string, } | { "about": "folder", was: string | null, } | { "about": "without_code", reason: string, } | { "about": "drift", differences: Array<string>, };
+export type Question = { "about": "agent", reason: string, } | { "about": "running" } | { "about": "clone", from: string, into: string, } | { "about": "folder", was: string | null, } | { "about": "without_code", reason: string, } | { "about": "drift", differences: Array<string>, };
 
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "sync", } | { "type": "check", };
+export type Request = { "type": "status", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "sync", } | { "type": "check", };
 
 /**
  * Where a restore wrote.
@@ -389,6 +401,15 @@ export type Restored = { transcript: string,
  * Every file, the transcript first.
  */
 files: Array<string>, };
+
+/**
+ * What an owner tells the machine that is about to continue.
+ */
+export type Saved = { state: State, 
+/**
+ * The scope that its snapshots are in.
+ */
+code: [number, number, number, number, number, number, number, number, number, number, number, number, number, number, number, number] | null, };
 
 /**
  * The code that comes along.
