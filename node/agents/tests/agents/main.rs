@@ -8,4 +8,5 @@ mod codex_parse;
 mod codex_restore;
 mod damage;
 mod launch;
+mod script;
 mod support;
