@@ -55,7 +55,7 @@ pub enum Error {
     /// A clone was asked for with neither a URL nor a snapshot.
     #[error("there is no remote and no snapshot to clone from")]
     NothingToClone,
-    /// A clone's folder already holds something.
+    /// The folder for a clone or a worktree already holds something.
     #[error("{0:?} already exists and is not empty")]
     Occupied(PathBuf),
     /// Somebody committed or switched branches during a restore, which therefore stopped.

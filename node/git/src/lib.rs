@@ -9,6 +9,7 @@
 //! checkout or its `.git`. The rest take no lock there and run no filter program, hook or fetch.
 //! Every call blocks.
 
+mod carry;
 mod changes;
 mod checkout;
 mod drift;
@@ -32,16 +33,17 @@ mod store;
 mod tests;
 mod watch;
 
+pub use carry::{MAX_CARRIED_BYTES, MAX_CARRIED_FILES};
 pub use checkout::{Checkout, Head};
 pub use drift::{Position, drift};
 pub use error::{Error, Result};
 pub use objects::Oid;
 pub use remote::{Remote, normalise_remote};
 pub use restore::{
-    Action, Applied, BranchMove, Obstacle, Options, Outcome, Plan, Recovered, apply, clone,
-    fetch_base, plan, plan_among, recover, remove_worktree,
+    Action, Applied, BranchMove, Carried, Obstacle, Options, Outcome, Plan, Recovered, apply,
+    clone, fetch_base, missing_config, plan, plan_among, recover, remove_worktree,
 };
-pub use search::find_checkouts;
+pub use search::{find_checkouts, repositories_in};
 pub use snapshot::{Counts, LeftBehind, Omission, Snapshot, SnapshotId, Upstream};
 pub use snapshotter::Snapshotter;
 pub use store::Store;

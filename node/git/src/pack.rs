@@ -179,6 +179,9 @@ fn select(objects: &Objects, snapshot: &Snapshot, earlier: &[Snapshot]) -> Resul
     }
     wanted.0.extend(snapshot.changes.map(|tree| (tree, BString::default())));
 
+    sent.extend(earlier.iter().flat_map(Snapshot::carried_blobs));
+    snapshot.carried.iter().for_each(|file| wanted.add(file.blob, &file.path));
+
     // What a partial clone never fetched is on its remote.
     let partial = checkout::is_partial(repo);
     wanted.retain(|id| !sent.contains(&id) && (!partial || objects.size(id).is_some()));

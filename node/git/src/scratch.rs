@@ -19,7 +19,8 @@ pub struct Scratch {
     pub store: Store,
     /// The number of the last snapshot that needs each blob.
     needed_by: HashMap<Oid, u64>,
-    latest: (u64, Option<Oid>),
+    /// The number of the last snapshot, with its list of changes and its carried files.
+    latest: (u64, Vec<Oid>),
     _folder: TempDir,
 }
 
@@ -29,18 +30,21 @@ impl Scratch {
         Ok(Self {
             store: Store::open(folder.path())?,
             needed_by: HashMap::new(),
-            latest: (0, None),
+            latest: (0, Vec::new()),
             _folder: folder,
         })
     }
 
     /// Notes what `scan` needs, and deletes what no recent snapshot does.
     pub fn advance(&mut self, scan: &Scan) -> Result<()> {
-        if self.latest.1 == scan.snapshot.changes {
+        let carried = || scan.snapshot.carried_blobs();
+        let content = Vec::from_iter(scan.snapshot.changes.into_iter().chain(carried()));
+        if self.latest.1 == content {
             return Ok(());
         }
         let number = self.latest.0 + 1;
-        self.latest = (number, scan.snapshot.changes);
+        self.latest = (number, content);
+        self.needed_by.extend(carried().map(|blob| (blob, number)));
         self.needed_by.extend(
             scan.changes.iter().filter_map(|change| Some((change.state.raw()?.id, number))),
         );

@@ -5,14 +5,16 @@ use std::fmt;
 use gix::hash::Kind;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Head, Oid, Result};
+use crate::carry::{CarriedFile, MAX_CARRIED_BYTES, MAX_CARRIED_FILES};
+use crate::{Error, Head, Oid, Result, paths};
 
 /// The version of the snapshot and of the list of changes that it names.
 pub(crate) const VERSION: u32 = 1;
 
 /// A checkout's branch, commits, index and changed files. The bytes travel in its pack.
 ///
-/// `==` also compares the bases, upstream and what was left behind; [`Snapshot::id`] does not.
+/// `==` also compares the bases, upstream, ignored files and what was left behind;
+/// [`Snapshot::id`] does not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub(crate) version: u32,
@@ -28,6 +30,14 @@ pub struct Snapshot {
     pub counts: Counts,
     /// The first hundred things that do not travel; [`Counts::left_behind`] counts them all.
     pub left_behind: Vec<LeftBehind>,
+    /// Up to fifty ignored files that look like configuration, the shallowest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub config: Vec<String>,
+    /// The carry list with which it was taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carry: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) carried: Vec<CarriedFile>,
 }
 
 /// A hash of the branch, commit, index and files, equal for equal states on any machine.
@@ -90,6 +100,8 @@ pub enum Omission {
     Unreadable,
     /// A name that some disks take for `.git`.
     UnsafeName,
+    /// One of the largest files on the carry list, when together they pass its limits.
+    CarryLimit,
 }
 
 impl Snapshot {
@@ -104,6 +116,15 @@ impl Snapshot {
     /// Whether anything is staged, changed or untracked.
     pub fn is_dirty(&self) -> bool {
         self.changes.is_some()
+    }
+
+    /// The ignored files that travel with it.
+    pub fn carried(&self) -> Vec<String> {
+        self.carried.iter().map(|file| file.path.to_string()).collect()
+    }
+
+    pub(crate) fn carried_blobs(&self) -> impl Iterator<Item = Oid> {
+        self.carried.iter().map(|file| file.blob)
     }
 
     /// Whether the commit, index and files are equal, whatever the branch is called.
@@ -127,6 +148,9 @@ impl Snapshot {
         if self.objects().chain(tracked).any(|id| id.0.kind() != repo.object_hash()) {
             return Err(Error::ObjectFormat);
         }
+        if let Some(file) = self.carried.iter().find(|file| !paths::is_safe(&file.path)) {
+            return Err(Error::UnsafePath(file.path.to_string()));
+        }
         let upstream =
             self.upstream.iter().flat_map(|upstream| [&upstream.remote, &upstream.branch]);
         let invalid =
@@ -140,7 +164,8 @@ impl Snapshot {
     }
 
     fn objects(&self) -> impl Iterator<Item = Oid> {
-        self.head.commit.into_iter().chain(self.changes).chain(self.bases.iter().copied())
+        let named = self.head.commit.into_iter().chain(self.changes);
+        named.chain(self.bases.iter().copied()).chain(self.carried_blobs())
     }
 }
 
@@ -183,6 +208,11 @@ impl fmt::Display for LeftBehind {
                 write!(f, "The edit to {path:?} stays behind: git was told to overlook it.")
             }
             Omission::Unreadable => write!(f, "{path:?} stays behind: it could not be read."),
+            Omission::CarryLimit => write!(
+                f,
+                "{path:?} stays behind: the carry list takes at most {MAX_CARRIED_FILES} files and {} MB.",
+                MAX_CARRIED_BYTES / 1_000_000
+            ),
             Omission::UnsafeName => {
                 write!(f, "{path:?} stays behind: git does not allow that name.")
             }

@@ -16,12 +16,29 @@ pub struct Snapshotter {
     /// Made by the first scan.
     reading: Option<(Scanner, Scratch)>,
     watch: Option<Watch>,
+    carry: Vec<String>,
 }
 
 impl Snapshotter {
     /// Reads nothing yet.
     pub fn new(store: &Store, checkout: &Checkout) -> Self {
-        Self { checkout: checkout.clone(), store: store.clone(), reading: None, watch: None }
+        Self {
+            checkout: checkout.clone(),
+            store: store.clone(),
+            reading: None,
+            watch: None,
+            carry: Vec::new(),
+        }
+    }
+
+    /// Makes later snapshots carry the ignored files that match `patterns`, written as in `.gitignore`.
+    ///
+    /// An ignored folder is searched only if a pattern names it or a path through it. Files beyond
+    /// [`MAX_CARRIED_FILES`](crate::MAX_CARRIED_FILES) or
+    /// [`MAX_CARRIED_BYTES`](crate::MAX_CARRIED_BYTES) are named as left behind. The new files
+    /// are watched from the next [`take`](Self::take) on; the same list again costs nothing.
+    pub fn carry(&mut self, patterns: &[String]) {
+        self.carry = patterns.to_vec();
     }
 
     /// Reads the checkout once, then calls `on_change` whenever its files, index or refs change.
@@ -70,6 +87,7 @@ impl Snapshotter {
 
     fn scan(&mut self) -> Result<(Snapshot, Option<notify::Error>)> {
         let (scanner, scratch) = reading(&mut self.reading, &self.store, &self.checkout)?;
+        scanner.carry(&self.carry);
         let scan = match &mut self.watch {
             Some(watch) => scanner.scan(&watch.touched(), watch)?,
             None => scanner.scan_all()?,

@@ -100,12 +100,12 @@ impl Store {
         Ok(git_dir)
     }
 
-    /// Equal states have different packs when they assume different bases, so both make the name.
+    /// Equal states have different packs when their bases or carried files differ.
     fn reference(&self, group: &str, snapshot: &Snapshot) -> PathBuf {
         let mut name = blake3::Hasher::new();
         name.update(snapshot.id().as_bytes());
-        for base in &snapshot.bases {
-            name.update(base.0.as_bytes());
+        for id in snapshot.bases.iter().copied().chain(snapshot.carried_blobs()) {
+            name.update(id.0.as_bytes());
         }
         let refs = self.dir.join(format_name(snapshot.hash_kind())).join("refs/pan");
         refs.join(group).join(name.finalize().to_hex().as_str())

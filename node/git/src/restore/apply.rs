@@ -8,8 +8,8 @@ use super::files::{self, Stamps};
 use super::import::{fetch_base, import};
 use super::journal::{Journal, Restore};
 use super::plan::Request;
-use super::{Action, Plan, steps};
-use crate::error::At;
+use super::{Action, Carried, Plan, ignored, steps};
+use crate::error::{At, if_present};
 use crate::objects::Objects;
 use crate::program::Git;
 use crate::{Error, Head, Oid, Result, Snapshot};
@@ -28,6 +28,8 @@ pub struct Applied {
     pub replaced: Option<Snapshot>,
     /// Files that were edited during the restore, and so were left as they were.
     pub spared: Vec<String>,
+    /// What became of the ignored files on the carry list.
+    pub carried: Carried,
 }
 
 /// Where a snapshot went.
@@ -43,8 +45,8 @@ pub enum Outcome {
 
 /// Carries out `plan`, after checking it against the checkout as it is now.
 ///
-/// A new worktree goes under `worktrees_dir`. `journal_dir` is the folder given to
-/// [`recover`](super::recover); restores that share it take turns.
+/// A new worktree goes under `worktrees_dir`, unless the plan's options name its folder.
+/// `journal_dir` is the folder given to [`recover`](super::recover); restores that share it take turns.
 pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result<Applied> {
     if let Action::NeedsBase(_) = plan.action {
         fetch_base(&plan.checkout, &plan.request.snapshot)?;
@@ -59,7 +61,9 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
         match fresh.action.clone() {
             Action::NeedsBase(commit) => return Err(Error::MissingBase { commit, source: None }),
             Action::Unchanged => {
-                return Ok(Applied::new(fresh.checkout.root, Outcome::Unchanged, Vec::new()));
+                let (root, Request { store, snapshot, .. }) = (fresh.checkout.root, &fresh.request);
+                let carried = ignored::place(&root, store, &snapshot.carried)?;
+                return Ok(Applied::new(root, Outcome::Unchanged, (Vec::new(), carried)));
             }
             Action::InPlace(_) if fresh.steps != plan.steps => plan = fresh,
             Action::InPlace(branch) => return in_place(fresh, branch, stamps, &journal),
@@ -72,8 +76,12 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
 }
 
 impl Applied {
-    fn new(root: PathBuf, outcome: Outcome, spared: Vec<String>) -> Self {
-        Self { root, outcome, replaced: None, spared }
+    pub(super) fn new(
+        root: PathBuf,
+        outcome: Outcome,
+        (spared, carried): (Vec<String>, Carried),
+    ) -> Self {
+        Self { root, outcome, replaced: None, spared, carried }
     }
 }
 
@@ -83,8 +91,8 @@ fn in_place(plan: Plan, branch: BranchMove, stamps: Stamps, journal: &Journal) -
     replaced.iter().try_for_each(|found| store.mark("saved", found))?;
     import(store, &root, snapshot)?;
     let restore = Restore { stamps, ..Restore::new(store, &root, snapshot, branch, plan.steps) };
-    let spared = journal.run(&restore, store)?;
-    Ok(Applied { replaced, ..Applied::new(root, Outcome::InPlace, spared) })
+    let done = journal.run(&restore, store)?;
+    Ok(Applied { replaced, ..Applied::new(root, Outcome::InPlace, done) })
 }
 
 fn in_worktree(
@@ -99,15 +107,33 @@ fn in_worktree(
     let steps = steps::from_nothing(&objects, snapshot)?;
     let project = plan.checkout.main_root.file_name().unwrap_or_default().to_string_lossy();
     let name = format!("{project}-{}", label(branch.as_deref().unwrap_or("detached")));
-    let folder = new_folder(&objects.repo, worktrees_dir, &name)?;
+    let folder = match &plan.request.options.worktree_at {
+        Some(folder) => empty_folder(folder)?,
+        None => new_folder(&objects.repo, worktrees_dir, &name)?,
+    };
 
     let start = snapshot.head.commit.map_or_else(|| empty_commit(&objects, &root), Ok)?;
     let from = Head { branch: None, commit: Some(start) };
     let branch =
         BranchMove::new(&objects.repo, from, Head { branch, commit: snapshot.head.commit });
     let restore = Restore::new(store, &folder, snapshot, branch, steps);
-    let spared = journal.run(&Restore { worktree_of: Some(root), ..restore }, store)?;
-    Ok(Applied::new(folder, Outcome::Worktree, spared))
+    let carried = ignored::for_worktree(&root, &plan.request)?;
+    let done = journal.run(&Restore { worktree_of: Some(root), carried, ..restore }, store)?;
+    Ok(Applied::new(folder, Outcome::Worktree, done))
+}
+
+/// Refuses a folder that holds anything.
+pub(super) fn check_vacant(folder: &Path) -> Result<()> {
+    match if_present(fs::read_dir(folder)).at(folder)?.and_then(|mut entries| entries.next()) {
+        Some(_) => Err(Error::Occupied(folder.to_owned())),
+        None => Ok(()),
+    }
+}
+
+/// Makes `folder` unless it is there and empty, and resolves its links.
+fn empty_folder(folder: &Path) -> Result<PathBuf> {
+    check_vacant(folder)?;
+    fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).at(folder)
 }
 
 /// A folder that neither exists nor belongs to a worktree that was deleted by hand.

@@ -1,13 +1,12 @@
 //! Making a project's first checkout on a machine.
 
-use std::fs;
 use std::path::Path;
 
+use super::apply::check_vacant;
 use super::branch::BranchMove;
 use super::import::{fetch_base, import};
 use super::journal::{Journal, Restore};
-use super::steps;
-use crate::error::{At, if_present};
+use super::{Applied, Carried, Outcome, steps};
 use crate::objects::Objects;
 use crate::program::Git;
 use crate::store::format_name;
@@ -23,16 +22,11 @@ pub fn clone(
     snapshot: Option<&Snapshot>,
     folder: &Path,
     journal_dir: &Path,
-) -> Result<Checkout> {
+) -> Result<Applied> {
     if let Some(url) = url.filter(|url| url.starts_with('-')) {
         return Err(Error::UnsafeName(url.to_owned()));
     }
-    if if_present(fs::read_dir(folder))
-        .at(folder)?
-        .is_some_and(|mut entries| entries.next().is_some())
-    {
-        return Err(Error::Occupied(folder.to_owned()));
-    }
+    check_vacant(folder)?;
     let git = match (url, snapshot) {
         (Some(url), _) => Git::new(Path::new("."), "clone").args([
             "--quiet",
@@ -50,8 +44,9 @@ pub fn clone(
     git.arg(folder).run()?;
     let checkout =
         Checkout::at(folder)?.ok_or(Error::Malformed("the new clone, which has no work tree"))?;
-    let restored =
-        snapshot.map_or(Ok(()), |snapshot| restore(store, &checkout, snapshot, journal_dir));
+    let restored = snapshot.map_or(Ok(Default::default()), |snapshot| {
+        restore(store, &checkout, snapshot, journal_dir)
+    });
     let repo = checkout::open(&checkout.root)?;
     let untouched = !repo.git_dir().join("index").exists();
     let checked_out = match checkout.head()?.commit {
@@ -66,7 +61,8 @@ pub fn clone(
     {
         tracing::warn!(root = ?checkout.root, %error, "cannot install the hooks of Git LFS");
     }
-    restored.and(checked_out).map(|()| checkout)
+    let done = restored?;
+    checked_out.map(|()| Applied::new(checkout.root, Outcome::InPlace, done))
 }
 
 fn restore(
@@ -74,7 +70,7 @@ fn restore(
     checkout: &Checkout,
     snapshot: &Snapshot,
     journal_dir: &Path,
-) -> Result<()> {
+) -> Result<(Vec<String>, Carried)> {
     let root = &checkout.root;
     fetch_base(checkout, snapshot)?;
     import(store, root, snapshot)?;
@@ -87,7 +83,5 @@ fn restore(
         from.commit = None;
     }
     let branch = BranchMove::new(&objects.repo, from, snapshot.head.clone());
-    Journal::lock(journal_dir)?
-        .run(&Restore::new(store, root, snapshot, branch, steps), store)
-        .map(drop)
+    Journal::lock(journal_dir)?.run(&Restore::new(store, root, snapshot, branch, steps), store)
 }

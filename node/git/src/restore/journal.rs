@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 
 use super::branch::{self, BranchMove};
 use super::files::{self, Stamps};
-use super::may_stop_here;
 use super::staging::Staging;
 use super::steps::Step;
+use super::{Carried, ignored, may_stop_here};
+use crate::carry::CarriedFile;
 use crate::checkout::is_checkout;
 use crate::error::At;
 use crate::objects::Objects;
 use crate::program::Git;
-
 use crate::{Error, Result, Snapshot, Store, Upstream};
 
 /// The extension of a journal file, which carries the format's version.
@@ -63,7 +63,7 @@ pub fn recover(journal_dir: &Path) -> Result<Vec<Recovered>> {
         };
         let result = is_checkout(&restore.root).then(|| {
             let store = Store::open(&restore.store)?;
-            restore.finish(&store, &restore.prepare(&store)?)
+            restore.finish(&store, &restore.prepare(&store)?).map(|(spared, _)| spared)
         });
         if matches!(result, None | Some(Ok(_) | Err(Error::MovedOn(_)))) {
             fs::remove_file(&path).at(&path)?;
@@ -92,8 +92,8 @@ pub(super) struct Restore {
     pub branch: BranchMove,
     pub upstream: Option<Upstream>,
     pub steps: Vec<Step>,
-
     pub stamps: Stamps,
+    pub carried: Vec<CarriedFile>,
 }
 
 impl Journal {
@@ -104,9 +104,9 @@ impl Journal {
         Ok(Self { dir: dir.to_owned(), lock })
     }
 
-    /// Runs `restore` and returns the files it spared. A failure before the index changes leaves
-    /// no trace; a later one leaves the journal for [`recover`].
-    pub fn run(&self, restore: &Restore, store: &Store) -> Result<Vec<String>> {
+    /// Runs `restore` and returns the files it spared and carried. A failure before the index
+    /// changes leaves no trace; a later one leaves the journal for [`recover`].
+    pub fn run(&self, restore: &Restore, store: &Store) -> Result<(Vec<String>, Carried)> {
         let name = blake3::hash(restore.root.as_os_str().as_bytes()).to_hex();
         let path = self.dir.join(&name[..32]).with_extension(EXTENSION);
         self.write(&path, restore).at(&path)?;
@@ -152,6 +152,7 @@ impl Restore {
             branch,
             steps,
             stamps: Stamps::new(),
+            carried: snapshot.carried.clone(),
         }
     }
 
@@ -191,6 +192,9 @@ impl Restore {
             false => Err(Error::MovedOn(self.root.clone())),
         };
         check()?;
+        if let Some(file) = self.carried.iter().find(|file| objects.size(file.blob).is_none()) {
+            return Err(Error::MissingObject(file.blob));
+        }
         staging.fill(&objects, &self.steps)?;
         may_stop_here();
         // Filters can take minutes.
@@ -200,7 +204,7 @@ impl Restore {
         Ok(staging)
     }
 
-    fn finish(&self, store: &Store, staging: &Staging) -> Result<Vec<String>> {
+    fn finish(&self, store: &Store, staging: &Staging) -> Result<(Vec<String>, Carried)> {
         let objects = Objects::open(&self.root, Some(store))?;
         staging.announce_intents(&objects, &self.steps)?;
         may_stop_here();
@@ -214,7 +218,7 @@ impl Restore {
         {
             tracing::warn!(root = ?self.root, %error, "cannot set the branch's upstream");
         }
-        Ok(spared)
+        Ok((spared, ignored::place(&self.root, store, &self.carried)?))
     }
 }
 

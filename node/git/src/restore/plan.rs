@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::branch::{BranchMove, Branches, is_on_branch_of};
-use super::files;
 use super::import::missing_base;
 use super::steps::{self, Step};
+use super::{files, ignored};
 use crate::objects::Objects;
 use crate::paths::Footprint;
 use crate::scan::{Scan, Scanner};
-use crate::{Checkout, Oid, Omission, Result, Snapshot, Store, checkout};
+use crate::{Checkout, Oid, Omission, Result, Snapshot, Store, checkout, paths};
 
 /// The caller's say in a plan.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,11 @@ pub struct Options {
     pub force_worktree: bool,
     /// The roots of the checkouts in which a turn is running. They are never used.
     pub busy: Vec<PathBuf>,
+    /// This machine's carry list. A new worktree gets the checkout's ignored files that match it
+    /// or the snapshot's.
+    pub carry: Vec<String>,
+    /// The folder of the new worktree, if one is made. It must be absent or empty.
+    pub worktree_at: Option<PathBuf>,
 }
 
 /// What [`apply`](super::apply) will do.
@@ -134,6 +139,20 @@ pub fn plan_among(
 }
 
 impl Plan {
+    /// The snapshot's ignored configuration files that the agent's work tree is going to lack.
+    pub fn missing_config(&self) -> Vec<String> {
+        let root = &self.checkout.root;
+        let mut missing = ignored::missing_config(&self.request.snapshot);
+        if !matches!(self.action, Action::Worktree { .. }) {
+            let is_here = |name: &[u8]| paths::is_safe(name) && paths::on_disk(root, name).exists();
+            missing.retain(|name| !is_here(name.as_bytes()));
+        } else if !missing.is_empty() {
+            let local = ignored::local(root, &self.request).unwrap_or_default();
+            missing.retain(|name| local.iter().all(|file| file.path != *name));
+        }
+        missing
+    }
+
     fn with_case_collisions(mut self) -> Result<Self> {
         if matches!(self.action, Action::InPlace(_) | Action::Worktree { .. }) {
             let objects = Objects::open(&self.checkout.root, Some(&self.request.store))?;

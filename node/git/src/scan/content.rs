@@ -145,11 +145,22 @@ pub fn is_too_large(file: &Metadata) -> bool {
     file.len() > MAX_FILE_SIZE
 }
 
-fn read_bytes(location: &Path, file: &Metadata) -> io::Result<Vec<u8>> {
+/// Keeps the bytes of the file or link at `path`; `None` if there is none, or it cannot be read.
+pub fn keep_raw(root: &Path, objects: &Objects, path: &[u8]) -> Result<Option<(Oid, Metadata)>> {
+    let found = paths::probe(root, path).ok().flatten();
+    let Some(file) = found.filter(|found| found.is_file() || found.is_symlink()) else {
+        return Ok(None);
+    };
+    let Ok(bytes) = read_bytes(&paths::on_disk(root, path), &file) else { return Ok(None) };
+    let id = objects.name(Kind::Blob, &bytes)?;
+    objects.keep_file(&bytes, id).map(|()| Some((id, file)))
+}
+
+pub fn read_bytes(location: &Path, file: &Metadata) -> io::Result<Vec<u8>> {
     if file.is_symlink() {
         return Ok(fs::read_link(location)?.into_os_string().into_vec());
     }
-    let mut bytes = Vec::with_capacity(file.len() as usize);
+    let mut bytes = Vec::with_capacity(file.len().min(MAX_FILE_SIZE) as usize);
     File::open(location)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

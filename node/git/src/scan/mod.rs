@@ -5,6 +5,7 @@
 
 mod content;
 mod findings;
+mod ignored;
 mod ignores;
 mod index;
 mod walk;
@@ -14,7 +15,10 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString};
 
+pub use self::content::read_bytes;
 use self::findings::Findings;
+use self::ignored::Ignored;
+pub use self::ignored::read_carried;
 pub use self::ignores::Ignores;
 pub use self::index::Index;
 use self::index::Staged;
@@ -36,6 +40,8 @@ pub struct Scanner {
     basis: Option<Basis>,
     staged: Staged,
     findings: Findings,
+    carry: Vec<String>,
+    ignored: Ignored,
     lineage: (Tips, Lineage),
 }
 
@@ -87,6 +93,8 @@ impl Scanner {
             basis: None,
             staged: Staged::new(),
             findings: Findings::default(),
+            carry: Vec::new(),
+            ignored: Ignored::new(&[]),
             lineage: Default::default(),
         }
     }
@@ -98,6 +106,14 @@ impl Scanner {
 
     pub fn objects(&self) -> Result<Objects> {
         Objects::open(&self.root, self.store.as_ref())?.keeping_files_in(self.files.as_ref())
+    }
+
+    /// Sets the carry list. If it is another, the next scan walks everything.
+    pub fn carry(&mut self, patterns: &[String]) {
+        if self.carry != patterns {
+            (self.carry, self.ignored) = (patterns.to_vec(), Ignored::new(patterns));
+            self.forget();
+        }
     }
 
     /// Makes the next scan read every changed file again.
@@ -135,7 +151,7 @@ impl Scanner {
             self.findings = Findings::default();
         }
         let everything = touched.everything || !same_index || !same_rules;
-        Walk::new(&self.root, &objects, &index, &mut self.findings, observer)?
+        Walk::new(&self.root, &objects, &index, &mut self.findings, &mut self.ignored, observer)?
             .run(&touched.paths, everything)?;
 
         let mut omitted = self.findings.omitted();
@@ -186,6 +202,7 @@ impl Scanner {
             path: String::new(),
             why: Omission::Operation(name.to_owned()),
         });
+        let (carried, not_carried) = self.ignored.carried(&self.root, objects)?;
         let count =
             |test: fn(&Change) -> bool| changes.iter().filter(|change| test(change)).count();
         let counts = Counts {
@@ -195,14 +212,30 @@ impl Scanner {
                 change.state.index.is_some() && change.state.work != Work::AsIndexed
             }),
             untracked: count(|change| change.state.index.is_none() && change.state.raw().is_some()),
-            left_behind: omitted.len() + operation.iter().len(),
+            left_behind: omitted.len() + operation.iter().len() + not_carried.len(),
         };
         let paths = omitted
             .iter()
             .map(|(path, why)| LeftBehind { path: path.to_string(), why: why.clone() });
-        let left_behind = operation.into_iter().chain(paths).take(MAX_LISTED_OMISSIONS).collect();
+        let left_behind = operation
+            .into_iter()
+            .chain(paths)
+            .chain(not_carried)
+            .take(MAX_LISTED_OMISSIONS)
+            .collect();
         let changes = changes::write(objects, changes)?;
-        Ok(Snapshot { version: VERSION, head, upstream, changes, bases, counts, left_behind })
+        Ok(Snapshot {
+            version: VERSION,
+            head,
+            upstream,
+            changes,
+            bases,
+            counts,
+            left_behind,
+            config: self.ignored.config(),
+            carry: self.carry.clone(),
+            carried,
+        })
     }
 }
 

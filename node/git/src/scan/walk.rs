@@ -9,7 +9,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 
 use super::content::{Content, Expected, Reader, is_too_large};
 use super::findings::{Findings, Reading, Untracked};
-use super::{Ignores, Index, Observer, Scanner, Touched};
+use super::{Ignored, Ignores, Index, Observer, Scanner, Touched};
 use crate::changes::{Entry, Indexed, Mode, State, Work};
 use crate::checkout::{self, is_checkout};
 use crate::error::{At, if_present};
@@ -23,6 +23,7 @@ pub struct Walk<'a> {
     root: &'a Path,
     index: &'a Index,
     findings: &'a mut Findings,
+    ignored: &'a mut Ignored,
     observer: &'a mut dyn Observer,
     ignores: Ignores<'a>,
     reader: Reader<'a>,
@@ -41,6 +42,7 @@ impl<'a> Walk<'a> {
         objects: &'a Objects,
         index: &'a Index,
         findings: &'a mut Findings,
+        ignored: &'a mut Ignored,
         observer: &'a mut dyn Observer,
     ) -> Result<Self> {
         let config = objects.repo.config_snapshot();
@@ -48,6 +50,7 @@ impl<'a> Walk<'a> {
             root,
             index,
             findings,
+            ignored,
             observer,
             ignores: Ignores::new(objects, index)?,
             reader: Reader::new(root, objects, index),
@@ -90,13 +93,15 @@ impl<'a> Walk<'a> {
     }
 
     /// The outermost path on the way to `path` that is not an ordinary folder of this checkout.
-    fn start_for<'p>(&self, path: &'p [u8]) -> &'p BStr {
-        let is_ordinary = |folder: &BStr| {
+    fn start_for<'p>(&mut self, path: &'p [u8]) -> &'p BStr {
+        let mut is_ordinary = |folder: &BStr| {
             let location = paths::on_disk(self.root, folder);
             fs::symlink_metadata(&location).is_ok_and(|found| found.is_dir())
                 && self.index.position(folder).is_none()
                 && paths::is_safe(folder)
-                && (!self.index.inside(folder).is_empty() || !location.join(".git").exists())
+                && (!self.index.inside(folder).is_empty()
+                    || !(location.join(".git").exists()
+                        || self.ignores.matches(folder, true).unwrap_or(true)))
         };
         paths::ancestors(path).find(|folder| !is_ordinary(folder)).unwrap_or(path.as_bstr())
     }
@@ -104,6 +109,7 @@ impl<'a> Walk<'a> {
     fn walk_from(&mut self, start: &BStr) -> Result<()> {
         paths::take_under(&mut self.findings.differences, start);
         paths::take_under(&mut self.findings.untracked, start);
+        self.ignored.forget_under(start);
         self.earlier.extend(paths::take_under(&mut self.findings.readings, start));
         if start.is_empty() {
             self.enter(start)?;
@@ -178,7 +184,11 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
         if self.index.inside(path).is_empty() {
-            if !self.admits(path, true)? {
+            if self.ignores.matches(path, true)? {
+                self.ignored.search(self.root, path, self.observer);
+                return Ok(());
+            }
+            if !self.admits(path) {
                 return Ok(());
             }
             if location.join(".git").exists() {
@@ -227,7 +237,12 @@ impl<'a> Walk<'a> {
     }
 
     fn visit_untracked(&mut self, path: &BStr, file: &Metadata) -> Result<()> {
-        if self.admits(path, false)? {
+        if self.ignores.matches(path, false)? {
+            let matters = self.ignored.note(path, file.len()) || is_rule_file(paths::split(path).1);
+            if !matters && self.earlier.contains_key(path) {
+                self.observer.ignored(path);
+            }
+        } else if self.admits(path) {
             if is_too_large(file) {
                 self.omit(path, Omission::TooLarge);
             } else {
@@ -239,19 +254,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Whether an untracked path belongs in a snapshot.
-    fn admits(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
-        if self.ignores.matches(path, is_folder)? {
-            if self.earlier.contains_key(path) && !is_rule_file(paths::split(path).1) {
-                self.observer.ignored(path);
-            }
-            return Ok(false);
-        }
-        if !paths::is_safe(path) {
+    /// Whether a path that is neither tracked nor ignored belongs in a snapshot.
+    fn admits(&mut self, path: &BStr) -> bool {
+        let is_safe = paths::is_safe(path);
+        if !is_safe {
             self.omit(path, Omission::UnsafeName);
-            return Ok(false);
         }
-        Ok(true)
+        is_safe
     }
 
     /// Reads the untracked files that fit, smallest first, so that sources come before data.

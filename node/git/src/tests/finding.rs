@@ -93,3 +93,24 @@ fn a_reftable_repository_is_refused_by_name() {
         assert!(matches!(a.snapshotter().take(), Err(Error::Reftable)));
     });
 }
+
+#[test]
+fn a_folder_of_a_few_repositories_is_a_project() {
+    isolated(|world| {
+        let top = &world.dir;
+        let found = |folder: &str| {
+            let roots = repositories_in(&top.join(folder)).into_iter().map(|found| found.root);
+            Vec::from_iter(roots.map(|root| root.strip_prefix(top).unwrap().to_owned()))
+        };
+        sh(
+            top,
+            "for r in api api/inner libs/ui a/b/deep node_modules/x .cache/y; do git init -q shop/$r; done",
+        );
+        assert_eq!(found("shop"), ["shop/api", "shop/libs/ui"].map(std::path::PathBuf::from));
+        assert!(found("shop/api").is_empty() && found("absent").is_empty());
+        sh(top, "for n in $(seq 30); do git init -q shop/$n; done");
+        assert_eq!(found("shop").len(), 32);
+        sh(top, "git init -q shop/31");
+        assert!(found("shop").is_empty());
+    });
+}

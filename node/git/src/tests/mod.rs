@@ -3,6 +3,7 @@
 mod crashes;
 mod finding;
 mod guards;
+mod ignored;
 mod packs;
 mod plans;
 mod random;

@@ -259,3 +259,20 @@ fn a_worktree_may_be_on_another_disk() {
         b.at(&apply(plan, other_disk.path(), &b.journal()).unwrap().root).assert_matches(&a);
     });
 }
+
+#[test]
+fn a_worktree_goes_into_the_chosen_folder_if_that_is_vacant() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save("echo 1 >> a.txt");
+        let folder = b.home.join("side by side/app");
+        let options = Options { worktree_at: Some(folder.clone()), ..Options::default() };
+        let restore = || b.apply(b.plan_with(&snapshot, &options).unwrap());
+        b.sh("echo mine >> b.txt");
+        assert_eq!(restore().unwrap().root, folder);
+        assert!(matches!(restore(), Err(Error::Occupied(_))));
+        b.at(&folder).assert_matches(&a);
+        b.sh("git checkout -q .");
+        assert_eq!(restore().unwrap().root, b.root);
+    });
+}

@@ -278,9 +278,9 @@ fn a_repository_with_no_remote_comes_whole() {
             b.follow(&a, &snapshot, Outcome::InPlace);
             let c = world.machine("c");
             c.receive();
-            let checkout = clone(&c.store, None, Some(&snapshot), &c.root, &c.journal()).unwrap();
+            clone(&c.store, None, Some(&snapshot), &c.root, &c.journal()).unwrap();
             c.assert_matches(&a);
-            assert_eq!(checkout.root_commit().unwrap(), a.checkout().root_commit().unwrap());
+            assert_eq!(c.checkout().root_commit().unwrap(), a.checkout().root_commit().unwrap());
         }
     });
 }

@@ -190,8 +190,11 @@ impl Machine<'_> {
 
     /// Runs `script`, and puts a snapshot of the result into the vault.
     pub fn save(&self, script: &str) -> Snapshot {
+        self.save_with(&mut self.snapshotter(), script)
+    }
+
+    pub fn save_with(&self, snapshotter: &mut Snapshotter, script: &str) -> Snapshot {
         self.sh(script);
-        let mut snapshotter = self.snapshotter();
         let snapshot = snapshotter.take().unwrap();
         let (mut pack, mut stored) = (Vec::new(), Vec::new());
         snapshotter.pack(&snapshot, &self.world.snapshots(), &mut pack).unwrap();
