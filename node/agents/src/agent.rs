@@ -10,6 +10,7 @@ use pan_model::api::State;
 
 use crate::claude::Claude;
 use crate::codex::Codex;
+use crate::pi::Pi;
 use crate::{Restore, Rows, Script, Staged, Surroundings};
 
 /// The variables that decide where agents keep their files and which programs run.
@@ -21,7 +22,8 @@ pub type Environment = BTreeMap<OsString, OsString>;
 pub fn agents(environment: &Environment) -> Vec<Box<dyn Agent>> {
     let claude = Claude::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
     let codex = Codex::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    claude.into_iter().chain(codex).collect()
+    let pi = Pi::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
+    claude.into_iter().chain(codex).chain(pi).collect()
 }
 
 /// One agent, as this machine has it.

@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, DirEntry, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 
@@ -53,6 +53,11 @@ pub fn is_plain_id(id: &str) -> bool {
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
+/// Like [`is_plain_id`], with the dots that Pi allows in an id that the person chose.
+pub fn is_session_id(id: &str) -> bool {
+    is_plain_id(&id.replace('.', "-"))
+}
+
 /// Whether a name stays below the folder that it is joined to.
 pub fn is_below(name: &str) -> bool {
     name.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains('\0'))
@@ -61,4 +66,12 @@ pub fn is_below(name: &str) -> bool {
 /// The id, if it is a UUID in its usual spelling.
 pub fn uuid(id: &str) -> Option<uuid::Uuid> {
     uuid::Uuid::try_parse(id).ok().filter(|_| id.len() == uuid::fmt::Hyphenated::LENGTH)
+}
+
+/// The checkout that a folder is a linked worktree of.
+pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
+    let link = fs::read_to_string(worktree.join(".git")).ok()?;
+    let folder = worktree.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
+    let worktrees = folder.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
+    Some(worktrees.parent()?.parent()?.to_owned())
 }

@@ -44,6 +44,19 @@ impl Installation {
         Some(Self { home, product, environment: environment.clone() })
     }
 
+    /// A variable of the environment, unless it is empty.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        variable(&self.environment, name)?.to_str()
+    }
+
+    /// A path from a setting, with the person's home in place of a leading `~`.
+    pub fn expand(&self, path: &str) -> PathBuf {
+        match Path::new(path).strip_prefix("~").ok().zip(variable(&self.environment, "HOME")) {
+            Some((below, home)) => Path::new(home).join(below),
+            None => path.into(),
+        }
+    }
+
     /// The agent's program, if it and any interpreter that it asks `env` for are on the PATH.
     pub fn program(&self) -> Result<PathBuf, Error> {
         let Product { harness, program, install, .. } = *self.product;

@@ -2,7 +2,9 @@
 //! wrong shape reads as absent.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::{fmt, fs};
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -88,6 +90,13 @@ impl<'a> Json<'a> {
         self.0
     }
 
+    /// Where the value lies in the text that it was parsed from, unless it is absent.
+    pub fn range_in(self, text: &str) -> Option<Range<usize>> {
+        let start = self.0.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
+        Some(start..start + self.0.len())
+            .filter(|range| !range.is_empty() && range.end <= text.len())
+    }
+
     /// Neither absent nor null.
     pub fn exists(self) -> bool {
         !matches!(self.0, "" | "null")
@@ -116,6 +125,20 @@ impl<'a> Json<'a> {
 
     fn from_raw(raw: &'a RawValue) -> Self {
         Self(raw.get())
+    }
+}
+
+/// A file of settings. One that cannot be read is empty: the agent reports that itself.
+pub struct Document(String);
+
+impl Document {
+    pub fn read(path: &Path) -> Self {
+        let text = path.is_file().then(|| fs::read_to_string(path).ok());
+        Self(text.flatten().unwrap_or_default())
+    }
+
+    pub fn json(&self) -> Json<'_> {
+        Json::parse(self.0.trim_start_matches('\u{feff}')).unwrap_or_default()
     }
 }
 

@@ -7,7 +7,7 @@ use pan_model::{Content, Harness};
 
 use crate::damage::{Piece, pieces};
 use crate::reading::Reading;
-use crate::{claude, codex};
+use crate::{claude, codex, pi};
 
 /// Reads one line, with or without its line feed. Never fails: damage becomes a notice.
 pub fn parse(harness: Harness, line: &[u8]) -> Parsed {
@@ -69,7 +69,7 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
     let record = match harness {
         Harness::ClaudeCode => claude::read,
         Harness::Codex => codex::read,
-        Harness::Pi => |_: &str, _: &mut Reading| Some(()),
+        Harness::Pi => pi::read,
         Harness::OpenCode => |_: &str, _: &mut Reading| Some(()),
     };
     // The strict check is several times faster than the lossy one.

@@ -11,6 +11,7 @@ use self::window::Window;
 /// The tools whose input is a shell command, in all the agents.
 const SHELLS: [&str; 6] = ["Bash", "bash", "shell", "shell_command", "exec_command", "user_shell"];
 const NAME_CHARS: usize = 64;
+const LEAST_ROOM: usize = 2000;
 
 /// The messages and tool calls of a timeline, fitted to another agent's context window.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +48,15 @@ impl Script {
         );
         let mut window = Window::new(room.saturating_sub(window::tokens(&closing)));
         let mut missed = Missed::default();
+        let mut private = false;
         for item in items {
+            // The person kept such a command and its output from the model.
+            let Content { kind, text, call, .. } = &item.content;
+            let output = private && *kind == Kind::Result && call.is_none();
+            private = *kind == Kind::Command && text.starts_with("!!");
+            if private || output {
+                continue;
+            }
             missed.count(&item);
             add(&mut window, item);
         }
@@ -72,6 +81,21 @@ impl Script {
         });
         Self { from, title: title.into(), steps: dated(steps), left_out: left_out.collect() }
     }
+
+    /// Whether the step at `index` is the last of its turn.
+    pub(crate) fn ends_turn(&self, index: usize) -> bool {
+        self.steps.get(index + 1).is_none_or(|(_, next)| matches!(next, Step::User(_)))
+    }
+}
+
+/// The room in a context window, of which the rest is for the agent's own prompt and its work.
+pub fn room_in(window: usize) -> usize {
+    (window / 2).max(LEAST_ROOM)
+}
+
+/// What a call ran in a shell. Every agent has a tool for that, and shows it best.
+pub fn shell_command(input: &Value) -> Option<&str> {
+    input.get("command")?.as_str()
 }
 
 /// What no script holds, however much room there is.

@@ -20,6 +20,8 @@ use crate::{Error, Placed, Restore, Staged, process};
 pub enum Refusal {
     /// A live process has the session open.
     Open,
+    /// A live process may have, and the agent does not say.
+    MayBeOpen,
     /// The local copy holds something that the source lacks.
     Differs,
     /// The agent keeps the local copy where it will not resume it.
@@ -35,7 +37,8 @@ pub fn choose(
 ) -> Result<Box<dyn Staged>, Error> {
     let names = restore.source.names();
     let bad_name = names.iter().find(|name| *name != TRANSCRIPT && !files::is_below(name));
-    if let Some(name) = restore.session_ids.iter().find(|id| !files::is_plain_id(id)).or(bad_name) {
+    if let Some(name) = restore.session_ids.iter().find(|id| !files::is_session_id(id)).or(bad_name)
+    {
         return Err(Error::BadName { name: name.clone() });
     }
     let new_id = new_id.to_string();
@@ -52,6 +55,9 @@ pub fn choose(
             Err(Refusal::Open) => stale.push(format!(
                 "{harness} still has session {id} open here. That terminal is stale: the conversation goes on under another id."
             )),
+            Err(Refusal::MayBeOpen) => passed_over = Some(format!(
+                "{harness} may still have session {id} open here, so the conversation goes on under a new id. Any terminal that shows the old one is stale."
+            )),
             Err(Refusal::Differs) => passed_over = Some(format!(
                 "This machine's copy of session {id} differs and is left as it is, so the conversation goes on under a new id."
             )),
@@ -61,6 +67,19 @@ pub fn choose(
         }
     }
     Err(Error::BadName { name: new_id })
+}
+
+/// Stages the transcript of a session that is new everywhere.
+pub fn fresh(
+    id: &str,
+    path: PathBuf,
+    text: &str,
+    staging: &Path,
+) -> Result<Box<dyn Staged>, Error> {
+    let (mut plan, mut draft) = (Plan::new(id), Draft::create(staging, 0)?);
+    draft.write(text.as_bytes())?;
+    plan.place(TRANSCRIPT, &draft.finish()?, path, false, Vec::new());
+    Ok(Box::new(plan))
 }
 
 /// A file being written in the staging folder.

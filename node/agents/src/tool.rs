@@ -36,6 +36,12 @@ impl Summary {
         }
     }
 
+    /// A search, in a folder if one is named.
+    pub fn search(pattern: &str, path: &str) -> Self {
+        let place = if path.is_empty() { "" } else { " in " };
+        Self::of(&format!("{pattern}{place}{path}"))
+    }
+
     /// A plan in Markdown, under its heading.
     pub fn plan(markdown: &str) -> Self {
         Self::with(

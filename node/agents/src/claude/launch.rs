@@ -1,10 +1,8 @@
 //! The command that resumes a session in a terminal.
 
-use std::fs;
-
 use crate::Launch;
 use crate::installation::Installation;
-use crate::json::Json;
+use crate::json::Document;
 
 const MODES: [&str; 7] =
     ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
@@ -28,9 +26,8 @@ pub fn resume(installation: &Installation, session_id: &str, note: Option<&str>)
 }
 
 fn mode(installation: &Installation) -> &'static str {
-    let settings = fs::read_to_string(installation.home.join("settings.json")).unwrap_or_default();
-    let settings = Json::parse(settings.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let chosen = settings.get("permissions").get("defaultMode").word();
+    let settings = Document::read(&installation.home.join("settings.json"));
+    let chosen = settings.json().get("permissions").get("defaultMode").word();
     MODES.into_iter().find(|mode| *mode == chosen).unwrap_or(MODES[0])
 }
 

@@ -4,7 +4,9 @@ mod find;
 mod launch;
 mod parse;
 mod restore;
+mod script;
 mod sessions;
+mod surroundings;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -16,9 +18,12 @@ use pan_model::api::State;
 
 pub use find::subagent;
 pub use parse::read;
+pub use surroundings::CLUES;
 
 use crate::installation::{Installation, Product};
-use crate::{Agent, Environment, Error, Found, Launch, Restore, Staged, files};
+use crate::{
+    Agent, Environment, Error, Found, Launch, Restore, Script, Staged, Surroundings, files,
+};
 
 const PRODUCT: Product = Product {
     harness: Harness::ClaudeCode,
@@ -78,6 +83,23 @@ impl Agent for Claude {
 
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error> {
         restore::stage(self, &restore)
+    }
+
+    fn room(&self) -> usize {
+        script::room(&self.installation)
+    }
+
+    fn stage_script(
+        &self,
+        script: &Script,
+        cwd: &Path,
+        staging: &Path,
+    ) -> Result<Box<dyn Staged>, Error> {
+        script::stage(self, script, cwd, staging)
+    }
+
+    fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
+        surroundings::equipment(&self.installation, cwd).lacks(PRODUCT.harness, had)
     }
 
     fn program(&self) -> Result<PathBuf, Error> {

@@ -14,8 +14,7 @@ pub fn summary(name: &str, input: Json<'_>) -> Summary {
         "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => Some(edit(input)),
         "Grep" | "Glob" => {
             let [pattern, path] = pair("pattern", "path");
-            let place = if path.is_empty() { "" } else { " in " };
-            Some(Summary::of(&format!("{pattern}{place}{path}")))
+            Some(Summary::search(&pattern, &path))
         }
         "Agent" | "Task" => {
             let [description, prompt] = pair("description", "prompt");

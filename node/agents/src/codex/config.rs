@@ -1,10 +1,12 @@
-//! This machine's settings for Codex. A project's own are not read: they come with the code, from
-//! another machine.
+//! This machine's settings for Codex. A project's own never decide how it runs: they come with the
+//! code, from another machine.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use toml::{Table, Value};
+
+use crate::files::main_checkout;
 
 const SYSTEM: &str = "/etc/codex/config.toml";
 const DEFAULT_PROVIDER: &str = "openai";
@@ -34,9 +36,21 @@ impl Config {
         self.get(key)?.as_str()
     }
 
+    pub fn provider(&self) -> &str {
+        self.text("model_provider").unwrap_or(DEFAULT_PROVIDER)
+    }
+
+    /// The names of the MCP servers that are not turned off.
+    pub fn mcp_servers(&self) -> impl Iterator<Item = &str> {
+        let servers = self.0.iter().filter_map(|layer| layer.get("mcp_servers")?.as_table());
+        let on =
+            servers.flatten().filter(|(_, server)| server.get("enabled") != Some(&false.into()));
+        on.map(|(name, _)| name.as_str())
+    }
+
     /// The provider to use here in place of `recorded`, if this machine lacks that.
     pub fn other_provider(&self, recorded: &str) -> Option<&str> {
-        let ours = self.text("model_provider").unwrap_or(DEFAULT_PROVIDER);
+        let ours = self.provider();
         let known = BUILT_IN_PROVIDERS.contains(&recorded)
             || self.entry("model_providers", recorded).is_some();
         (!known && ours != recorded).then_some(ours)
@@ -56,11 +70,4 @@ impl Config {
     fn entry(&self, table: &str, key: &str) -> Option<&Value> {
         self.0.iter().find_map(|layer| layer.get(table)?.get(key))
     }
-}
-
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(worktree.join(".git")).ok()?;
-    let folder = worktree.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
-    let worktrees = folder.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
-    Some(worktrees.parent()?.parent()?.to_owned())
 }

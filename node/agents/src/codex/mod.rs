@@ -10,6 +10,8 @@ mod parse;
 mod render;
 mod restore;
 mod rollouts;
+mod script;
+mod surroundings;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -21,10 +23,13 @@ use pan_model::api::State;
 
 pub use name::subagent;
 pub use parse::read;
+pub use surroundings::CLUES;
 
 use self::rollouts::Rollouts;
 use crate::installation::{Installation, Product};
-use crate::{Agent, Environment, Error, Found, Launch, Restore, Staged, files};
+use crate::{
+    Agent, Environment, Error, Found, Launch, Restore, Script, Staged, Surroundings, files,
+};
 
 const PRODUCT: Product = Product {
     harness: Harness::Codex,
@@ -91,6 +96,23 @@ impl Agent for Codex {
 
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error> {
         restore::stage(self, &restore)
+    }
+
+    fn room(&self) -> usize {
+        script::room(&self.installation.home)
+    }
+
+    fn stage_script(
+        &self,
+        script: &Script,
+        cwd: &Path,
+        staging: &Path,
+    ) -> Result<Box<dyn Staged>, Error> {
+        script::stage(self, script, cwd, staging)
+    }
+
+    fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
+        surroundings::equipment(&self.installation, cwd).lacks(PRODUCT.harness, had)
     }
 
     fn program(&self) -> Result<PathBuf, Error> {

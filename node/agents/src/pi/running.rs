@@ -1,0 +1,87 @@
+//! Which sessions a live Pi may have open.
+//!
+//! Pi takes no lock, keeps no file open and overwrites its own arguments, and one process can move
+//! to any session. So which sessions are open is only a guess, and a file is safe to replace only
+//! while no Pi that uses these folders runs at all.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Pi;
+use super::find::{self, Header};
+use crate::files;
+use crate::process::{self, Process};
+use crate::staging::Guard;
+
+/// For each process, the session in its folder that was written last since it started.
+pub fn sessions(pi: &Pi) -> BTreeSet<String> {
+    let mut open = BTreeSet::new();
+    if !pi.installation.home.exists() {
+        return open;
+    }
+    let processes = Unused::of(pi).users().unwrap_or_default().into_iter();
+    let mut places: Vec<_> = processes.filter_map(|pi| pi.started().zip(pi.cwd())).collect();
+    // The youngest has the fewest files to choose from.
+    places.sort_by_key(|(started, _)| Reverse(*started));
+    for (started, cwd) in places {
+        let entries = files::list(&find::folder(pi, &cwd)).unwrap_or_default().into_iter();
+        let mut written: Vec<_> = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .filter(|(modified, path)| *modified >= started && path.is_file())
+            .collect();
+        written.sort();
+        let mut headers = written.iter().rev().filter_map(|(_, path)| Header::of(path).ok()?);
+        let own = headers.find(|it| it.cwd.as_ref() == Some(&cwd) && !open.contains(&it.id));
+        open.extend(own.map(|header| header.id));
+    }
+    open
+}
+
+/// Holds while it is sure that no Pi uses these folders.
+pub struct Unused {
+    home: PathBuf,
+    moved: Option<PathBuf>,
+}
+
+impl Unused {
+    pub fn of(pi: &Pi) -> Self {
+        Self { home: pi.installation.home.clone(), moved: pi.moved.clone() }
+    }
+
+    /// Every Pi but those known to use other folders; `None` where the system does not say.
+    fn users(&self) -> Option<Vec<Process>> {
+        let mut processes = process::own()?;
+        processes.retain(|process| {
+            is_pi(&process.arguments())
+                && Pi::new(&process.environment()).is_none_or(|pi| self.shares(&pi))
+        });
+        Some(processes)
+    }
+
+    fn shares(&self, other: &Pi) -> bool {
+        let same = |ours: &Path, theirs: &Path| {
+            ours.canonicalize().is_ok_and(|ours| theirs.canonicalize().is_ok_and(|it| it == ours))
+        };
+        same(&self.home, &other.installation.home)
+            || self.moved.as_ref().zip(other.moved.as_ref()).is_some_and(|(a, b)| same(a, b))
+    }
+}
+
+impl Guard for Unused {
+    fn holds(&self) -> bool {
+        self.users().is_some_and(|users| users.is_empty())
+    }
+}
+
+/// Pi names itself soon after it starts; until then it is a script of its interpreter's.
+fn is_pi(arguments: &[String]) -> bool {
+    let name = |index: usize| arguments.get(index).and_then(|path| path.rsplit('/').next());
+    match name(0) {
+        Some("pi" | "pi-rpc") => true,
+        Some("node" | "nodejs" | "bun") => {
+            name(1) == Some("pi") || arguments.iter().any(|word| word.contains("/pi-coding-agent/"))
+        }
+        _ => false,
+    }
+}
