@@ -7,6 +7,7 @@
 mod api;
 mod bundle;
 mod door;
+mod link;
 
 use std::io;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use axum::routing::get;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::broadcast;
+
+pub use self::link::one_use_link;
 
 /// What stands behind the door: JSON in, JSON out.
 pub trait Handler: Send + Sync + 'static {

@@ -121,10 +121,17 @@ impl View<'_> {
                     )? > 0;
                 }
                 Record::Checkpoint(c) => {
-                    let values =
-                        params![scope, c.session.0, c.count, At(c.position), c.code, c.snapshot.0];
+                    let values = params![
+                        scope,
+                        c.session.0,
+                        c.folder,
+                        c.count,
+                        At(c.position),
+                        c.code,
+                        c.snapshot.0
+                    ];
                     self.run(
-                        "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
+                        "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?)",
                         values,
                     )?;
                 }
@@ -162,13 +169,13 @@ impl View<'_> {
             id,
             project.key,
             session.generation(),
+            session.revision,
             claim_len,
             record
         ];
-        if self
-            .run("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?)", values)?
-            > 0
-        {
+        let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9) ON CONFLICT
+                   DO UPDATE SET project = ?5, revision = ?7, record = ?9 WHERE (revision, record) < (?7, ?9)";
+        if self.run(sql, values)? > 0 {
             self.attach_all(entry.scope)?;
         }
         Ok(())

@@ -21,22 +21,34 @@ pub struct StoredSnapshot {
 impl<'a> View<'a> {
     /// A scope's checkpoints, on every fork.
     pub fn checkpoints(&self, scope: Scope) -> Result<Vec<Checkpoint>> {
-        let sql =
-            "SELECT session, position, code, snapshot, count FROM checkpoints WHERE scope = ?";
+        let sql = "SELECT session, folder, position, code, snapshot, count FROM checkpoints WHERE scope = ?";
         self.all(sql, [scope], |row| {
-            let (session, At(position), code, snapshot, count) = row.try_into()?;
-            Ok(Checkpoint { session: Key(session), position, code, snapshot: Key(snapshot), count })
+            let (session, folder, At(position), code, snapshot, count) = row.try_into()?;
+            Ok(Checkpoint {
+                session: Key(session),
+                folder,
+                position,
+                code,
+                snapshot: Key(snapshot),
+                count,
+            })
         })
     }
 
-    /// The newest snapshot that goes with a history and has arrived whole, with those that it builds
+    /// The newest snapshot of one checkout that goes with a history and has arrived whole, with those that it builds
     /// on after it, and whether a newer one has been announced.
-    pub fn code(&self, scope: Scope, history: &History) -> Result<(Vec<StoredSnapshot>, bool)> {
+    pub fn code(
+        &self,
+        scope: Scope,
+        history: &History,
+        folder: &str,
+    ) -> Result<(Vec<StoredSnapshot>, bool)> {
         let sessions = self.sessions(scope)?;
         let generation = |key| {
             sessions.iter().find(|s| s.record.key == key).map_or(0, |s| s.record.generation())
         };
         let mut checkpoints = self.checkpoints(scope)?;
+        checkpoints.retain(|checkpoint| checkpoint.folder == folder);
         // The latest claim speaks for the code: an earlier owner's terminal may still add lines and checkpoints.
         let owner = self.owner_of(scope, history)?.map(|owner| owner.record.key);
         checkpoints.sort_by_key(|c| {

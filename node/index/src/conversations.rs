@@ -179,9 +179,9 @@ impl View<'_> {
         self.session_rows("SELECT machine, record FROM sessions WHERE scope = ? ORDER BY generation, machine, key", [scope])
     }
 
-    /// Every session on this machine with its scope, or only those in one project.
+    /// Every session on this machine with its scope, the newest first, or only those that may concern one project.
     pub fn local_sessions(&self, project: Option<&str>) -> Result<Vec<(Scope, Session)>> {
-        let sql = "SELECT scope, record FROM sessions WHERE machine = ?1 AND (?2 IS NULL OR project = ?2) ORDER BY rowid DESC";
+        let sql = "SELECT scope, record FROM sessions WHERE machine = ?1 AND (?2 IS NULL OR instr(record, json_quote(?2))) ORDER BY rowid DESC";
         self.all(sql, params![self.vault.machine(), project], |row| {
             Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0))
         })

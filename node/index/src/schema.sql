@@ -10,6 +10,7 @@ CREATE TABLE sessions (
     native TEXT NOT NULL,
     project TEXT NOT NULL,
     generation INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
     claim_len INTEGER,
     strand INTEGER,
     record TEXT NOT NULL,
@@ -92,11 +93,12 @@ CREATE TABLE titles (scope BLOB, conversation TEXT, text TEXT NOT NULL, PRIMARY 
 CREATE TABLE checkpoints (
     scope BLOB NOT NULL,
     session INTEGER NOT NULL,
+    folder TEXT NOT NULL,
     count INTEGER NOT NULL,
     position BLOB NOT NULL,
     code BLOB NOT NULL,
     snapshot INTEGER NOT NULL,
-    PRIMARY KEY (scope, session, count)
+    PRIMARY KEY (scope, session, folder, count)
 ) WITHOUT ROWID;
 CREATE INDEX checkpoints_by_code ON checkpoints (code, snapshot);
 CREATE TABLE snapshots (

@@ -61,6 +61,8 @@ impl Record {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Session {
     pub key: Key,
+    /// Of records with one key the highest counts; a session is recorded again when its repositories change.
+    pub revision: u32,
     pub harness: Harness,
     /// The agent's own id for it.
     pub id: String,
@@ -71,8 +73,8 @@ pub struct Session {
     /// The home folder of the machine, by which `cwd` is matched on another.
     pub home: String,
     pub project: Project,
-    /// Absent outside a repository.
-    pub checkout: Option<Checkout>,
+    /// The one that holds `cwd`, or those within it if it is a folder of repositories.
+    pub checkouts: Vec<Checkout>,
     /// Present when Continue here made the session.
     pub claim: Option<Claim>,
     /// The conversation that this one was forked from on purpose.
@@ -86,9 +88,12 @@ impl Session {
     }
 }
 
-/// The checkout that holds a session's folder.
+/// A checkout that a session works in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checkout {
+    pub project: Project,
+    /// Its path below the session's folder; empty if it holds that folder.
+    pub folder: String,
     pub root: String,
     /// Differs from `root` in a linked worktree.
     pub main_root: String,
@@ -137,11 +142,14 @@ pub struct Save {
 pub struct Checkpoint {
     pub session: Key,
     pub position: Position,
+    /// Which of the session's checkouts it is of; see [`Checkout::folder`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     /// The scope that holds the snapshot.
     #[serde(with = "serde_bytes")]
     pub code: [u8; 16],
     pub snapshot: Key,
-    /// Rises with each checkpoint of the session.
+    /// Rises with each checkpoint of the session and checkout.
     pub count: u32,
 }
 

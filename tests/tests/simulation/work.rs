@@ -3,7 +3,7 @@
 use pan_index::Row;
 use pan_model::{Claim, Harness, Key, Position, Project, Record, Save, Session, Snapshot};
 use pan_sync::replica::{Event, Extent};
-use pan_vault::{Commit, Kind, Scope};
+use pan_vault::{Commit, Kind, Scope, Standing};
 use rand::RngExt;
 use serde_json::json;
 
@@ -35,7 +35,8 @@ impl World {
             cwd: Some("/p".into()),
             home: "/".into(),
             project: Project { key: "folder:/p".into(), name: "p".into(), url: None },
-            checkout: None,
+            checkouts: Vec::new(),
+            revision: 0,
             claim,
             parent: None,
         };
@@ -171,8 +172,9 @@ impl World {
         let entry = draft.commit(commit).unwrap();
         let objects = vault.entry(entry.id).unwrap().objects;
         self.ledger.objects.extend(objects.into_iter().map(|object| (object, (author, scope))));
+        let after_removal = vault.roster().members().any(|it| it.standing != Standing::Active);
         self.log(format!("m{author} writes number {} in {scope:?}", self.ledger.writes.len()));
-        self.ledger.writes.push(Write { entry, author, content });
+        self.ledger.writes.push(Write { entry, author, content, after_removal });
         self.pump(author);
     }
 }

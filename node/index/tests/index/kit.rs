@@ -115,7 +115,8 @@ impl Machine {
             cwd: Some("/p".into()),
             home: "/".into(),
             project: Project { key: "folder:/p".into(), name: "p".into(), url: None },
-            checkout: None,
+            checkouts: Vec::new(),
+            revision: 0,
             claim,
             parent: None,
         };

@@ -57,7 +57,9 @@ pub struct ContinuePlan {
     pub snapshot: Option<SnapshotSummary>,
     /// What the user must settle first, by setting an option.
     pub question: Option<Question>,
-    /// What else to know: files left behind, a stale terminal.
+    /// The work that does not travel, a sentence each.
+    pub left_behind: Vec<String>,
+    /// What else to know, such as what this machine lacks.
     pub notes: Vec<String>,
 }
 
@@ -84,21 +86,21 @@ pub enum Question {
 pub struct SnapshotSummary {
     #[ts(type = "string")]
     pub at: Timestamp,
-    /// Absent on a detached HEAD.
+    /// Absent on a detached HEAD. For a folder of repositories, each is named and the counts are added up.
     pub branch: Option<String>,
-    /// Commits that the remote's default branch lacks.
+    /// Commits that are not pushed.
     pub commits: u32,
     pub staged: u32,
     pub unstaged: u32,
     pub untracked: u32,
 }
 
-/// Where the code goes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+/// Where the code goes, from the most that can happen to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum CodeOutcome {
-    InPlace,
     Worktree,
+    InPlace,
     Unchanged,
     None,
 }
@@ -122,6 +124,6 @@ pub struct Continued {
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Saved {
     pub state: super::State,
-    /// The scope that its snapshots are in.
-    pub code: Option<[u8; 16]>,
+    /// The scopes that its snapshots are in.
+    pub code: Vec<[u8; 16]>,
 }

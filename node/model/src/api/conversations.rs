@@ -54,7 +54,7 @@ pub enum State {
 pub struct Filter {
     /// The owner's name.
     pub machine: Option<String>,
-    /// A project's key or name.
+    /// A project's key, name, remote or absolute folder.
     pub project: Option<String>,
     pub offset: Option<u32>,
     pub limit: Option<u32>,

@@ -37,6 +37,8 @@ macro_rules! requests {
 requests! {
     /// This machine, its peers and its progress.
     Status {} -> Status;
+    /// A link that signs one browser in, once and within a minute, and so may be shown in a command line.
+    SignInLink {} -> String;
     /// Saves, sends what it can, and stops the node.
     Down {} -> ();
     /// Conversations, newest first.
@@ -71,6 +73,8 @@ requests! {
     Projects {} -> Vec<ProjectRow>;
     /// Keeps something on this machine only, or shares it again.
     Exclude { what: Exclusion, excluded: bool } -> Excluded;
+    /// Changes which ignored files travel with the project in an absolute folder, and gives the list.
+    Carry { folder: String, add: Vec<String>, remove: Vec<String> } -> Vec<String>;
     /// Makes a one-use code with which another machine joins.
     Invite {} -> Invitation;
     /// Joins the machine that showed `code`, found by mDNS or at `peer`.

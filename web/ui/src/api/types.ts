@@ -19,9 +19,9 @@ repaired: number,
 damaged: Array<string>, };
 
 /**
- * Where the code goes.
+ * Where the code goes, from the most that can happen to the least.
  */
-export type CodeOutcome = "in-place" | "worktree" | "unchanged" | "none";
+export type CodeOutcome = "worktree" | "in-place" | "unchanged" | "none";
 
 /**
  * The user's choices.
@@ -89,7 +89,11 @@ summary: string, snapshot: SnapshotSummary | null,
  */
 question: Question | null, 
 /**
- * What else to know: files left behind, a stale terminal.
+ * The work that does not travel, a sentence each.
+ */
+left_behind: Array<string>, 
+/**
+ * What else to know, such as what this machine lacks.
  */
 notes: Array<string>, };
 
@@ -202,7 +206,7 @@ export type Filter = {
  */
 machine?: string, 
 /**
- * A project's key or name.
+ * A project's key, name, remote or absolute folder.
  */
 project?: string, offset?: number, limit?: number, };
 
@@ -386,12 +390,12 @@ export type Question = { "about": "agent", reason: string, } | { "about": "runni
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "sync", } | { "type": "check", };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "sync", } | { "type": "check", };
 
 /**
  * Where a restore wrote.
@@ -407,20 +411,20 @@ files: Array<string>, };
  */
 export type Saved = { state: State, 
 /**
- * The scope that its snapshots are in.
+ * The scopes that its snapshots are in.
  */
-code: [number, number, number, number, number, number, number, number, number, number, number, number, number, number, number, number] | null, };
+code: Array<[number, number, number, number, number, number, number, number, number, number, number, number, number, number, number, number]>, };
 
 /**
  * The code that comes along.
  */
 export type SnapshotSummary = { at: string, 
 /**
- * Absent on a detached HEAD.
+ * Absent on a detached HEAD. For a folder of repositories, each is named and the counts are added up.
  */
 branch: string | null, 
 /**
- * Commits that the remote's default branch lacks.
+ * Commits that are not pushed.
  */
 commits: number, staged: number, unstaged: number, untracked: number, };
 

@@ -1,0 +1,252 @@
+//! The command line. The doc comments here are the help text.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand, ValueEnum};
+use pan_model::{Harness, ItemId};
+
+const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, or a part of a title.";
+
+/// Continue any coding agent's conversation on any of your machines, with its code.
+#[derive(Parser)]
+#[command(name = "pan", version, after_help = "With no command, pan runs `pan up`.")]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start this machine's node and open the dashboard
+    Up(Up),
+    /// Save, send what can be sent, and stop the node
+    Down {
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Show this machine, its peers, and what is not yet on any other machine
+    Status,
+    /// Find words in every machine's conversations
+    Search {
+        /// An item must hold them all; the last may be unfinished
+        #[arg(required = true)]
+        words: Vec<String>,
+        /// The most hits to show, up to 1000
+        #[arg(long, default_value_t = 20)]
+        limit: u32,
+    },
+    /// Pair machines, and read, continue and restore conversations
+    #[command(subcommand, after_help = IDS)]
+    Vault(Vault),
+    /// Read, rename and bookmark conversations
+    #[command(subcommand, after_help = IDS)]
+    Conv(Conv),
+}
+
+#[derive(clap::Args, Default)]
+pub struct Up {
+    /// This machine's name [default: the host name]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The dashboard's port; 0 picks a free one [default: 7727]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Where other machines connect, over UDP; port 0 picks a free one [default: 0.0.0.0:7726]
+    #[arg(long, value_name = "ADDR:PORT")]
+    pub listen: Option<SocketAddr>,
+    /// Do not look for machines on the local network
+    #[arg(long)]
+    pub no_mdns: bool,
+    /// Look for machines on the local network again
+    #[arg(long, conflicts_with = "no_mdns")]
+    pub mdns: bool,
+    /// Do not open a browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// Stay in this terminal and log to it
+    #[arg(long)]
+    pub foreground: bool,
+    /// Be the node that another `pan` started, with these flags as JSON
+    #[arg(long, hide = true)]
+    pub detached: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Vault {
+    /// Show what will be shared, then a one-use code for another machine
+    Invite {
+        /// Share every project that is not excluded, without asking
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Show what will be shared, then join the machine that made CODE
+    Join {
+        /// What `pan vault invite` showed on the other machine
+        #[arg(required = true, num_args = 1..)]
+        code: Vec<String>,
+        /// The other machine's address, where mDNS does not reach
+        #[arg(long, value_name = "HOST:PORT")]
+        peer: Option<String>,
+        /// Share every project that is not excluded, without asking
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Save now, and wait until every reachable machine and this one have each other's data
+    #[command(visible_alias = "save")]
+    Sync,
+    /// List conversations, newest first
+    List(List),
+    /// Print a conversation's timeline
+    Show(Show),
+    /// List the ends of a conversation's turns
+    Versions { id: String },
+    /// Continue a conversation here with its code, and start the agent
+    Resume(Resume),
+    /// Write the agent's files into a folder, and claim nothing
+    Restore {
+        #[arg(value_name = "ID[@VERSION]")]
+        id: String,
+        /// The folder to write into
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+    },
+    /// Verify every entry and object, and repair from peers
+    Check,
+    /// List or change the ignored files, such as .env, that travel with this folder's project
+    Carry {
+        /// Patterns, written as in .gitignore
+        patterns: Vec<String>,
+        /// Stop carrying them
+        #[arg(long, requires = "patterns")]
+        remove: bool,
+    },
+    /// Keep a folder, a repository or a conversation on this machine only
+    Exclude(Exclusion),
+    /// Share it again
+    Include(Exclusion),
+}
+
+#[derive(Subcommand)]
+pub enum Conv {
+    /// List conversations, newest first
+    List(List),
+    /// Print a conversation's timeline
+    Show(Show),
+    /// Give a conversation a title
+    Rename {
+        id: String,
+        #[arg(required_unless_present = "undo")]
+        title: Vec<String>,
+        /// Go back to the default title
+        #[arg(long, conflicts_with = "title")]
+        undo: bool,
+    },
+    /// Mark an item of a conversation
+    Bookmark {
+        id: String,
+        /// An id from `pan conv show --ids` or `pan search`
+        item: ItemId,
+        /// [default: the start of the item's text]
+        label: Vec<String>,
+        /// Take the bookmark away
+        #[arg(long, conflicts_with = "label")]
+        remove: bool,
+    },
+    /// List a conversation's bookmarks
+    Bookmarks { id: String },
+}
+
+#[derive(clap::Args)]
+pub struct List {
+    /// The most rows to show [default: 30, or all with --json]
+    #[arg(long)]
+    pub limit: Option<u32>,
+    /// Only those that this machine owns
+    #[arg(long)]
+    pub machine: Option<String>,
+    /// Only those of a project, by its name, remote or folder
+    #[arg(long)]
+    pub project: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    #[arg(value_name = "ID[@VERSION]")]
+    pub id: String,
+    /// Only the last N items
+    #[arg(long, value_name = "N")]
+    pub last: Option<u32>,
+    /// Keep printing items as they land
+    #[arg(long, short)]
+    pub follow: bool,
+    /// Show each item's id
+    #[arg(long)]
+    pub ids: bool,
+    /// Show reasoning, and the whole of each tool's input and output
+    #[arg(long)]
+    pub full: bool,
+    /// Show this subagent's timeline
+    #[arg(long, value_name = "NAME")]
+    pub subagent: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Resume {
+    /// An earlier version continues as a fork [default: pick from a list]
+    #[arg(value_name = "ID[@VERSION]")]
+    pub id: Option<String>,
+    /// Continue in this folder
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// Print the agent's command rather than run it
+    #[arg(long)]
+    pub no_launch: bool,
+    /// Leave the code here as it is
+    #[arg(long)]
+    pub no_code: bool,
+    /// Put the code in a new worktree
+    #[arg(long, conflicts_with = "no_code")]
+    pub worktree: bool,
+    /// Clone the project if this machine lacks it
+    #[arg(long)]
+    pub clone: bool,
+    /// If a turn is running, go on as a fork rather than wait
+    #[arg(long)]
+    pub fork: bool,
+    /// What to do if the code here is not what the conversation knew
+    #[arg(long)]
+    pub on_drift: Option<Drift>,
+    /// Continue with another agent, as a child conversation
+    #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
+    pub harness: Option<Harness>,
+    /// Do not ask about what stays behind
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Drift {
+    Continue,
+    /// Continue, and tell the agent the differences
+    Note,
+    Cancel,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Exclusion {
+    /// A folder, with all below it and its repositories' worktrees
+    pub path: Option<PathBuf>,
+    /// A repository, by its remote
+    #[arg(long, value_name = "URL")]
+    pub origin: Option<String>,
+    /// One conversation and its forks
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+}

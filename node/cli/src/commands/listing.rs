@@ -1,0 +1,121 @@
+//! `vault list`, `vault versions` and `search`.
+
+use console::style;
+use pan_model::ConversationId;
+use pan_model::api::{Conversation, Filter, Hit, Listing, Request, State, Status, Version};
+
+use crate::args::List;
+use crate::client::Client;
+use crate::output::{self, ago, cell, clip, fit, line, remark, table};
+use crate::{Result, prompt};
+
+const SCREENFUL: u32 = 30;
+
+pub fn list(mut client: Client, List { limit, machine, project }: List, json: bool) -> Result {
+    let is_filtered = machine.is_some() || project.is_some();
+    let is_path = |project: &String| {
+        project.starts_with(['.', '/']) && std::path::Path::new(project).is_dir()
+    };
+    let project = project
+        .map(
+            |project| {
+                if is_path(&project) { super::absolute(project.as_ref()) } else { Ok(project) }
+            },
+        )
+        .transpose()?;
+    let filter =
+        Filter { machine, project, offset: None, limit: limit.or((!json).then_some(SCREENFUL)) };
+    let Listing { conversations, total } = client.call(Request::List { filter })?;
+    if json {
+        output::json(&conversations);
+        return Ok(());
+    }
+    if !conversations.is_empty() {
+        table(
+            ["ID", "UPDATED", "MACHINE", "AGENT", "PROJECT", "TITLE"],
+            conversations.iter().map(row),
+        );
+    }
+    let status: Status = client.call(Request::Status {})?;
+    match status.progress.first() {
+        Some(&progress) => remark(format!("More are on the way: {}.", prompt::describe(progress))),
+        None if total == 0 && is_filtered => remark("No conversation matches."),
+        None if total == 0 => remark(
+            "No conversations yet. Start a coding agent in any terminal, and it appears here.",
+        ),
+        None if limit.is_none() && total > SCREENFUL => {
+            remark(format!("{SCREENFUL} of {total}; --limit shows more."))
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+pub fn versions(mut client: Client, id: String, json: bool) -> Result {
+    output::result(json, &client.call::<Vec<Version>>(Request::Versions { id })?, |versions| {
+        let row = |v: &Version| {
+            [
+                v.turn.to_string(),
+                v.version.to_string(),
+                v.machine.clone(),
+                ago(v.at),
+                v.prompt.clone(),
+            ]
+        };
+        table(["TURN", "VERSION", "MACHINE", "ENDED", "PROMPT"], versions.iter().map(row));
+    });
+    Ok(())
+}
+
+pub fn search(mut client: Client, words: String, limit: u32, json: bool) -> Result {
+    output::result(json, &client.call::<Vec<Hit>>(Request::Search { words, limit })?, |hits| {
+        for hits in hits.chunk_by(|a, b| a.id == b.id) {
+            let Hit { id, title, machine, .. } = &hits[0];
+            line(fit(&format!(
+                "{}  {}  {}",
+                short(*id),
+                style(clip(&cell(title), 70)).bold(),
+                style(cell(machine)).dim()
+            )));
+            hits.iter().for_each(|hit| {
+                line(fit(&format!("  {}  {}", style(hit.item).dim(), cell(&hit.snippet))))
+            });
+        }
+        if hits.is_empty() {
+            remark("Nothing matches.");
+        }
+    });
+    Ok(())
+}
+
+/// Enough of an id to tell a person's conversations apart.
+pub fn short(id: ConversationId) -> String {
+    id.to_string()[..8].into()
+}
+
+fn row(conversation: &Conversation) -> [String; 6] {
+    let Conversation {
+        id,
+        harness,
+        title,
+        machine,
+        project,
+        state,
+        parent,
+        updated_at,
+        excluded,
+        ..
+    } = conversation;
+    let marks = [(parent.is_some(), "[fork] "), (*excluded, "[kept here] ")];
+    let marks: String =
+        marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+    let updated = if *state == State::Running { "running".into() } else { ago(*updated_at) };
+    [
+        short(*id),
+        updated,
+        clip(machine, 16),
+        harness.flag().into(),
+        clip(&project.name, 20),
+        marks + title,
+    ]
+}

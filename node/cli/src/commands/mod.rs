@@ -1,0 +1,68 @@
+//! One module for each family of commands.
+
+mod catalog;
+mod listing;
+mod node;
+mod pairing;
+mod resume;
+mod show;
+mod vault;
+
+use std::path::Path;
+
+use pan_core::Home;
+use pan_model::api::Failure;
+
+use crate::Result;
+use crate::args::{Args, Command, Conv, Up, Vault};
+use crate::client::Client;
+
+pub fn run(Args { command, json }: Args) -> Result {
+    let home = Home::find()?;
+    let client = || Client::start(&home);
+    match command.unwrap_or(Command::Up(Up::default())) {
+        Command::Up(up) => node::up(&home, up, json),
+        Command::Down { yes: _ } => node::down(&home, json),
+        Command::Status => node::status(client()?, json),
+        Command::Search { words, limit } => {
+            listing::search(client()?, words.join(" "), limit, json)
+        }
+        Command::Vault(Vault::Invite { yes }) => pairing::invite(client()?, yes, json),
+        Command::Vault(Vault::Join { code, peer, yes }) => {
+            pairing::join(client()?, code.join(" "), peer, yes, json)
+        }
+        Command::Vault(Vault::Sync) => vault::sync(client()?, json),
+        Command::Vault(Vault::List(list)) | Command::Conv(Conv::List(list)) => {
+            listing::list(client()?, list, json)
+        }
+        Command::Vault(Vault::Show(show)) | Command::Conv(Conv::Show(show)) => {
+            show::show(client()?, show, json)
+        }
+        Command::Vault(Vault::Versions { id }) => listing::versions(client()?, id, json),
+        Command::Vault(Vault::Resume(resume)) => resume::resume(client()?, resume, json),
+        Command::Vault(Vault::Restore { id, to }) => vault::restore(client()?, id, &to, json),
+        Command::Vault(Vault::Check) => vault::check(client()?, json),
+        Command::Vault(Vault::Carry { patterns, remove }) => {
+            vault::carry(client()?, patterns, remove, json)
+        }
+        Command::Vault(Vault::Exclude(what)) => vault::exclude(client()?, what, true, json),
+        Command::Vault(Vault::Include(what)) => vault::exclude(client()?, what, false, json),
+        Command::Conv(Conv::Rename { id, title, undo: _ }) => {
+            catalog::rename(client()?, id, title.join(" "), json)
+        }
+        Command::Conv(Conv::Bookmark { id, item, label, remove }) => {
+            catalog::bookmark(client()?, id, item, &label, remove, json)
+        }
+        Command::Conv(Conv::Bookmarks { id }) => catalog::bookmarks(client()?, id, json),
+    }
+}
+
+/// A path as the node, which runs elsewhere, must be given it.
+fn absolute(path: &Path) -> Result<String> {
+    let absolute = std::path::absolute(path)
+        .map_err(|error| Failure::new(format!("Cannot resolve {path:?}: {error}.")))?;
+    absolute
+        .into_os_string()
+        .into_string()
+        .map_err(|path| Failure::new(format!("The path {path:?} is not valid Unicode.")))
+}

@@ -1,0 +1,129 @@
+//! `up`, `down` and `status`.
+
+use console::style;
+use pan_core::{Flags, Home};
+use pan_model::api::{Failure, Request, Status};
+
+use crate::args::Up;
+use crate::client::Client;
+use crate::output::{self, cell, line, remark};
+use crate::{Result, daemon, prompt};
+
+pub fn up(home: &Home, up: Up, json: bool) -> Result {
+    if let Some(flags) = &up.detached {
+        return daemon::run_detached(home, flags);
+    }
+    let mdns = (up.mdns || up.no_mdns).then_some(up.mdns);
+    let flags = Flags { name: up.name, port: up.port, listen: up.listen, mdns };
+    let already_running = |more: &str| {
+        Failure::new(format!("pan is already running here{more}.")).hint("Run `pan down` first.")
+    };
+    let greet = |status: &Status| {
+        output::result(json, status, print_status);
+        if !up.no_open {
+            open_dashboard(home, status);
+        }
+    };
+    if up.foreground {
+        return daemon::run(home, &flags, |status| greet(&status))?
+            .ok_or_else(|| already_running(""));
+    }
+    let mut client = match Client::running(home) {
+        Some(_) if flags.would_change(home)? => {
+            return Err(already_running(", with other settings"));
+        }
+        Some(client) => {
+            remark("pan is already running here.");
+            client
+        }
+        None => daemon::start(home, &flags)?,
+    };
+    greet(&client.call(Request::Status {})?);
+    Ok(())
+}
+
+pub fn down(home: &Home, json: bool) -> Result {
+    let client = Client::running(home);
+    let was_running = client.is_some();
+    if let Some(mut client) = client {
+        // The node may be gone before its reply is, and waiting shows whether it stopped.
+        let _ = client.call::<()>(Request::Down {});
+    }
+    daemon::wait_until_stopped(home)?;
+    output::result(json, &serde_json::json!({ "stopped": was_running }), |_| {
+        line(if was_running { "Stopped." } else { "pan is not running here." })
+    });
+    Ok(())
+}
+
+pub fn status(mut client: Client, json: bool) -> Result {
+    output::result(json, &client.call(Request::Status {})?, print_status);
+    Ok(())
+}
+
+/// Where the conversations are safe, in words.
+pub fn safety(status: &Status) -> String {
+    match status.unsent {
+        _ if status.peers.is_empty() => "only on this machine".into(),
+        0 => "all that are shared are on another machine too".into(),
+        unsent => format!("{unsent} with changes that are only on this machine"),
+    }
+}
+
+fn print_status(status: &Status) {
+    let field =
+        |name: &str, value: String| line(format!("{} {value}", style(format!("{name:<13}")).dim()));
+    field(
+        "Machine",
+        format!(
+            "{} (pid {}, listening on {})",
+            style(cell(&status.machine)).bold(),
+            status.pid,
+            status.listen
+        ),
+    );
+    field("Dashboard", status.url.clone());
+    let count = status.conversations;
+    field(
+        "Conversations",
+        if count == 0 { "none yet".into() } else { format!("{count}, {}", safety(status)) },
+    );
+    status.progress.iter().for_each(|&progress| field("Working", prompt::describe(progress)));
+    for peer in &status.peers {
+        let state = peer.address.as_ref().map_or(style("offline".into()).dim(), |address| {
+            style(format!("online at {address}")).green()
+        });
+        field("Peer", format!("{}, {state}", cell(&peer.name)));
+    }
+    if status.peers.is_empty() {
+        field("Peers", "none; add a machine with `pan vault invite`".into());
+    }
+    status
+        .warnings
+        .iter()
+        .for_each(|warning| field("Warning", style(cell(warning)).yellow().to_string()));
+}
+
+fn open_dashboard(home: &Home, status: &Status) {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_display = is_set("DISPLAY")
+        || is_set("WAYLAND_DISPLAY")
+        || is_set("BROWSER")
+        || cfg!(target_os = "macos") && !is_set("SSH_CONNECTION");
+    if has_display {
+        // A browser's arguments can be read by every user of the machine, so it is not given the token.
+        let link = Client::running(home)
+            .and_then(|mut client| client.call::<String>(Request::SignInLink {}).ok());
+        if link.is_none_or(|link| open::that_detached(link).is_err()) {
+            remark("No browser could be opened. Open the dashboard's address by hand.");
+        }
+        return;
+    }
+    let port =
+        status.url.rsplit(':').next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let system = rustix::system::uname();
+    let host = system.nodename().to_string_lossy();
+    remark(format!(
+        "\nThere is no display here. To open the dashboard on another machine, run this there:\n  ssh -L {port}:127.0.0.1:{port} {host}"
+    ));
+}

@@ -1,0 +1,95 @@
+//! Running the node, in this process or in one that outlives it.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use pan_core::{Flags, Home};
+use pan_model::api::{Failure, Status};
+
+use crate::Result;
+use crate::client::Client;
+use crate::output::to_json;
+
+/// How long to wait for a node that is starting or stopping.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// A log past this size is started again.
+const MAX_LOG: u64 = 4 << 20;
+
+/// Starts a node in the background and connects to it, or to one that another command has just started.
+pub fn start(home: &Home, flags: &Flags) -> Result<Client> {
+    wait(home, || {
+        let is_free = home.lock()?.is_some();
+        if is_free {
+            spawn(home, flags)?;
+        }
+        Ok(Client::running(home))
+    })
+}
+
+/// Waits until no node is running.
+pub fn wait_until_stopped(home: &Home) -> Result {
+    wait(home, || home.lock()).map(drop)
+}
+
+/// Runs the node in this process, unless one is running.
+pub fn run(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<Option<()>> {
+    let Some(lock) = home.lock()? else { return Ok(None) };
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    // The lock must outlast the workers, which end only with the process.
+    std::mem::forget(lock);
+    pan_core::run(home, flags, ready).map(Some)
+}
+
+/// Runs the node for [`start`], which reads one line: `null`, or why it failed.
+pub fn run_detached(home: &Home, flags: &str) -> Result {
+    let tell = |failure: Option<&Failure>| _ = writeln!(std::io::stdout(), "{}", to_json(&failure));
+    // A session of its own keeps the node alive when the terminal closes.
+    let _ = rustix::process::setsid();
+    let flags = serde_json::from_str(flags)
+        .map_err(|error| Failure::new(format!("Bad flags: {error}.")))?;
+    let outcome = run(home, &flags, |_| tell(None));
+    tell(outcome.as_ref().err());
+    outcome.map(drop)
+}
+
+fn spawn(home: &Home, flags: &Flags) -> Result {
+    let log = home.log();
+    let spawn = || {
+        let is_small = log.metadata().is_ok_and(|log| log.len() < MAX_LOG);
+        let stderr =
+            if is_small { File::options().append(true).open(&log) } else { File::create(&log) }?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(["up", "--detached", &to_json(flags)])
+            .env("PAN_HOME", home.path())
+            .current_dir(home.path());
+        let mut node =
+            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(stderr).spawn()?;
+        let mut line = String::new();
+        node.stdout.take().map_or(Ok(0), |stdout| BufReader::new(stdout).read_line(&mut line))?;
+        std::io::Result::Ok(line)
+    };
+    let line = spawn().map_err(|error| Failure::new(format!("Cannot start the node: {error}.")))?;
+    let crashed = || {
+        Failure::new("The node stopped while starting.")
+            .hint(format!("Its log is {}.", log.display()))
+    };
+    serde_json::from_str::<Option<Failure>>(&line).map_err(|_| crashed())?.map_or(Ok(()), Err)
+}
+
+fn wait<T>(home: &Home, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = attempt()? {
+            return Ok(found);
+        }
+        if Instant::now() > deadline {
+            let message =
+                format!("A node is running in {}, but does not answer.", home.path().display());
+            return Err(Failure::new(message).hint("End that `pan` process, then try again."));
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,95 @@
+//! Questions and progress, which exist only on a terminal.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use inquire::InquireError;
+use pan_model::api::{Failure, Job, Progress, Request, Status};
+
+use crate::Result;
+use crate::client::Client;
+
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Asks a question, or without a terminal fails with what would answer it.
+pub fn ask<T>(
+    unanswered: Failure,
+    prompt: impl FnOnce() -> std::result::Result<T, InquireError>,
+) -> Result<T> {
+    if !is_interactive() {
+        return Err(unanswered);
+    }
+    prompt().map_err(|error| match error {
+        InquireError::OperationCanceled | InquireError::OperationInterrupted => cancelled(),
+        error => Failure::new(format!("Cannot ask: {error}.")),
+    })
+}
+
+/// Asks whether to go on, and fails if not.
+pub fn confirm(question: &str, unanswered: Failure) -> Result {
+    ask(unanswered, || inquire::Confirm::new(question).with_default(true).prompt())?
+        .then_some(())
+        .ok_or_else(cancelled)
+}
+
+/// Asks for one of some choices; `None` among them cancels.
+pub fn choose<T: Clone>(
+    question: &str,
+    choices: &[(String, Option<T>)],
+    unanswered: Failure,
+) -> Result<T> {
+    let labels = choices.iter().map(|(label, _)| label).collect();
+    let chosen = ask(unanswered, || {
+        inquire::Select::new(question, labels).without_filtering().raw_prompt()
+    })?;
+    choices[chosen.index].1.clone().ok_or_else(cancelled)
+}
+
+pub fn cancelled() -> Failure {
+    Failure::new("Cancelled. Nothing was changed.")
+}
+
+/// Does slow work behind a spinner that also shows the node's progress.
+pub fn waiting<T>(
+    client: &mut Client,
+    message: &'static str,
+    work: impl FnOnce(&mut Client) -> Result<T>,
+) -> Result<T> {
+    let Some(mut watcher) =
+        std::io::stderr().is_terminal().then(|| Client::running(&client.home)).flatten()
+    else {
+        return work(client);
+    };
+    let (done, finished) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let bar = ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
+            while finished.recv_timeout(Duration::from_millis(150))
+                == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
+                let progress = watcher
+                    .call::<Status>(Request::Status {})
+                    .ok()
+                    .and_then(|status| status.progress.first().copied());
+                bar.set_message(progress.map_or(message.into(), |progress| {
+                    format!("{message} · {}", describe(progress))
+                }));
+            }
+            bar.finish_and_clear();
+        });
+        let _done = done;
+        work(client)
+    })
+}
+
+pub fn describe(Progress { job, done, total }: Progress) -> String {
+    match job {
+        Job::Import if total == 0 => "looking for conversations".into(),
+        Job::Import => format!("importing, {done} of {total} files"),
+        Job::Receive => format!("receiving, {done} of {total} entries"),
+        Job::Index => format!("indexing, {done} of {total} entries"),
+    }
+}

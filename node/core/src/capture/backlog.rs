@@ -1,0 +1,106 @@
+//! The files that wait for the import worker, newest first.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use pan_model::Harness;
+use parking_lot::{Condvar, Mutex};
+
+/// The time given to a side file that waits for its transcript, which puts it last.
+const LAST: i64 = i64::MIN;
+
+pub struct Backlog {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    folders: BTreeSet<PathBuf>,
+    stores: BTreeSet<Harness>,
+    files: BTreeSet<(i64, PathBuf)>,
+    /// The first scan has not ended, so how much there is to do is not known.
+    is_starting: bool,
+    is_on_file: bool,
+    done: u32,
+}
+
+pub enum Work {
+    Scan(Vec<PathBuf>),
+    Rows(Harness),
+    File { path: PathBuf, is_last_try: bool },
+}
+
+impl Default for Backlog {
+    fn default() -> Self {
+        Self {
+            state: Mutex::new(State { is_starting: true, ..State::default() }),
+            changed: Condvar::new(),
+        }
+    }
+}
+
+impl Backlog {
+    pub fn scan(&self, folders: Vec<PathBuf>) {
+        self.state.lock().folders.extend(folders);
+        self.changed.notify_one();
+    }
+
+    pub fn read_rows(&self, harness: Harness) {
+        self.state.lock().stores.insert(harness);
+        self.changed.notify_one();
+    }
+
+    pub fn add(&self, modified_at: i64, path: PathBuf) {
+        self.state.lock().files.insert((modified_at.max(LAST + 1), path));
+        self.changed.notify_one();
+    }
+
+    pub fn add_last(&self, path: PathBuf) {
+        self.state.lock().files.insert((LAST, path));
+        self.changed.notify_one();
+    }
+
+    pub fn waiting_since(&self, at: i64) -> Vec<PathBuf> {
+        self.state
+            .lock()
+            .files
+            .range((at, PathBuf::new())..)
+            .map(|(_, path)| path.clone())
+            .collect()
+    }
+
+    pub fn next(&self) -> Work {
+        let mut state = self.state.lock();
+        loop {
+            if !state.folders.is_empty() {
+                return Work::Scan(std::mem::take(&mut state.folders).into_iter().collect());
+            }
+            // Each file of a store asks for the whole of it, so one reading waits for the rest to have asked.
+            if let Some((at, path)) = state.files.pop_last() {
+                state.is_on_file = true;
+                return Work::File { path, is_last_try: at == LAST };
+            }
+            if let Some(harness) = state.stores.pop_first() {
+                state.is_on_file = true;
+                return Work::Rows(harness);
+            }
+            self.changed.wait(&mut state);
+        }
+    }
+
+    /// Ends the work that [`Backlog::next`] gave, and says whether the progress changed.
+    pub fn finish(&self) -> bool {
+        let mut state = self.state.lock();
+        let (was_starting, was_on_file) =
+            (std::mem::take(&mut state.is_starting), std::mem::take(&mut state.is_on_file));
+        state.done = if state.files.is_empty() { 0 } else { state.done + u32::from(was_on_file) };
+        was_starting || was_on_file
+    }
+
+    pub fn progress(&self) -> Option<(u32, u32)> {
+        let state = self.state.lock();
+        let left = (state.files.len() + state.stores.len()) as u32 + u32::from(state.is_on_file);
+        (state.is_starting || left > 0).then_some((state.done, state.done + left))
+    }
+}

@@ -1,0 +1,241 @@
+//! Keeping the code of recent conversations in the vault.
+//!
+//! A checkout is followed while a conversation that this machine owns has been active in it within
+//! a day. It is looked at when a turn begins or ends, and soon after any file in it changes.
+
+mod followed;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use pan_git::Store;
+use pan_index::{Row, StoredSnapshot};
+use pan_model::api::Failure;
+use pan_model::{ConversationId, Key, Record, Session};
+use pan_vault::Scope;
+use parking_lot::Mutex;
+
+use self::followed::Followed;
+use crate::agenda::Agenda;
+use crate::config;
+use crate::error::Result;
+use crate::node::{Node, now};
+use crate::upkeep::Chore;
+
+/// How long after its last activity a conversation's checkout is followed, in milliseconds.
+const ACTIVE: i64 = 24 * 3600 * 1000;
+/// How soon after an edit a snapshot is taken.
+const AFTER_EDIT: Duration = Duration::from_secs(2);
+/// How often a checkout is read when it cannot be watched, or after a failure.
+const POLL: Duration = Duration::from_secs(30);
+/// How often a quiet checkout is asked whether it is still worth watching.
+const LINGER: Duration = Duration::from_secs(3600);
+
+/// How many prompts a conversation has, and whether the last is being answered. It changes at each end of a turn.
+type Stage = (u32, bool);
+
+#[derive(Default)]
+pub struct Code {
+    agenda: Arc<Agenda<Job>>,
+    /// The active conversations, as they were last seen.
+    seen: Mutex<HashMap<ConversationId, (Stage, Key)>>,
+    followed: Mutex<HashMap<PathBuf, Followed>>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Job {
+    /// Find a conversation's checkouts again, and snapshot them.
+    Conversation(ConversationId),
+    Checkout(PathBuf),
+}
+
+pub fn work(node: &Arc<Node>) {
+    node.finish_restores();
+    node.indexer.settle();
+    node.report("recent", "Code is not being saved.", node.active())
+        .iter()
+        .flatten()
+        .for_each(|row| node.follow_code(row));
+    loop {
+        match node.code.agenda.next() {
+            Job::Conversation(id) => {
+                _ = node.report("recent", "Code is not being saved.", node.save_code(id))
+            }
+            Job::Checkout(root) => node.snapshot(&root),
+        }
+        node.schedule(Chore::Shrink);
+    }
+}
+
+impl Node {
+    /// The scope of a checkout's snapshots. It is this machine's own, and tells others nothing.
+    pub fn code_scope(&self, root: &Path) -> Scope {
+        Scope(
+            self.vault.identity().digest(&[b"code ", root.as_os_str().as_encoded_bytes()].concat()),
+        )
+    }
+
+    /// The cache of a project's git objects.
+    pub fn store(&self, project: &str) -> Result<Store> {
+        let name =
+            data_encoding::HEXLOWER.encode(&self.vault.identity().digest(project.as_bytes()));
+        Ok(Store::open(&self.home.join("code").join(name))?)
+    }
+
+    /// Has a changed conversation's code saved, if a turn began or ended.
+    pub fn follow_code(&self, row: &Row) {
+        let seen = ((row.prompts, row.in_turn), row.owner.record.key);
+        if !self.is_active(row) {
+            self.code.seen.lock().remove(&row.id);
+        } else if self.code.seen.lock().insert(row.id, seen) != Some(seen) {
+            self.code.agenda.now(Job::Conversation(row.id));
+        }
+    }
+
+    /// Snapshots every active conversation's checkouts, on this thread.
+    pub fn save_all_code(&self) -> Result<()> {
+        let mut roots = BTreeSet::new();
+        for row in self.active()? {
+            roots.extend(self.checkouts_now(&row)?);
+        }
+        roots.iter().for_each(|root| self.snapshot(root));
+        Ok(())
+    }
+
+    /// Snapshots one conversation's checkouts on this thread, and gives the scopes that their snapshots are in.
+    pub fn save_code(&self, id: ConversationId) -> Result<Vec<Scope>> {
+        let Some(row) =
+            self.index.read(|view| view.conversation(id))?.filter(|row| self.is_active(row))
+        else {
+            return Ok(Vec::new());
+        };
+        let roots = self.checkouts_now(&row)?;
+        roots.iter().for_each(|root| self.snapshot(root));
+        Ok(roots.iter().map(|root| self.code_scope(root)).collect())
+    }
+
+    /// Stops snapshots being taken for as long as this is held.
+    pub fn pause_snapshots(&self) -> impl Sized {
+        self.code.followed.lock()
+    }
+
+    /// Changes the carry list of the project in a folder, and gives it.
+    pub fn carry(&self, folder: &Path, add: Vec<String>, remove: &[String]) -> Result<Vec<String>> {
+        let no_project = || {
+            Failure::new(format!("{} is not in a git checkout.", folder.display()))
+                .hint("Run it inside the project.")
+        };
+        let checkout = self.checkout_at(folder).ok_or_else(no_project)?;
+        let project = self.describe_checkout(&checkout, String::new()).project.key;
+        let before = config::carry(&self.home, &project)?;
+        if let Some(unknown) = remove.iter().find(|pattern| !before.contains(pattern)) {
+            return Err(Failure::new(format!("{unknown:?} is not on the list."))
+                .hint("`pan vault carry` shows it.")
+                .into());
+        }
+        let mut patterns = before.clone();
+        patterns.retain(|pattern| !remove.contains(pattern) && !add.contains(pattern));
+        patterns.extend(add);
+        if patterns != before {
+            config::set_carry(&self.home, &project, &patterns)?;
+            self.save_all_code()?;
+        }
+        Ok(patterns)
+    }
+
+    fn is_active(&self, row: &Row) -> bool {
+        row.owner.machine == self.vault.machine() && row.updated_at >= now() - ACTIVE
+    }
+
+    fn active(&self) -> Result<Vec<Row>> {
+        let mut rows = self.index.read(|view| view.updated_since(now() - ACTIVE))?;
+        rows.retain(|row| self.is_active(row));
+        Ok(rows)
+    }
+
+    /// The roots of a conversation's checkouts, with its session recorded again if a turn has made or changed any.
+    fn checkouts_now(&self, row: &Row) -> Result<Vec<PathBuf>> {
+        let known = &row.owner.record;
+        let Some(cwd) = known.cwd.as_ref().map(Path::new).filter(|cwd| cwd.is_dir()) else {
+            return Ok(Vec::new());
+        };
+        let place = self.place(cwd);
+        let roots = place.checkouts.iter().map(|checkout| checkout.root.clone().into()).collect();
+        if (&place.project, &place.checkouts) != (&known.project, &known.checkouts) {
+            let session = Session {
+                project: place.project,
+                checkouts: place.checkouts,
+                revision: known.revision.saturating_add(1),
+                ..known.clone()
+            };
+            let rules = self.sharing.rules();
+            self.judge_session(&rules, row.scope, &session)?;
+            self.record(row.scope, &[Record::Session(session.into())], &[])?;
+            self.indexer.settle_scope(row.scope);
+        }
+        Ok(roots)
+    }
+
+    /// A failure has its warning and is tried again later; the last snapshot is still good meanwhile.
+    fn snapshot(&self, root: &Path) {
+        let what_fails = format!("The code in {} is not being saved.", root.display());
+        if self.report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root)).is_none() {
+            self.code.agenda.within(POLL, Job::Checkout(root.into()));
+        }
+    }
+
+    fn try_snapshot(&self, root: &Path) -> Result<()> {
+        let mut all = self.code.followed.lock();
+        let mut rows = self.active()?;
+        rows.retain(|row| {
+            row.owner.record.checkouts.iter().any(|checkout| root == Path::new(&checkout.root))
+        });
+        let known = all.remove(root);
+        let Some(checkout) =
+            self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
+        else {
+            return Ok(());
+        };
+        let project = self.describe_checkout(&checkout, String::new()).project.key;
+        let (agenda, job) = (self.code.agenda.clone(), Job::Checkout(root.into()));
+        let on_change = move || agenda.within(AFTER_EDIT, job.clone());
+        let followed =
+            known.map_or_else(|| Followed::new(self, &checkout, &project, on_change), Ok)?;
+        let followed = all.entry(root.into()).or_insert(followed);
+
+        // A mistake in the file must not stop the code from being saved.
+        let carry = self.report(
+            "carry",
+            "No ignored files are being carried.",
+            config::carry(&self.home, &project),
+        );
+        followed.snapshot(self, &rows, &carry.unwrap_or_default())?;
+        let warning = format!(
+            "{} cannot be watched, so it is read twice a minute. Raise the system's limit on watches.",
+            root.display()
+        );
+        self.warn(
+            &format!("watch {}", root.display()),
+            (!followed.is_watched()).then_some(warning),
+        );
+        self.code
+            .agenda
+            .within(if followed.is_watched() { LINGER } else { POLL }, Job::Checkout(root.into()));
+        Ok(())
+    }
+}
+
+/// What a stored snapshot says of its checkout.
+pub fn state_of(stored: &StoredSnapshot) -> Result<pan_git::Snapshot> {
+    decode(&stored.record)
+}
+
+fn decode(record: &pan_model::Snapshot) -> Result<pan_git::Snapshot> {
+    let unreadable = |_| {
+        Failure::new("A snapshot of the code comes from a newer pan.")
+            .hint("Upgrade pan on this machine.")
+    };
+    Ok(ciborium::from_reader(&record.state[..]).map_err(unreadable)?)
+}

@@ -1,0 +1,156 @@
+//! `config.toml`: what `pan up` was told, and what the user wrote there.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+
+use pan_model::api::Failure;
+use serde::{Deserialize, Serialize};
+
+use crate::Home;
+use crate::error::Result;
+
+const FILE: &str = "config.toml";
+const DASHBOARD_PORT: u16 = 7727;
+const MAX_NAME_CHARS: usize = 64;
+
+/// Settings as a command line gives them, each of which may be missing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Flags {
+    pub name: Option<String>,
+    /// The dashboard's port; 0 picks a free one.
+    pub port: Option<u16>,
+    /// Where other machines connect; port 0 picks a free one.
+    pub listen: Option<SocketAddr>,
+    pub mdns: Option<bool>,
+}
+
+/// All that the file may hold.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    name: Option<String>,
+    port: Option<u16>,
+    listen: Option<SocketAddr>,
+    mdns: Option<bool>,
+    /// The ignored files that travel, as patterns by project key.
+    #[serde(default)]
+    carry: BTreeMap<String, Vec<String>>,
+}
+
+/// Settings with the defaults filled in.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Config {
+    pub name: String,
+    pub port: u16,
+    pub listen: SocketAddr,
+    pub mdns: bool,
+}
+
+impl Flags {
+    /// Whether a node would run differently with these than by the file alone.
+    pub fn would_change(&self, home: &Home) -> std::result::Result<bool, Failure> {
+        Ok(self.settle(home)? != Self::default().settle(home)?)
+    }
+
+    /// These, then the file's, then the defaults.
+    pub(crate) fn settle(&self, home: &Home) -> Result<Config> {
+        let file = read(home)?;
+        let name = self.name.clone().or(file.name).unwrap_or_else(host_name).trim().to_owned();
+        if name.is_empty()
+            || name.chars().count() > MAX_NAME_CHARS
+            || name.contains(char::is_control)
+        {
+            let message = format!(
+                "{name:?} cannot be a machine's name: it needs 1 to {MAX_NAME_CHARS} printable characters."
+            );
+            return Err(Failure::new(message).hint("Choose one with `pan up --name NAME`.").into());
+        }
+        Ok(Config {
+            name,
+            port: self.port.or(file.port).unwrap_or(DASHBOARD_PORT),
+            listen: self
+                .listen
+                .or(file.listen)
+                .unwrap_or((Ipv4Addr::UNSPECIFIED, pan_sync::DEFAULT_PORT).into()),
+            mdns: self.mdns.or(file.mdns).unwrap_or(true),
+        })
+    }
+
+    /// Writes these into the file, keeping its comments.
+    pub(crate) fn remember(&self, home: &Home) -> Result<()> {
+        let values: [(_, Option<toml_edit::Value>); 4] = [
+            ("name", self.name.as_ref().map(Into::into)),
+            ("port", self.port.map(|port| i64::from(port).into())),
+            ("listen", self.listen.map(|address| address.to_string().into())),
+            ("mdns", self.mdns.map(Into::into)),
+        ];
+        let values: Vec<_> =
+            values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+        if values.is_empty() {
+            return Ok(());
+        }
+        edit(home, |document| {
+            for (key, mut value) in values {
+                if let Some(old) = document.get(key).and_then(toml_edit::Item::as_value) {
+                    value.decor_mut().clone_from(old.decor());
+                }
+                document[key] = value.into();
+            }
+        })
+    }
+}
+
+/// The patterns of the ignored files that travel with a project.
+pub(crate) fn carry(home: &Home, project: &str) -> Result<Vec<String>> {
+    let names = |key: &str| key == project || pan_git::normalise_remote(key) == project;
+    Ok(read(home)?
+        .carry
+        .into_iter()
+        .filter(|(key, _)| names(key))
+        .flat_map(|(_, patterns)| patterns)
+        .collect())
+}
+
+pub(crate) fn set_carry(home: &Home, project: &str, patterns: &[String]) -> Result<()> {
+    edit(home, |document| {
+        let Some(table) = document.entry("carry").or_insert(toml_edit::table()).as_table_like_mut()
+        else {
+            return;
+        };
+        let keys: Vec<_> = table.iter().map(|(key, _)| key.to_owned()).collect();
+        keys.iter()
+            .filter(|key| *key == project || pan_git::normalise_remote(key) == project)
+            .for_each(|key| _ = table.remove(key));
+        if !patterns.is_empty() {
+            table.insert(project, toml_edit::value(toml_edit::Array::from_iter(patterns)));
+        }
+    })
+}
+
+fn read(home: &Home) -> Result<File> {
+    Ok(toml::from_str(&home.read(FILE)?.unwrap_or_default())
+        .map_err(|error| unreadable(home, error))?)
+}
+
+fn edit(home: &Home, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<()> {
+    let before = home.read(FILE)?.unwrap_or_default();
+    let mut document: toml_edit::DocumentMut =
+        before.parse().map_err(|error| unreadable(home, error))?;
+    change(&mut document);
+    if document.to_string() == before { Ok(()) } else { home.write(FILE, &document.to_string()) }
+}
+
+fn unreadable(home: &Home, error: impl std::fmt::Display) -> Failure {
+    Failure::new(format!(
+        "Cannot read {}: {}",
+        home.join(FILE).display(),
+        error.to_string().trim_end()
+    ))
+    .hint("Correct that line. The settings are name, port, listen, mdns and the table carry.")
+}
+
+fn host_name() -> String {
+    let system = rustix::system::uname();
+    let name = system.nodename().to_string_lossy();
+    name.split('.').next().filter(|name| !name.is_empty()).unwrap_or("machine").to_owned()
+}

@@ -1,0 +1,121 @@
+//! Finding where on this machine a conversation's project or folder is.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use pan_git::Checkout;
+use pan_model::Session;
+use pan_vault::Scope;
+
+use crate::error::Result;
+use crate::node::Node;
+
+impl Node {
+    /// This machine's checkouts of a session's repository, the likeliest first. The disk is searched only if none is known.
+    pub(super) fn checkouts_of(
+        &self,
+        scope: Scope,
+        session: &Session,
+        theirs: &pan_model::Checkout,
+        near: Option<&str>,
+    ) -> Result<Vec<Checkout>> {
+        let known = self.index.read(|view| view.local_sessions(Some(&theirs.project.key)))?;
+        let roots = |own: bool| {
+            let checkouts = known
+                .iter()
+                .filter(move |(known, _)| (*known == scope) == own)
+                .flat_map(|(_, session)| &session.checkouts);
+            checkouts.map(|checkout| PathBuf::from(&checkout.root))
+        };
+        let mut folders: Vec<_> =
+            roots(true).chain(near.map(PathBuf::from)).chain(roots(false)).collect();
+        folders.extend(
+            self.matching_folder(session, &theirs.main_root)
+                .into_iter()
+                .chain([theirs.main_root.clone().into()]),
+        );
+        let (mut asked, mut seen) = (HashSet::new(), HashSet::new());
+        let found = folders
+            .iter()
+            .filter(|folder| asked.insert(*folder))
+            .filter_map(|folder| self.checkout_at(folder));
+        let mut candidates: Vec<_> =
+            found.filter(|found| seen.insert(found.root.clone())).collect();
+
+        let by_key = |checkout: &Checkout| self.has_key(checkout, theirs);
+        if !candidates.iter().any(by_key) {
+            candidates.extend(
+                pan_git::find_checkouts(self.home.user())
+                    .into_iter()
+                    .filter(|found| seen.insert(found.root.clone())),
+            );
+        }
+        let is_known_by_key = candidates.iter().any(by_key);
+        candidates.retain(|checkout| {
+            if is_known_by_key { by_key(checkout) } else { self.is_same_project(checkout, theirs) }
+        });
+        Ok(candidates)
+    }
+
+    /// Whether a checkout here has another machine's remote, or the same first commit.
+    pub(super) fn is_same_project(
+        &self,
+        checkout: &Checkout,
+        theirs: &pan_model::Checkout,
+    ) -> bool {
+        self.has_key(checkout, theirs)
+            || theirs.root_commit.is_some()
+                && self.describe_checkout(checkout, String::new()).root_commit == theirs.root_commit
+    }
+
+    /// The folder that is under this home where `folder` was under the session's.
+    pub(super) fn matching_folder(&self, session: &Session, folder: &str) -> Option<PathBuf> {
+        below(folder, &session.home)
+            .map(|below| self.home.user().components().chain(below.components()).collect())
+    }
+
+    /// A free folder for a project that was at `folder`: the matching one, else one beside other projects.
+    pub(super) fn free_folder(&self, session: &Session, folder: &str) -> PathBuf {
+        // Whatever another machine says, nothing is cloned among the settings.
+        let is_plain = |folder: &PathBuf| {
+            folder.strip_prefix(self.home.user()).is_ok_and(|below| {
+                below.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."))
+            })
+        };
+        let matching = self
+            .matching_folder(session, folder)
+            .filter(is_plain)
+            .filter(|folder| folder.symlink_metadata().is_err());
+        matching
+            .unwrap_or_else(|| numbered(&self.home.user().join("Projects"), &session.project.name))
+    }
+
+    fn has_key(&self, checkout: &Checkout, theirs: &pan_model::Checkout) -> bool {
+        match &checkout.remote {
+            Some(remote) => remote.normalised == theirs.project.key,
+            None => {
+                theirs.project.url.is_none()
+                    && self.describe_checkout(checkout, String::new()).project.key
+                        == theirs.project.key
+            }
+        }
+    }
+}
+
+/// A folder in `parent` that does not exist yet, named after a project.
+pub fn numbered(parent: &Path, name: &str) -> PathBuf {
+    let name: String =
+        name.chars().map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' }).collect();
+    let mut folders = (1..).map(|number| {
+        parent.join(if number == 1 { name.clone() } else { format!("{name}-{number}") })
+    });
+    folders.find(|folder| folder.symlink_metadata().is_err()).expect("the numbers never end")
+}
+
+/// Paths come from other machines, so one that climbs is not below anything.
+pub fn below<'a>(path: &'a str, top: &str) -> Option<&'a Path> {
+    Path::new(path)
+        .strip_prefix(top)
+        .ok()
+        .filter(|below| below.components().all(|part| matches!(part, Component::Normal(_))))
+}

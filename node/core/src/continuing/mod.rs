@@ -1,0 +1,203 @@
+//! Continue here: planning it, and carrying the plan out.
+//!
+//! Planning changes nothing outside pan's home. Carrying out plans again, brings the code, records
+//! the claim and only then writes the agent's files, so running it again finishes one that was cut short.
+
+mod checkouts;
+mod code;
+mod repository;
+mod session;
+mod subject;
+
+use std::collections::BTreeSet;
+
+use pan_agents::Agent;
+use pan_index::Row;
+use pan_model::api::{
+    ContinueOptions, ContinuePlan, Continued, Failure, OnDrift, Question, Request, Saved, State,
+};
+use pan_vault::Scope;
+
+use self::subject::Subject;
+use crate::error::{Error, Result};
+use crate::node::Node;
+use crate::place::text;
+use crate::requests::json;
+
+/// In a plan's target, in place of the claim generation that the plan saw.
+const FORK: &str = "fork";
+
+impl Node {
+    /// Saves a conversation's files and code, for this machine or a peer that is about to continue it.
+    pub fn save(&self, id: &str, is_for_peer: bool) -> Result<Saved> {
+        let scope = self.find(id)?.row.scope;
+        if is_for_peer && self.vault.is_withheld(scope)? {
+            return Ok(Saved { state: State::Stopped, code: Vec::new() });
+        }
+        self.save_conversation(scope)?;
+        self.look_at_sessions()?;
+        let row = self.find(id)?.row;
+        let code = self.save_code(row.id)?;
+        code.iter().chain([&scope]).for_each(|&scope| self.indexer.settle_scope(scope));
+        Ok(Saved {
+            state: self.presence.state(&row),
+            code: code.into_iter().map(|scope| scope.0).collect(),
+        })
+    }
+
+    pub fn plan_continue(&self, id: &str, options: &ContinueOptions) -> Result<ContinuePlan> {
+        let named = self.find(id)?;
+        let agent = self.agent_for(&named.row, options)?;
+        let agents: Vec<_> = self
+            .agents
+            .iter()
+            .filter(|agent| agent.program().is_ok())
+            .map(|agent| agent.harness())
+            .collect();
+        let missing = match agent.program() {
+            Err(error) if options.harness.is_some() || agents.is_empty() => {
+                return Err(error.into());
+            }
+            program => {
+                program.err().map(|error| Question::Agent { reason: Error::from(error).sentence() })
+            }
+        };
+        let state = self.hear_from_owner(&named.row)?;
+        let mut subject = Subject::new(self, &named)?;
+        let script = subject.script(self, agent)?;
+        let is_running = state == State::Running && !subject.is_earlier && script.is_none();
+        subject.is_fork |= script.is_some() || is_running && options.fork;
+
+        let code = self.plan_code(&subject, options)?;
+        let (from, cwd) = (self.vault.roster().name(subject.from.machine), code.cwd());
+        let mut notes = Vec::new();
+        if subject.is_fork {
+            notes.push(
+                "It goes on as a new conversation under this one, which stays as it is.".into(),
+            );
+        } else if state != State::Stopped && subject.from.machine != self.vault.machine() {
+            notes.push(format!("The agent is still open on {from}. That terminal goes stale: typing there would make a fork."));
+        }
+        notes.extend(
+            script.into_iter().flat_map(|script| script.left_out).chain(code.notes.iter().cloned()),
+        );
+        if let Some(folder) = cwd.clone().or_else(|| code.checkout()).filter(|_| missing.is_none())
+        {
+            notes.extend(agent.lacks(subject.surroundings(self)?, &folder));
+        }
+        let claim = if subject.is_fork { FORK.into() } else { subject.generation.to_string() };
+        Ok(ContinuePlan {
+            target: format!("{}@{}~{claim}", subject.row.id, subject.history.tip().mark()),
+            from,
+            harness: agent.harness(),
+            agents,
+            cwd: cwd.as_deref().map(text),
+            code: code.outcome(),
+            summary: code.summary(),
+            snapshot: code.snapshot,
+            question: missing
+                .or((is_running && !options.fork).then_some(Question::Running))
+                .or(code.question),
+            left_behind: code.left_behind,
+            notes,
+        })
+    }
+
+    pub fn continue_here(&self, target: &str, options: &ContinueOptions) -> Result<Continued> {
+        let unplanned = || Failure::new(format!("{target:?} is not the target of a plan."));
+        let (id, claim) = target.rsplit_once('~').ok_or_else(unplanned)?;
+        let _one_at_a_time = self.restoring.lock();
+        let named = self.find(id)?;
+        let agent = self.agent_for(&named.row, options)?;
+        agent.program()?;
+        self.save_conversation(named.row.scope)?;
+        let mut subject = Subject::new(self, &named)?;
+        let script = subject.script(self, agent)?;
+        subject.is_fork = claim == FORK || script.is_some();
+        if !subject.is_fork {
+            self.refuse_if_claimed_since(
+                subject.row.scope,
+                claim.parse().map_err(|_| unplanned())?,
+            )?;
+        }
+
+        let plan = self.plan_code(&subject, options)?;
+        if plan.question.is_some() {
+            return Err(Failure::new(
+                "Things have changed since the plan was made, so nothing was done.",
+            )
+            .hint("Try again.")
+            .into());
+        }
+        let note = (options.on_drift == Some(OnDrift::Note) && !plan.drift.is_empty())
+            .then(|| format!("This conversation has moved to a checkout whose code differs from what you last saw. {}", plan.drift.join(" ")));
+        // Otherwise a half-restored checkout could become another conversation's checkpoint.
+        let paused = self.pause_snapshots();
+        let (cwd, code, mut notes) = plan.apply(self)?;
+        drop(paused);
+
+        let session::Restored { id, session_id, notes: more } =
+            self.restore_session(agent, &subject, script.as_ref(), &cwd)?;
+        let pan_agents::Launch { command, env, warning } =
+            agent.launch(&session_id, &cwd, note.as_deref());
+        notes.extend(more.into_iter().chain(warning));
+        let assignments: String =
+            env.iter().map(|(name, value)| format!("{name}={} ", quoted(value))).collect();
+        let words = command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+        let shell = format!("cd {} && {assignments}{words}", quoted(&text(&cwd)));
+        Ok(Continued { id, cwd: text(&cwd), session_id, command, env, shell, code, notes })
+    }
+
+    fn agent_for(&self, row: &Row, options: &ContinueOptions) -> Result<&dyn Agent> {
+        self.agent(options.harness.unwrap_or(row.owner.record.harness))
+    }
+
+    /// Has the owner save, if it is this machine or can be reached, and takes in what it saved.
+    fn hear_from_owner(&self, row: &Row) -> Result<State> {
+        let (id, owner) = (row.id.to_string(), row.owner.machine);
+        if owner == self.vault.machine() {
+            return Ok(self.save(&id, false)?.state);
+        }
+        self.save_conversation(row.scope)?;
+        let checkpoints = self.index.read(|view| view.checkpoints(row.scope))?;
+        let mut scopes: BTreeSet<_> = checkpoints
+            .iter()
+            .map(|checkpoint| Scope(checkpoint.code))
+            .chain([row.scope])
+            .collect();
+        let answer =
+            self.runtime.block_on(self.mesh.ask(owner, json(&Request::Save { id }).into()));
+        let saved = answer.ok().and_then(|answer| {
+            let mut reply: serde_json::Value = serde_json::from_slice(&answer).ok()?;
+            serde_json::from_value::<Saved>(reply.get_mut("value")?.take()).ok()
+        });
+        scopes.extend(saved.iter().flat_map(|saved| &saved.code).copied().map(Scope));
+        scopes.iter().for_each(|&scope| self.mesh.prefer(scope));
+        if saved.is_some() {
+            self.runtime.block_on(self.mesh.catch_up(owner));
+        }
+        scopes.into_iter().for_each(|scope| self.indexer.settle_scope(scope));
+        Ok(saved.map_or(State::Stopped, |saved| saved.state))
+    }
+
+    fn refuse_if_claimed_since(&self, scope: Scope, generation: u32) -> Result<()> {
+        let sessions = self.index.read(|view| view.sessions(scope))?;
+        let later = sessions.iter().rfind(|session| {
+            session.record.generation() > generation && session.machine != self.vault.machine()
+        });
+        later.map_or(Ok(()), |later| {
+            let message = format!(
+                "Already continued on {}. Nothing was changed.",
+                self.vault.roster().name(later.machine)
+            );
+            Err(Failure::new(message).hint("Continue again to take it from there.").into())
+        })
+    }
+}
+
+/// A word for a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty()
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@%+,".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

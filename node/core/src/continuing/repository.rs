@@ -1,0 +1,258 @@
+//! Bringing one repository's code: what the vault has of it, and the step that puts it here.
+
+use std::path::{Path, PathBuf};
+
+use pan_git::{Action, Applied, Checkout, Outcome, Snapshot, Store};
+use pan_index::StoredSnapshot;
+use pan_model::api::CodeOutcome;
+use pan_vault::Scope;
+
+use super::Subject;
+use crate::code::state_of;
+use crate::config;
+use crate::error::{Error, Result};
+use crate::node::Node;
+
+/// One of a conversation's repositories, as the vault has it.
+pub struct Repository<'a> {
+    node: &'a Node,
+    subject: &'a Subject,
+    pub theirs: &'a pan_model::Checkout,
+    /// The snapshot's record, then those that it builds on.
+    chain: Vec<StoredSnapshot>,
+    pub snapshot: Option<Snapshot>,
+    /// A newer snapshot has been announced, and has not arrived.
+    pub is_behind: bool,
+}
+
+/// What happens to one repository here.
+pub enum Step {
+    /// No code moves.
+    Stay {
+        root: PathBuf,
+    },
+    Restore(Box<pan_git::Plan>),
+    Clone {
+        store: Store,
+        url: Option<String>,
+        snapshot: Option<Box<Snapshot>>,
+        into: PathBuf,
+    },
+}
+
+impl<'a> Repository<'a> {
+    pub fn new(
+        node: &'a Node,
+        subject: &'a Subject,
+        theirs: &'a pan_model::Checkout,
+    ) -> Result<Self> {
+        let (chain, is_behind) = node
+            .index
+            .read(|view| view.code(subject.row.scope, &subject.history, &theirs.folder))?;
+        Ok(Self {
+            node,
+            subject,
+            theirs,
+            snapshot: chain.first().map(state_of).transpose()?,
+            chain,
+            is_behind,
+        })
+    }
+
+    /// When the snapshot was taken.
+    pub fn taken_at(&self) -> Option<i64> {
+        self.chain.first().map(|stored| stored.record.at)
+    }
+
+    /// Plans for the best of some checkouts, or with `only` for the first and none of its worktrees.
+    pub fn restore(
+        &self,
+        snapshot: &Snapshot,
+        checkouts: &[Checkout],
+        only: bool,
+        mut wishes: pan_git::Options,
+    ) -> Result<Step> {
+        let Self { node, subject, .. } = *self;
+        let mut earlier = Vec::new();
+        node.index.read(|view| {
+            // A fork leaves the conversation's own uncommitted work where it is.
+            for checkpoint in view
+                .checkpoints(subject.row.scope)?
+                .iter()
+                .filter(|c| c.folder == self.theirs.folder && !subject.is_earlier)
+            {
+                earlier.extend(
+                    view.snapshot(Scope(checkpoint.code), checkpoint.snapshot)?
+                        .and_then(|stored| state_of(&stored).ok()),
+                );
+            }
+            for id in node.presence.running_on(node.vault.machine()) {
+                let checkouts =
+                    view.conversation(id)?.into_iter().flat_map(|row| row.owner.record.checkouts);
+                wishes.busy.extend(checkouts.map(|checkout| checkout.root.into()));
+            }
+            Ok::<_, Error>(())
+        })?;
+        wishes.carry = config::carry(&node.home, &self.theirs.project.key)?;
+        let plan = |store: &Store| {
+            let among = if only {
+                None
+            } else {
+                pan_git::plan_among(store, checkouts, snapshot, &earlier, &wishes)?
+            };
+            among.map_or_else(
+                || pan_git::plan(store, &checkouts[0], snapshot, &earlier, &wishes),
+                Ok,
+            )
+        };
+        let store = self.unpacked()?;
+        let plan = match plan(&store) {
+            // The store is only a cache.
+            Err(pan_git::Error::MissingObject(_)) => {
+                store.clear()?;
+                plan(&self.unpacked()?)
+            }
+            plan => plan,
+        };
+        Ok(Step::Restore(plan?.into()))
+    }
+
+    /// Plans a clone, unless there is nothing to clone from.
+    pub fn clone_into(&self, snapshot: Option<&Snapshot>, into: PathBuf) -> Result<Option<Step>> {
+        let (url, snapshot) = (self.theirs.project.url.clone(), snapshot.cloned().map(Box::new));
+        let can_clone = url.is_some() || snapshot.is_some();
+        can_clone
+            .then(|| Ok(Step::Clone { store: self.unpacked()?, url, snapshot, into }))
+            .transpose()
+    }
+
+    /// The project's store, with the snapshot and those that it builds on unpacked.
+    fn unpacked(&self) -> Result<Store> {
+        let store = self.node.store(&self.theirs.project.key)?;
+        for stored in self.chain.iter().rev() {
+            let snapshot = state_of(stored)?;
+            if !store.has(&snapshot) {
+                self.node.index.read(|view| {
+                    Ok::<_, Error>(store.unpack(&snapshot, &mut view.pack(stored)?)?)
+                })?;
+            }
+        }
+        Ok(store)
+    }
+}
+
+impl Step {
+    /// The root that will hold the code, unless a worktree is yet to be made.
+    pub fn root(&self) -> Option<&Path> {
+        match self {
+            Self::Stay { root } | Self::Clone { into: root, .. } => Some(root),
+            Self::Restore(plan) => {
+                (self.outcome() != CodeOutcome::Worktree).then_some(&plan.checkout.root)
+            }
+        }
+    }
+
+    pub fn outcome(&self) -> CodeOutcome {
+        match self {
+            Self::Restore(plan) => match plan.action {
+                Action::Unchanged => CodeOutcome::Unchanged,
+                Action::InPlace(_) | Action::NeedsBase(_) => CodeOutcome::InPlace,
+                Action::Worktree { .. } => CodeOutcome::Worktree,
+            },
+            Self::Clone { snapshot: Some(_), .. } => CodeOutcome::InPlace,
+            Self::Clone { .. } | Self::Stay { .. } => CodeOutcome::None,
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Stay { .. } => "The code here is left as it is.".into(),
+            Self::Restore(plan) => plan.action.to_string(),
+            Self::Clone { snapshot: Some(_), .. } => {
+                "It is cloned, and the snapshot is applied to the clone.".into()
+            }
+            Self::Clone { .. } => "It is cloned as its remote has it.".into(),
+        }
+    }
+
+    /// What to know beforehand.
+    pub fn notes(&self) -> Vec<String> {
+        let (collisions, config) = match self {
+            Self::Restore(plan) => (&plan.case_collisions[..], plan.missing_config()),
+            Self::Clone { snapshot: Some(snapshot), .. } => {
+                (&[][..], pan_git::missing_config(snapshot))
+            }
+            Self::Clone { .. } | Self::Stay { .. } => return Vec::new(),
+        };
+        let collisions = collisions
+            .iter()
+            .filter_map(|paths| listed("A disk that ignores case takes these for one file", paths));
+        let config = listed("These ignored files were there and are missing here", &config);
+        collisions
+            .chain(config.map(|note| {
+                note + " `pan vault carry` on the other machine brings such files along."
+            }))
+            .collect()
+    }
+
+    /// Takes the step, and gives the root that holds the code, what happened and what to tell the user.
+    pub fn take(self, node: &Node) -> Result<(PathBuf, CodeOutcome, Vec<String>)> {
+        let (planned, journal) = (self.outcome(), node.home.join("journal"));
+        let Applied { root, outcome, spared, carried, .. } = match self {
+            Self::Stay { root } => return Ok((root, planned, Vec::new())),
+            Self::Restore(plan) => pan_git::apply(*plan, &node.home.join("worktrees"), &journal)?,
+            Self::Clone { store, url, snapshot, into } => {
+                pan_git::clone(&store, url.as_deref(), snapshot.as_deref(), &into, &journal)?
+            }
+        };
+        let outcome = match outcome {
+            _ if planned == CodeOutcome::None => planned,
+            Outcome::Unchanged => CodeOutcome::Unchanged,
+            Outcome::InPlace => CodeOutcome::InPlace,
+            Outcome::Worktree => CodeOutcome::Worktree,
+        };
+        let notes = [
+            listed(SPARED, &spared),
+            listed("These ignored files came along", &carried.written),
+            listed(
+                "These carried files differ here, and were left as they are",
+                &carried.different,
+            ),
+            listed(
+                "These carried files were not written, because git does not ignore them here",
+                &carried.not_ignored,
+            ),
+        ];
+        Ok((root, outcome, notes.into_iter().flatten().collect()))
+    }
+}
+
+impl Node {
+    /// Finishes the restores of code that the last run left half done.
+    pub fn finish_restores(&self) {
+        let _one_at_a_time = self.restoring.lock();
+        let _paused = self.pause_snapshots();
+        let recovered = pan_git::recover(&self.home.join("journal")).map_err(Error::from);
+        for restore in self
+            .report("journal", "A restore that was cut short is not finished.", recovered)
+            .into_iter()
+            .flatten()
+        {
+            let what = format!("The restore into {} was cut short.", restore.root.display());
+            let about = format!("journal {}", restore.root.display());
+            if let Some(spared) = self.report(&about, &what, restore.result.map_err(Error::from)) {
+                self.warn(
+                    &about,
+                    listed(SPARED, &spared)
+                        .map(|note| format!("{what} It is finished now. {note}")),
+                );
+            }
+        }
+    }
+}
+
+const SPARED: &str = "These files were edited meanwhile, and were left as they are";
+
+fn listed(what: &str, paths: &[String]) -> Option<String> {
+    (!paths.is_empty()).then(|| format!("{what}: {}.", paths.join(", ")))
+}

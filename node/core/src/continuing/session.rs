@@ -1,0 +1,188 @@
+//! Claiming a conversation, and writing the native session that continues it.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use pan_agents::{Agent, Placed, Restore, Script};
+use pan_index::{History, View};
+use pan_model::{Claim, ConversationId, Position, Record, Session, TRANSCRIPT};
+use pan_vault::{Note, Scope};
+
+use super::Subject;
+use crate::capture::{Cursor, Read, RowsRead};
+use crate::error::{Error, Result};
+use crate::node::{Node, now};
+
+pub struct Restored {
+    pub id: ConversationId,
+    pub session_id: String,
+    pub notes: Vec<String>,
+}
+
+impl Node {
+    pub(super) fn restore_session(
+        &self,
+        agent: &dyn Agent,
+        subject: &Subject,
+        script: Option<&Script>,
+        cwd: &Path,
+    ) -> Result<Restored> {
+        let lock = self.capture.locks.lock(subject.row.scope);
+        let staging = self.home.join("staging");
+        // Only one restore runs at a time, so what is there was left by a crash.
+        let _ = std::fs::remove_dir_all(&staging);
+        std::fs::create_dir_all(&staging).map_err(Error::at(&staging))?;
+
+        let (staged, tips) = self.index.read(|view| {
+            if let Some(script) = script {
+                return Ok((agent.stage_script(script, cwd, &staging)?, Vec::new()));
+            }
+            let source = Files::of(view, subject)?;
+            let sessions = view.sessions(subject.row.scope)?;
+            let mut session_ids = vec![subject.from.record.id.clone()];
+            for id in sessions.iter().rev().map(|session| &session.record.id) {
+                session_ids.extend((!session_ids.contains(id)).then(|| id.clone()));
+            }
+            let path = sessions
+                .iter()
+                .map(|session| &*session.record.path)
+                .find(|path| !path.is_empty())
+                .unwrap_or_default();
+            let staged = agent.stage(Restore {
+                session_ids: &session_ids,
+                new_id: subject.is_fork,
+                path,
+                cwd,
+                source: &source,
+                staging: &staging,
+            })?;
+            let tips: Vec<_> =
+                source.files.iter().map(|(name, history)| (name.clone(), history.tip())).collect();
+            Ok::<_, Error>((staged, tips))
+        })?;
+
+        let (harness, session_id) = (agent.harness(), staged.session_id().to_owned());
+        let transcript = staged
+            .files()
+            .iter()
+            .find(|file| file.name == TRANSCRIPT)
+            .map_or(Path::new(""), |file| &file.path);
+        let mut session =
+            self.new_session(agent, session_id.clone(), transcript, Some(cwd), self.place(cwd));
+        // A fork is a conversation of its own, whose files capture saves from their start.
+        let (scope, at, generation) = if subject.is_fork {
+            session.parent = Some(subject.row.id);
+            (Scope(pan_model::conversation_scope(harness, &session_id)), Position::ORIGIN, 0)
+        } else {
+            (subject.row.scope, subject.history.tip(), subject.generation.saturating_add(1))
+        };
+        session.claim = Some(Claim { at, generation, made_at: now() });
+
+        let mut notes = vec![self.binding_note(harness, &session_id, scope)];
+        for file in staged.files() {
+            let tip = tips
+                .iter()
+                .find(|(name, _)| *name == file.name)
+                .map(|&(_, tip)| tip)
+                .filter(|_| !subject.is_fork);
+            notes.extend(self.awaiting(scope, &session, file, tip)?);
+        }
+        let rules = self.sharing.rules();
+        self.judge_session(&rules, scope, &session)?;
+        let key = session.key;
+        self.record(scope, &[Record::Session(session.into())], &notes)?;
+        drop(rules);
+        self.vault.flush()?;
+
+        let (paths, notes): (Vec<_>, _) = (
+            staged.files().iter().map(|file| file.path.clone()).collect(),
+            staged.notes().to_vec(),
+        );
+        staged.install()?;
+        let _ = std::fs::remove_dir_all(&staging);
+        drop(lock);
+        paths.into_iter().for_each(|path| self.capture.look_at(path));
+        if subject.is_fork {
+            self.save_conversation(scope)?;
+        }
+        self.indexer.settle_scope(scope);
+        let rows = self.index.read(|view| view.in_scope(scope))?;
+        let id = rows
+            .iter()
+            .find(|row| row.owner.record.key == key)
+            .map_or(subject.row.id, |row| row.id);
+        Ok(Restored { id, session_id, notes })
+    }
+
+    /// The cursor from which capture goes on once a file is in place: at `tip` of the conversation, or from its start.
+    fn awaiting(
+        &self,
+        scope: Scope,
+        session: &Session,
+        file: &Placed,
+        tip: Option<Position>,
+    ) -> Result<Option<Note>> {
+        let before = self.cursor(&file.path)?;
+        // A side file that a fork shares with its parent stays the parent's.
+        if before.as_ref().is_some_and(|(other, _)| *other != scope) {
+            return Ok(None);
+        }
+        let lines =
+            file.name == TRANSCRIPT || pan_agents::subagent(session.harness, &file.name).is_some();
+        let awaits = Some(Box::new(before.map(|(_, cursor)| cursor)));
+        let mut cursor = Cursor {
+            session: Some(session.key),
+            claim: session.claim,
+            awaits,
+            ..Cursor::new(file.name.clone(), lines)
+        };
+        if let Some((tip, memory)) = tip.zip(file.memory.clone()) {
+            (cursor.rows, cursor.position) = (Some(RowsRead { stamp: None, memory }), tip);
+        } else if let Some(tip) = tip {
+            let read = File::open(&file.staged)
+                .and_then(|staged| Read::whole(&mut BufReader::with_capacity(256 << 10, staged)));
+            (cursor.read, cursor.position) = (read.map_err(Error::at(&file.staged))?, tip);
+        }
+        Ok(Some(self.cursor_note(&file.path, scope, &cursor)))
+    }
+}
+
+/// A conversation's files, for an agent to stage.
+struct Files<'a> {
+    view: View<'a>,
+    files: Vec<(String, History)>,
+}
+
+impl<'a> Files<'a> {
+    fn of(view: View<'a>, subject: &Subject) -> Result<Self> {
+        let mut files = vec![(TRANSCRIPT.to_owned(), subject.history.clone())];
+        for name in view.side_files(subject.row.scope)? {
+            let history = view.side_history(subject.row.scope, &name)?;
+            files.push((name, history));
+        }
+        Ok(Self { view, files })
+    }
+}
+
+impl pan_agents::Source for Files<'_> {
+    fn names(&self) -> Vec<String> {
+        self.files.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    fn open(&self, name: &str) -> io::Result<Box<dyn BufRead + '_>> {
+        let (_, history) =
+            self.files.iter().find(|(known, _)| known == name).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Box::new(self.view.read_history(history)))
+    }
+
+    fn open_session(&self, session_id: &str) -> io::Result<Option<Box<dyn BufRead + '_>>> {
+        let history = self
+            .view
+            .with_session_id(session_id)
+            .and_then(|rows| rows.first().map(|row| self.view.history(row)).transpose());
+        Ok(history
+            .map_err(io::Error::other)?
+            .map(|history| Box::new(self.view.read_history(&history)) as _))
+    }
+}

@@ -1,0 +1,100 @@
+//! Turning any crate's error into a message and a hint.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pan_model::api::Failure;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Failure),
+    #[error("cannot use {}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Vault(#[from] pan_vault::Error),
+    #[error(transparent)]
+    Index(#[from] pan_index::Error),
+    #[error(transparent)]
+    Agent(#[from] pan_agents::Error),
+    #[error(transparent)]
+    Git(#[from] pan_git::Error),
+    #[error(transparent)]
+    Mesh(#[from] pan_sync::Error),
+    #[error(transparent)]
+    Catalog(#[from] pan_model::CatalogError),
+}
+
+impl Error {
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { path: path.into(), source }
+    }
+
+    /// The error and its causes as one sentence.
+    pub fn sentence(&self) -> String {
+        let causes =
+            std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
+        let text = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        let mut chars = text.trim_end_matches('.').chars();
+        chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).chain(['.']).collect()
+    }
+
+    fn hint(&self) -> Option<String> {
+        use pan_sync::Error as Mesh;
+        let hint = match self {
+            Self::Agent(pan_agents::Error::NotInstalled { install, .. }) => {
+                return Some(format!(
+                    "Install it with `{install}`. If it is installed, run `pan down` and `pan` from a shell that finds it."
+                ));
+            }
+            Self::Git(pan_git::Error::MissingBase { .. }) => {
+                "Fetch that commit and try again, or continue without the code (--no-code)."
+            }
+            Self::Mesh(Mesh::Bind { .. }) => {
+                "Stop what is using that port, or choose another with `pan up --listen ADDR:PORT`."
+            }
+            Self::Mesh(Mesh::MalformedCode | Mesh::WrongCode { attempts_left: 1.. }) => {
+                "Compare it with what `pan vault invite` shows on the other machine."
+            }
+            Self::Mesh(
+                Mesh::WrongCode { .. }
+                | Mesh::UsedCode
+                | Mesh::ExpiredCode
+                | Mesh::CancelledCode
+                | Mesh::NoInvitation,
+            ) => "Run `pan vault invite` on the other machine for a new code.",
+            Self::Mesh(Mesh::NobodyFound) => {
+                "Check the code. If the machines are on different networks or a VPN, add --peer HOST:PORT."
+            }
+            Self::Mesh(Mesh::UnknownHost { .. } | Mesh::Unreachable { .. }) => {
+                "Use an address that `pan vault invite` shows, and check that no firewall blocks its UDP port."
+            }
+            Self::Vault(error) | Self::Index(pan_index::Error::Vault(error)) => match error {
+                pan_vault::Error::DamagedEntry(_) | pan_vault::Error::DamagedObject(_) => REPAIR,
+                pan_vault::Error::Newer { .. } => "Upgrade pan on this machine.",
+                _ => return None,
+            },
+            Self::Index(pan_index::Error::Read(_)) | Self::Agent(pan_agents::Error::Source(_)) => {
+                REPAIR
+            }
+            Self::Index(error) if error.is_damage() => {
+                "The index is being rebuilt from the vault. Try again in a moment."
+            }
+            _ => return None,
+        };
+        Some(hint.into())
+    }
+}
+
+const REPAIR: &str = "Run `pan vault check`, with another machine online to repair from.";
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(failure) => failure,
+            error => Self { hint: error.hint(), ..Self::new(error.sentence()) },
+        }
+    }
+}

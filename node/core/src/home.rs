@@ -1,0 +1,127 @@
+//! pan's own folder, the only place it writes to unasked.
+
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+
+use pan_model::api::Failure;
+
+use crate::error::{Error, Result};
+
+const SOCKET: &str = "node.sock";
+
+/// `$PAN_HOME`, or `~/.pan`.
+#[derive(Clone, Debug)]
+pub struct Home {
+    folder: PathBuf,
+    user: PathBuf,
+}
+
+impl Home {
+    /// Finds the folder by the environment, making it if need be. Only its owner may enter it.
+    pub fn find() -> std::result::Result<Self, Failure> {
+        let user = std::env::home_dir()
+            .ok_or_else(|| Failure::new("There is no home folder.").hint("Set HOME."))?;
+        let given = std::env::var_os("PAN_HOME").filter(|folder| !folder.is_empty());
+        let folder = given.map_or_else(|| user.join(".pan"), PathBuf::from);
+        let prepare = || {
+            fs::create_dir_all(&folder)?;
+            if fs::metadata(&folder)?.permissions().mode() & 0o077 != 0 {
+                fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+            }
+            folder.canonicalize()
+        };
+        Ok(Self {
+            folder: prepare().map_err(Error::at(&folder))?,
+            user: user.canonicalize().unwrap_or(user),
+        })
+    }
+
+    /// The folder itself.
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The user's home folder, with links resolved.
+    pub fn user(&self) -> &Path {
+        &self.user
+    }
+
+    /// Where a node in the background logs.
+    pub fn log(&self) -> PathBuf {
+        self.join("node.log")
+    }
+
+    /// Connects to the running node.
+    pub fn connect(&self) -> io::Result<UnixStream> {
+        self.at_socket(|path| UnixStream::connect(path))
+    }
+
+    /// Takes the lock that a node holds for its life; `None` if one has it.
+    pub fn lock(&self) -> std::result::Result<Option<File>, Failure> {
+        let path = self.join("node.lock");
+        let file =
+            File::options().append(true).create(true).open(&path).map_err(Error::at(&path))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::at(&path)(error).into()),
+        }
+    }
+
+    pub(crate) fn join(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Listens for clients. The caller holds the lock, so a socket that is there is a dead node's.
+    pub(crate) fn listen(&self) -> Result<UnixListener> {
+        let path = self.join(SOCKET);
+        let _ = fs::remove_file(&path);
+        let listen = || {
+            let listener = self.at_socket(|path| UnixListener::bind(path))?;
+            fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+            listener.set_nonblocking(true)?;
+            Ok(listener)
+        };
+        listen().map_err(Error::at(&path))
+    }
+
+    /// A small file's text; `None` if there is no such file.
+    pub(crate) fn read(&self, name: &str) -> Result<Option<String>> {
+        let path = self.join(name);
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(Error::at(&path)),
+        }
+    }
+
+    /// Replaces a small file, all at once and durably. A link is followed, as a dotfile manager expects.
+    pub(crate) fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.join(name);
+        let path = path.canonicalize().unwrap_or(path);
+        let write = || {
+            let folder = path.parent().unwrap_or(&self.folder);
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+            File::open(folder)?.sync_all()
+        };
+        write().map_err(Error::at(&path))
+    }
+
+    /// A socket's path may be only about 100 bytes, so a deep one is named from within its folder.
+    fn at_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        let path = self.join(SOCKET);
+        if SocketAddr::from_pathname(&path).is_ok() {
+            return open(&path);
+        }
+        let before = std::env::current_dir();
+        std::env::set_current_dir(&self.folder)?;
+        let opened = open(Path::new(SOCKET));
+        before.map_or(Ok(()), std::env::set_current_dir)?;
+        opened
+    }
+}

@@ -1,0 +1,260 @@
+//! The node's parts, and starting and stopping them.
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::{Arc, OnceLock, Weak};
+
+use pan_agents::Agent;
+use pan_index::Index;
+use pan_model::api::{Failure, Status};
+use pan_model::{Harness, Record};
+use pan_sync::Mesh;
+use pan_vault::{Change, Commit, Identity, Kind, Role, Scope, Summary, Vault};
+use parking_lot::Mutex;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
+
+use crate::agenda::Agenda;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::upkeep::Chore;
+use crate::{
+    Flags, Home, capture, code, indexer, place, presence, requests, sharing, socket, status,
+};
+
+/// Everything that a running node shares among its threads.
+pub(crate) struct Node {
+    pub home: Home,
+    pub url: String,
+    pub vault: Arc<Vault>,
+    pub index: Index,
+    pub mesh: Mesh,
+    pub agents: Vec<Box<dyn Agent>>,
+    pub capture: capture::Capture,
+    pub code: code::Code,
+    pub indexer: indexer::Indexer,
+    pub places: place::Places,
+    pub presence: presence::Presence,
+    pub sharing: sharing::Sharing,
+    pub news: status::News,
+    pub chores: Agenda<Chore>,
+    /// Held through a restore, so that two never interleave.
+    pub restoring: Mutex<()>,
+    /// Held from reading a catalog until its change is indexed, since a feed's changes must be in sequence.
+    pub editing: Mutex<()>,
+    pub stop: Notify,
+    pub runtime: tokio::runtime::Handle,
+}
+
+/// Runs a node until it is told to stop, calling `ready` once it answers. The caller holds [`Home::lock`].
+pub fn run(
+    home: &Home,
+    flags: &Flags,
+    ready: impl FnOnce(Status),
+) -> std::result::Result<(), Failure> {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime
+        .map_err(|error| Failure::new(format!("Cannot start the node's threads: {error}.")))?;
+    let outcome = runtime.block_on(serve(home, flags, ready));
+    // Every write is safe to cut short, so workers are not waited for.
+    runtime.shutdown_background();
+    Ok(outcome?)
+}
+
+async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<()> {
+    let config = flags.settle(home)?;
+    let last = LastPorts::read(home);
+    let dashboard = bind_dashboard(config.port, last.dashboard)?;
+    let port = dashboard.local_addr().map_or(config.port, |address| address.port());
+    let token = token(home)?;
+    let node = Node::open(home, &config, last.listen, pan_web::sign_in_url(port, &token))?;
+    LastPorts { dashboard: port, listen: node.mesh.listen().port() }.write(home, &last)?;
+    flags.remember(home)?;
+
+    let listen = || {
+        let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+        Ok((tokio::net::TcpListener::from_std(dashboard)?, signals))
+    };
+    let (dashboard, [mut terminate, mut interrupt]) = listen().map_err(Error::at(home.path()))?;
+    let clients =
+        tokio::net::UnixListener::from_std(home.listen()?).map_err(Error::at(home.path()))?;
+    node.start_workers()?;
+    tokio::spawn(socket::serve(clients, node.clone()));
+    tokio::spawn(pan_web::serve(dashboard, token, node.clone()));
+    tokio::spawn(presence::follow_mesh(node.clone()));
+    ready(node.status()?);
+
+    tokio::select! {
+        () = node.stop.notified() => {}
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    requests::wind_down(&node).await
+}
+
+impl Node {
+    /// The agent, unless nothing says where its folder is.
+    pub fn agent(&self, harness: Harness) -> Result<&dyn Agent> {
+        let agent = self.agents.iter().find(|agent| agent.harness() == harness);
+        Ok(&**agent.ok_or_else(|| {
+            Failure::new(format!("{harness} has no folder on this machine.")).hint("Set HOME.")
+        })?)
+    }
+
+    /// Writes an entry that has no content.
+    pub fn record(
+        &self,
+        scope: Scope,
+        records: &[Record],
+        notes: &[pan_vault::Note],
+    ) -> Result<Summary> {
+        let commit =
+            Commit { records: Record::encode(records), at: now(), notes, ..Commit::default() };
+        Ok(self.vault.draft(scope).commit(commit)?)
+    }
+
+    fn open(home: &Home, config: &Config, last_port: u16, url: String) -> Result<Arc<Self>> {
+        let identity = Identity::load_or_create(&home.join("machine.key"))?;
+        let vault = Arc::new(Vault::open(&home.join("vault"), identity, rand::random())?);
+        let index = Index::open(&home.join("index.db"), vault.clone())?;
+        let sharing = sharing::Sharing::load(home)?;
+
+        let asked: Arc<OnceLock<Weak<Self>>> = Arc::default();
+        let start = |listen| {
+            let config =
+                pan_sync::Config { listen, mdns: config.mdns, addresses: home.join("addresses") };
+            Mesh::start(vault.clone(), config, requests::peer_answer(asked.clone()))
+        };
+        let mesh = prefer_port(config.listen, last_port, start)?;
+        vault.introduce(&config.name, Role::Full)?;
+
+        let node = Arc::new(Self {
+            home: home.clone(),
+            url,
+            vault,
+            index,
+            mesh,
+            agents: pan_agents::agents(&std::env::vars_os().collect()),
+            capture: Default::default(),
+            code: Default::default(),
+            indexer: Default::default(),
+            places: Default::default(),
+            presence: Default::default(),
+            sharing,
+            news: Default::default(),
+            chores: Agenda::default(),
+            restoring: Mutex::default(),
+            editing: Mutex::default(),
+            stop: Notify::new(),
+            runtime: tokio::runtime::Handle::current(),
+        });
+        let weak = asked.get_or_init(|| Arc::downgrade(&node)).clone();
+        node.vault.listen(move |change| weak.upgrade().map_or((), |node| node.on_change(change)));
+        Ok(node)
+    }
+
+    fn start_workers(self: &Arc<Self>) -> Result<()> {
+        type Worker = (&'static str, fn(&Arc<Node>));
+        let workers: [Worker; 5] = [
+            ("index", indexer::work),
+            ("capture", capture::follow),
+            ("import", capture::import),
+            ("code", code::work),
+            ("upkeep", crate::upkeep::work),
+        ];
+        for (name, work) in workers {
+            let node = self.clone();
+            let guarded = move || {
+                // A node that has lost a worker would look well and save nothing. The next command starts a new one.
+                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&node))).is_err() {
+                    std::process::abort();
+                }
+            };
+            std::thread::Builder::new()
+                .name(name.into())
+                .spawn(guarded)
+                .map_err(Error::at(self.home.path()))?;
+        }
+        Ok(())
+    }
+
+    fn on_change(&self, change: &Change) {
+        match change {
+            Change::Added(entry) => {
+                if entry.live && entry.kind == Kind::DATA {
+                    self.indexer.add(*entry);
+                }
+                self.schedule(Chore::Flush);
+            }
+            Change::Flushed(_) => self.schedule(Chore::Retire),
+            Change::Roster => {
+                self.indexer.review();
+                self.schedule(Chore::Presence);
+                self.schedule(Chore::Relist);
+            }
+            Change::Revised => self.indexer.review(),
+            Change::Reconcile | Change::Shared => {}
+        }
+        self.schedule(Chore::Status);
+    }
+}
+
+/// Milliseconds since 1970.
+pub(crate) fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// Where any port will do, the last run's is tried first, so that peers and open tabs find the node again.
+fn prefer_port<T, E>(
+    address: SocketAddr,
+    last: u16,
+    bind: impl Fn(SocketAddr) -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    match address.port() {
+        0 => bind(SocketAddr::new(address.ip(), last)).or_else(|_| bind(address)),
+        _ => bind(address),
+    }
+}
+
+fn bind_dashboard(port: u16, last: u16) -> Result<TcpListener> {
+    let bind = |address| {
+        TcpListener::bind(address)
+            .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
+    };
+    let listener = prefer_port((Ipv4Addr::LOCALHOST, port).into(), last, bind).map_err(|error| {
+        Failure::new(format!("Cannot serve the dashboard on port {port}: {error}."))
+            .hint("Stop what is using that port, or choose another with `pan up --port PORT`.")
+    });
+    Ok(listener?)
+}
+
+/// The dashboard's bearer token, which outlives restarts so that open tabs do.
+fn token(home: &Home) -> Result<String> {
+    if let Some(token) = home.read("token")?.filter(|token| token.trim().len() >= 32) {
+        return Ok(token.trim().into());
+    }
+    let token = data_encoding::HEXLOWER.encode(&rand::random::<[u8; 20]>());
+    home.write("token", &token).map(|()| token)
+}
+
+#[derive(Default, PartialEq, serde::Serialize, serde::Deserialize)]
+struct LastPorts {
+    dashboard: u16,
+    listen: u16,
+}
+
+impl LastPorts {
+    const FILE: &str = "ports.json";
+
+    fn read(home: &Home) -> Self {
+        home.read(Self::FILE)
+            .ok()
+            .flatten()
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default()
+    }
+
+    fn write(&self, home: &Home, before: &Self) -> Result<()> {
+        if self == before { Ok(()) } else { home.write(Self::FILE, &requests::json(self)) }
+    }
+}

@@ -1,0 +1,85 @@
+//! Titles and bookmarks.
+
+use pan_index::Row;
+use pan_model::api::{Bookmark, Conversation, Failure};
+use pan_model::{Edit, ItemId, Record};
+
+use super::reading::no_item;
+use crate::error::{Error, Result};
+use crate::node::Node;
+use crate::upkeep::Chore;
+
+/// The longest title or label.
+const MAX_CHARS: usize = 500;
+
+impl Node {
+    pub(super) fn rename(&self, row: &Row, title: &str) -> Result<Conversation> {
+        self.edit(
+            row,
+            Edit::Title(row.id, Some(one_line("title", title)?).filter(|title| !title.is_empty())),
+        )?;
+        self.describe(self.find(&row.id.to_string())?.row)
+    }
+
+    pub(super) fn bookmark(
+        &self,
+        row: &Row,
+        item: ItemId,
+        label: Option<String>,
+        remove: bool,
+    ) -> Result<Vec<Bookmark>> {
+        let known = self.bookmarks(row)?.into_iter().find(|mark| mark.item == item);
+        let label = match (remove, label, known) {
+            (true, _, None) => {
+                return Err(Failure::new(format!("Item {item} has no bookmark.")).into());
+            }
+            (true, ..) => None,
+            _ if !self.index.read(|view| view.shows(&view.history(row)?, item))? => {
+                return Err(no_item(row, item));
+            }
+            (false, Some(label), _) => Some(one_line("label", &label)?),
+            (false, None, Some(known)) => Some(known.label),
+            (false, None, None) => {
+                Some(pan_index::headline(&self.item(row, item)?.content.text, 60))
+            }
+        };
+        self.edit(row, Edit::Bookmark(item, label))?;
+        self.bookmarks(row)
+    }
+
+    /// The bookmarks on a conversation's own side; those before a fork show on both.
+    pub(super) fn bookmarks(&self, row: &Row) -> Result<Vec<Bookmark>> {
+        self.index.read(|view| {
+            let (history, mut marks) = (view.history(row)?, Vec::new());
+            for mark in view.catalog(row.scope)?.bookmarks() {
+                if view.shows(&history, mark.item)? {
+                    marks.push(mark);
+                }
+            }
+            Ok::<_, Error>(marks)
+        })
+    }
+
+    fn edit(&self, row: &Row, edit: Edit) -> Result<()> {
+        let _in_sequence = self.editing.lock();
+        self.indexer.settle_scope(row.scope);
+        if let Some(change) =
+            self.index.read(|view| view.catalog(row.scope))?.edit(self.vault.feed(), edit)?
+        {
+            self.record(row.scope, &[Record::Catalog(change)], &[])?;
+            self.vault.flush()?;
+            self.indexer.settle_scope(row.scope);
+            self.schedule(Chore::Repack(row.scope));
+        }
+        Ok(())
+    }
+}
+
+fn one_line(what: &str, text: &str) -> Result<String> {
+    if text.chars().count() > MAX_CHARS {
+        return Err(
+            Failure::new(format!("A {what} can have at most {MAX_CHARS} characters.")).into()
+        );
+    }
+    Ok(pan_index::headline(text, MAX_CHARS))
+}

@@ -1,0 +1,132 @@
+//! The one handler, whichever way a request came in.
+
+mod catalog;
+mod export;
+mod find;
+mod mesh;
+mod reading;
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use pan_model::api::{Failure, Reply, Request};
+use tokio::sync::broadcast;
+
+pub use self::find::Named;
+pub use self::mesh::wind_down;
+use crate::error::Result;
+use crate::node::Node;
+use crate::upkeep::Chore;
+
+/// Who is asking.
+#[derive(Clone, Copy, PartialEq)]
+enum Caller {
+    User,
+    Peer,
+}
+
+impl pan_web::Handler for Node {
+    async fn call(self: Arc<Self>, request: Vec<u8>) -> Vec<u8> {
+        answer(self, Caller::User, request).await
+    }
+
+    fn events(&self) -> broadcast::Receiver<Arc<str>> {
+        self.news.events.subscribe()
+    }
+}
+
+/// Answers other machines, once there is a node.
+pub fn peer_answer(node: Arc<OnceLock<Weak<Node>>>) -> pan_sync::Answer {
+    Arc::new(move |_, request| {
+        let node = node.get().and_then(Weak::upgrade);
+        Box::pin(async move {
+            match node {
+                Some(node) => answer(node, Caller::Peer, request).await,
+                None => {
+                    json(&Reply::Failed(Failure::new("That machine's node is starting."))).into()
+                }
+            }
+        })
+    })
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("the node's types are plain data with text keys")
+}
+
+async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8> {
+    let work = move || {
+        let request = serde_json::from_slice(&request)
+            .map_err(|error| Failure::new(format!("The request is not valid: {error}.")));
+        let reply = request.map_err(Into::into).and_then(|request| node.dispatch(caller, request));
+        node.schedule(Chore::Shrink);
+        json(
+            &reply
+                .inspect_err(|error| node.indexer.notice(error))
+                .unwrap_or_else(|error| Reply::Failed(error.into())),
+        )
+    };
+    let crashed = |_| {
+        json(&Reply::Failed(
+            Failure::new("The node failed on this request.").hint("Its log has the details."),
+        ))
+    };
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(crashed).into()
+}
+
+impl Node {
+    fn dispatch(&self, caller: Caller, request: Request) -> Result<Reply> {
+        if caller == Caller::Peer && !matches!(request, Request::Save { .. }) {
+            return Err(Failure::new(
+                "Another machine may only ask for a conversation to be saved.",
+            )
+            .into());
+        }
+        Ok(match request {
+            Request::Status {} => Reply::Status(self.status()?),
+            Request::SignInLink {} => Reply::SignInLink(self.sign_in_link()?),
+            Request::Down {} => {
+                self.stop.notify_one();
+                Reply::Down(())
+            }
+            Request::List { filter } => Reply::List(self.list(filter)?),
+            Request::Conversation { id } => {
+                Reply::Conversation(self.describe(self.find(&id)?.row)?)
+            }
+            Request::Timeline { id, subagent, window, limit, whole } => Reply::Timeline(
+                self.timeline(self.find(&id)?, subagent.as_deref(), window, limit, whole)?,
+            ),
+            Request::Item { id, item } => Reply::Item(self.item(&self.find(&id)?.row, item)?),
+            Request::Image { id, item, index } => {
+                Reply::Image(self.image(&self.find(&id)?.row, item, index)?)
+            }
+            Request::Versions { id } => Reply::Versions(self.versions(&self.find(&id)?)?),
+            Request::Search { words, limit } => Reply::Search(self.search(&words, limit)?),
+            Request::Rename { id, title } => {
+                Reply::Rename(self.rename(&self.find(&id)?.row, &title)?)
+            }
+            Request::Bookmark { id, item, label, remove } => {
+                Reply::Bookmark(self.bookmark(&self.find(&id)?.row, item, label, remove)?)
+            }
+            Request::Bookmarks { id } => Reply::Bookmarks(self.bookmarks(&self.find(&id)?.row)?),
+            Request::Restore { id, to } => {
+                Reply::Restore(self.export(&self.find(&id)?, to.as_ref())?)
+            }
+            Request::Save { id } => Reply::Save(self.save(&id, caller == Caller::Peer)?),
+            Request::PlanContinue { id, options } => {
+                Reply::PlanContinue(self.plan_continue(&id, &options)?)
+            }
+            Request::Continue { id, options } => {
+                Reply::Continue(self.continue_here(&id, &options)?)
+            }
+            Request::Projects {} => Reply::Projects(self.projects()?),
+            Request::Exclude { what, excluded } => Reply::Exclude(self.exclude(what, excluded)?),
+            Request::Carry { folder, add, remove } => {
+                Reply::Carry(self.carry(folder.as_ref(), add, &remove)?)
+            }
+            Request::Invite {} => Reply::Invite(self.invite()),
+            Request::Join { code, peer } => Reply::Join(self.join(&code, peer.as_deref())?),
+            Request::Sync {} => Reply::Sync(self.sync()?),
+            Request::Check {} => Reply::Check(self.check()?),
+        })
+    }
+}

@@ -1,0 +1,174 @@
+//! What the node tells its clients: its status, its conversations' rows, and events when those change.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use pan_index::Row;
+use pan_model::api::{Conversation, Event, Failure, Job, Peer, Progress, Status};
+use pan_vault::MachineId;
+use parking_lot::Mutex;
+use tokio::sync::broadcast;
+
+use crate::error::Result;
+use crate::node::Node;
+use crate::requests::json;
+use crate::upkeep::Chore;
+
+/// More warnings than this are counted rather than listed.
+const MAX_WARNINGS: usize = 10;
+
+pub struct News {
+    pub events: broadcast::Sender<Arc<str>>,
+    /// By what each is about, so that it can be taken back.
+    warnings: Mutex<BTreeMap<String, String>>,
+    last_status: Mutex<Option<Status>>,
+}
+
+impl Default for News {
+    fn default() -> Self {
+        Self {
+            events: broadcast::Sender::new(512),
+            warnings: Mutex::default(),
+            last_status: Mutex::default(),
+        }
+    }
+}
+
+impl Node {
+    pub fn status(&self) -> Result<Status> {
+        let roster = self.vault.roster();
+        let mesh = self.mesh.state().borrow().clone();
+        let jobs = [
+            (Job::Import, self.capture.progress()),
+            (Job::Receive, mesh.receiving),
+            (Job::Index, self.indexer.progress()),
+        ];
+        let progress = jobs
+            .into_iter()
+            .filter_map(|(job, counts)| counts.map(|(done, total)| Progress { job, done, total }));
+
+        let mut warnings = mesh.warnings;
+        warnings.extend(self.news.warnings.lock().values().cloned());
+        if warnings.len() > MAX_WARNINGS {
+            let more = warnings.split_off(MAX_WARNINGS).len();
+            warnings.push(format!("There are {more} more warnings."));
+        }
+        let mut peers: Vec<_> = roster.peers().map(|peer| self.peer(peer.id)).collect();
+        peers.sort_by(|a, b| a.name.cmp(&b.name));
+        let unshared = self.vault.unshared()?;
+        let (conversations, unsent) = self
+            .index
+            .read(|view| Ok::<_, pan_index::Error>((view.count()?, view.count_in(&unshared)?)))?;
+        Ok(Status {
+            machine: roster.name(self.vault.machine()),
+            pid: std::process::id(),
+            url: self.url.clone(),
+            listen: self.mesh.listen().to_string(),
+            conversations,
+            unsent,
+            peers,
+            progress: progress.collect(),
+            warnings,
+        })
+    }
+
+    pub fn sign_in_link(&self) -> Result<String> {
+        let link = self.runtime.block_on(pan_web::one_use_link(self.url.clone()));
+        Ok(link.map_err(|error| Failure::new(format!("Cannot make a link: {error}.")))?)
+    }
+
+    pub fn peer(&self, machine: MachineId) -> Peer {
+        let address = self.mesh.state().borrow().online.get(&machine).map(ToString::to_string);
+        Peer {
+            id: machine.to_string(),
+            name: self.vault.roster().name(machine),
+            online: address.is_some(),
+            address,
+        }
+    }
+
+    /// A row with what only a running node knows.
+    pub fn describe(&self, row: Row) -> Result<Conversation> {
+        let state = self.presence.state(&row);
+        let Row { id, scope, parent, tip, owner, title, prompts, updated_at, .. } = row;
+        Ok(Conversation {
+            id,
+            session_id: owner.record.id,
+            harness: owner.record.harness,
+            title,
+            machine: self.vault.roster().name(owner.machine),
+            local: owner.machine == self.vault.machine(),
+            cwd: owner.record.cwd,
+            project: owner.record.project,
+            state,
+            prompts,
+            bytes: tip.len,
+            version: tip.mark(),
+            parent,
+            updated_at: timestamp(updated_at),
+            excluded: self.vault.is_withheld(scope)?,
+        })
+    }
+
+    /// Tells the clients, making the event only if there are any.
+    pub fn announce(&self, event: impl FnOnce() -> Result<Option<Event>>) -> Result<()> {
+        if self.news.events.receiver_count() > 0
+            && let Some(event) = event()?
+        {
+            // The last listener may have just left.
+            let _ = self.news.events.send(json(&event).into());
+        }
+        Ok(())
+    }
+
+    pub fn announce_rows(&self, rows: Vec<Row>) -> Result<()> {
+        self.announce(|| {
+            let rows =
+                rows.into_iter().map(|row| self.describe(row)).collect::<Result<Vec<_>>>()?;
+            Ok((!rows.is_empty()).then_some(Event::Conversations(rows)))
+        })
+    }
+
+    pub fn announce_status(&self) -> Result<()> {
+        let last = self.news.last_status.lock().take();
+        self.announce(|| {
+            let status = self.status()?;
+            *self.news.last_status.lock() = Some(status.clone());
+            Ok((last.as_ref() != Some(&status)).then(|| Event::Status(status.into())))
+        })
+    }
+
+    /// Sets or takes back the lasting warning about something.
+    pub fn warn(&self, about: &str, warning: Option<String>) {
+        let mut warnings = self.news.warnings.lock();
+        if warnings.get(about) == warning.as_ref() {
+            return;
+        }
+        match warning {
+            Some(warning) => {
+                tracing::warn!("{warning}");
+                warnings.insert(about.into(), warning)
+            }
+            None => warnings.remove(about),
+        };
+        self.schedule(Chore::Status);
+    }
+
+    /// Keeps a warning for as long as some work keeps failing.
+    pub fn report<T>(&self, about: &str, what_fails: &str, outcome: Result<T>) -> Option<T> {
+        if let Err(error) = &outcome {
+            self.indexer.notice(error);
+        }
+        self.warn(
+            about,
+            outcome.as_ref().err().map(|error| format!("{what_fails} {}", error.sentence())),
+        );
+        outcome.ok()
+    }
+}
+
+/// Milliseconds since 1970 as a time; one out of range is the start of 1970.
+pub fn timestamp(at: i64) -> Timestamp {
+    Timestamp::from_millisecond(at).unwrap_or_default()
+}

@@ -1,0 +1,93 @@
+//! The chores that follow activity. None recurs by itself, so an idle node does nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pan_model::api::Event;
+use pan_vault::Scope;
+
+use crate::error::Result;
+use crate::node::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Chore {
+    Flush,
+    /// Drop superseded entries.
+    Retire,
+    Repack(Scope),
+    /// Give memory back.
+    Shrink,
+    /// Look at which sessions are open.
+    Presence,
+    Status,
+    /// Have clients load their lists again.
+    Relist,
+}
+
+/// How long a conversation must be quiet before it is repacked.
+const QUIET: Duration = Duration::from_secs(120);
+
+impl Node {
+    pub fn schedule(&self, chore: Chore) {
+        let within = |millis| self.chores.within(Duration::from_millis(millis), chore);
+        match chore {
+            Chore::Presence => within(20),
+            Chore::Status | Chore::Relist => within(100),
+            Chore::Flush => within(250),
+            Chore::Retire => within(1000),
+            Chore::Shrink => self.chores.after_quiet(Duration::from_secs(2), chore),
+            Chore::Repack(_) => self.chores.after_quiet(QUIET, chore),
+        }
+    }
+
+    fn perform(&self, chore: Chore) -> Result<()> {
+        match chore {
+            Chore::Flush => self.vault.flush()?,
+            Chore::Retire => {
+                if self.index.retire()? {
+                    self.schedule(chore);
+                }
+            }
+            Chore::Repack(scope) => {
+                // Peers keep the entries that they got before an exclusion, and would offer them back for ever.
+                let is_stuck = self.vault.is_withheld(scope)? && self.vault.was_sent(scope)?;
+                // A checkout's scope has no conversation, and its packs are compressed already.
+                if !is_stuck && self.index.read(|view| view.count_in(&[scope]))? > 0 {
+                    self.index.repack(scope)?;
+                }
+            }
+            Chore::Shrink => {
+                self.vault.shrink()?;
+                self.index.shrink()?;
+                release_heap();
+            }
+            Chore::Presence => self.look_at_sessions()?,
+            Chore::Status => self.announce_status()?,
+            Chore::Relist => self.announce(|| Ok(Some(Event::Reset)))?,
+        }
+        Ok(())
+    }
+}
+
+pub fn work(node: &Arc<Node>) {
+    node.schedule(Chore::Flush);
+    node.schedule(Chore::Presence);
+    loop {
+        let chore = node.chores.next();
+        node.report(&format!("{chore:?}"), "The vault's upkeep is failing.", node.perform(chore));
+        if matches!(chore, Chore::Flush | Chore::Retire) {
+            node.schedule(Chore::Shrink);
+        }
+    }
+}
+
+/// glibc keeps freed pages, which after an import are most of the process.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code, reason = "malloc_trim has no safe wrapper")]
+fn release_heap() {
+    // SAFETY: it takes no pointers and may be called from any thread at any time.
+    unsafe { libc::malloc_trim(0) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn release_heap() {}
