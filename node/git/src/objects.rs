@@ -14,7 +14,7 @@ use crate::changes::{Entry, Mode};
 use crate::{Error, Result, Store, checkout, paths};
 
 /// Longer paths fit on no disk. The bound also limits how deep trees are followed.
-const MAX_PATH: usize = 4096;
+pub(crate) const MAX_PATH: usize = 4096;
 
 /// The name of a git object, written in hexadecimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

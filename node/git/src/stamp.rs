@@ -34,13 +34,16 @@ impl Stamp {
 
     /// Whether the disk's clock has ticked since the last change, so that another would show.
     pub fn is_settled(&self) -> bool {
+        self.was_settled_at(SystemTime::now())
+    }
+
+    /// Whether the last change was a tick or more before `time`.
+    pub fn was_settled_at(&self, time: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.changed;
         let tick =
             if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
         let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
-        SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .is_ok_and(|now| now.saturating_sub(tick) > changed)
+        time.duration_since(UNIX_EPOCH).is_ok_and(|now| now.saturating_sub(tick) > changed)
     }
 
     /// Whether git saw the file in this very state, a tick or more before it wrote the index.

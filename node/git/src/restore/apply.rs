@@ -43,7 +43,8 @@ pub enum Outcome {
     Worktree,
 }
 
-/// Carries out `plan`, after checking it against the checkout as it is now.
+/// Carries out `plan`, after checking it against the checkout as it is now. Of a plan made within
+/// the last half second, only what the restore changes is checked.
 ///
 /// A new worktree goes under `worktrees_dir`, unless the plan's options name its folder.
 /// `journal_dir` is the folder given to [`recover`](super::recover); restores that share it take turns.
@@ -56,8 +57,11 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
         // Stamped before the look that confirms the plan, so that any later edit shows.
         let stamps = files::stamps(&plan.checkout.root, &plan.steps)?;
         plan.request.options.force_worktree |= matches!(plan.action, Action::Worktree { .. });
-        plan.request.saves_work = !plan.steps.is_empty();
-        let fresh = plan.request.assess(&plan.checkout)?;
+        let recent = match plan.look.take() {
+            Some(look) if look.holds(&plan.checkout.root, &plan.steps)? => Some(look),
+            _ => None,
+        };
+        let fresh = plan.request.assess(&plan.checkout, recent)?;
         match fresh.action.clone() {
             Action::NeedsBase(commit) => return Err(Error::MissingBase { commit, source: None }),
             Action::Unchanged => {
@@ -66,7 +70,19 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
                 return Ok(Applied::new(root, Outcome::Unchanged, (Vec::new(), carried)));
             }
             Action::InPlace(_) if fresh.steps != plan.steps => plan = fresh,
-            Action::InPlace(branch) => return in_place(fresh, branch, stamps, &journal),
+            Action::InPlace(branch) => {
+                let doomed = fresh
+                    .look
+                    .clone()
+                    .filter(|look| look.scan.snapshot.is_dirty() && !fresh.steps.is_empty());
+                if let Some(look) = &doomed
+                    && !look.save(&fresh.checkout.root, &fresh.request.store)?
+                {
+                    continue;
+                }
+                let replaced = doomed.map(|look| look.scan.snapshot.clone());
+                return Ok(Applied { replaced, ..in_place(fresh, branch, stamps, &journal)? });
+            }
             Action::Worktree { branch, .. } => {
                 return in_worktree(fresh, branch, worktrees_dir, &journal);
             }
@@ -87,12 +103,10 @@ impl Applied {
 
 fn in_place(plan: Plan, branch: BranchMove, stamps: Stamps, journal: &Journal) -> Result<Applied> {
     let (root, Request { store, snapshot, .. }) = (plan.checkout.root, &plan.request);
-    let replaced = plan.found.filter(|found| found.is_dirty() && !plan.steps.is_empty());
-    replaced.iter().try_for_each(|found| store.mark("saved", found))?;
     import(store, &root, snapshot)?;
     let restore = Restore { stamps, ..Restore::new(store, &root, snapshot, branch, plan.steps) };
     let done = journal.run(&restore, store)?;
-    Ok(Applied { replaced, ..Applied::new(root, Outcome::InPlace, done) })
+    Ok(Applied::new(root, Outcome::InPlace, done))
 }
 
 fn in_worktree(

@@ -209,7 +209,7 @@ impl Restore {
         staging.announce_intents(&objects, &self.steps)?;
         may_stop_here();
         let spared = files::place(&self.root, &objects, staging, &self.steps, &self.stamps)?;
-        staging.settle_index()?;
+        staging.settle_index(&self.steps)?;
         may_stop_here();
         self.branch.make(&self.root)?;
         may_stop_here();

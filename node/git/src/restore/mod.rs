@@ -6,10 +6,12 @@
 mod apply;
 mod branch;
 mod clone;
+mod collisions;
 mod files;
 mod ignored;
 mod import;
 mod journal;
+mod look;
 mod plan;
 mod removal;
 mod staging;

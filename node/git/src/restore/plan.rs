@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use super::branch::{BranchMove, Branches, is_on_branch_of};
 use super::import::missing_base;
+use super::look::Look;
 use super::steps::{self, Step};
-use super::{files, ignored};
+use super::{collisions, files, ignored};
 use crate::objects::Objects;
 use crate::paths::Footprint;
-use crate::scan::{Scan, Scanner};
+use crate::scan::Scan;
 use crate::{Checkout, Oid, Omission, Result, Snapshot, Store, checkout, paths};
 
 /// The caller's say in a plan.
@@ -37,7 +38,7 @@ pub struct Plan {
     pub case_collisions: Vec<Vec<String>>,
     pub(super) request: Request,
     /// The checkout as it was found, unless there was no need to look.
-    pub(super) found: Option<Snapshot>,
+    pub(super) look: Option<Look>,
     /// For [`Action::InPlace`].
     pub(super) steps: Vec<Step>,
 }
@@ -82,8 +83,6 @@ pub(super) struct Request {
     pub snapshot: Snapshot,
     earlier: Vec<Snapshot>,
     pub options: Options,
-    /// Whether to put the uncommitted work that is found into the store.
-    pub saves_work: bool,
 }
 
 /// Plans to put `snapshot`, whose packs are unpacked in `store`, into `checkout`.
@@ -96,7 +95,7 @@ pub fn plan(
     earlier: &[Snapshot],
     options: &Options,
 ) -> Result<Plan> {
-    Request::new(store, snapshot, earlier, options).assess(checkout)?.with_case_collisions()
+    Request::new(store, snapshot, earlier, options).assess(checkout, None)?.with_case_collisions()
 }
 
 /// Plans for the best of several checkouts of a project and their linked worktrees.
@@ -126,7 +125,7 @@ pub fn plan_among(
     }
     let (mut plans, mut failure) = (Vec::new(), None);
     for checkout in &considered {
-        match request.assess(checkout) {
+        match request.assess(checkout, None) {
             Ok(plan) if plan.action == Action::Unchanged => return Ok(Some(plan)),
             Ok(plan) => plans.push(plan),
             Err(error) => failure = failure.or(Some(error)),
@@ -139,6 +138,12 @@ pub fn plan_among(
 }
 
 impl Plan {
+    /// The same plan, as if it were applied at once however slow the machine is.
+    #[cfg(test)]
+    pub(crate) fn lasting(self) -> Self {
+        Self { look: self.look.map(Look::lasting), ..self }
+    }
+
     /// The snapshot's ignored configuration files that the agent's work tree is going to lack.
     pub fn missing_config(&self) -> Vec<String> {
         let root = &self.checkout.root;
@@ -154,9 +159,16 @@ impl Plan {
     }
 
     fn with_case_collisions(mut self) -> Result<Self> {
-        if matches!(self.action, Action::InPlace(_) | Action::Worktree { .. }) {
-            let objects = Objects::open(&self.checkout.root, Some(&self.request.store))?;
-            let everything = steps::from_nothing(&objects, &self.request.snapshot)?;
+        let snapshot = &self.request.snapshot;
+        let objects = Objects::open(&self.checkout.root, Some(&self.request.store))?;
+        let lists_all = match self.action {
+            Action::InPlace(_) => collisions::are_possible(&objects, snapshot)?,
+            // The list also shows whether a worktree's paths are safe.
+            Action::Worktree { .. } => true,
+            Action::Unchanged | Action::NeedsBase(_) => false,
+        };
+        if lists_all {
+            let everything = steps::from_nothing(&objects, snapshot)?;
             self.case_collisions = steps::written(&everything).case_collisions();
         }
         Ok(self)
@@ -173,7 +185,8 @@ impl Plan {
         };
         let head = self.checkout.head().unwrap_or_default();
         let on_branch = is_on_branch_of(&head, snapshot);
-        let left_by_us = self.found.as_ref().is_some_and(|found| {
+        let left_by_us = self.look.as_ref().is_some_and(|look| {
+            let found = &look.scan.snapshot;
             earlier.iter().any(|known| known.same_content(found) && is_on_branch_of(&head, known))
         });
         (action, !left_by_us, !on_branch)
@@ -187,21 +200,20 @@ impl Request {
             snapshot: snapshot.clone(),
             earlier: earlier.to_vec(),
             options: options.clone(),
-            saves_work: false,
         }
     }
 
-    /// Looks at `checkout` as it is now.
-    pub fn assess(&self, checkout: &Checkout) -> Result<Plan> {
+    /// Looks at `checkout` as it is now, without a scan if a `recent` one is given.
+    pub fn assess(&self, checkout: &Checkout, recent: Option<Look>) -> Result<Plan> {
         let objects = Objects::open(&checkout.root, Some(&self.store))?;
         self.snapshot.check(&objects.repo)?;
-        let plan = |action, found, steps| {
+        let plan = |action, look: Option<Look>, steps: Vec<Step>| {
             Ok(Plan {
                 checkout: checkout.clone(),
                 action,
                 case_collisions: Vec::new(),
                 request: self.clone(),
-                found,
+                look: look.map(|look| look.relied_on(&checkout.root, &objects.repo, &steps)),
                 steps,
             })
         };
@@ -209,29 +221,27 @@ impl Request {
             return plan(Action::NeedsBase(commit), None, Vec::new());
         }
         let is_busy = |root: &PathBuf| root.canonicalize().is_ok_and(|root| root == checkout.root);
-        let (reason, found) = if self.options.force_worktree {
+        let (reason, look) = if self.options.force_worktree {
             (Obstacle::Requested, None)
         } else if self.options.busy.iter().any(is_busy) {
             (Obstacle::TurnRunning, None)
         } else {
-            let scan = match self.saves_work {
-                true => Scanner::keeping(&checkout.root, &self.store, &self.store).scan_all()?,
-                false => Scanner::new(&checkout.root).scan_all()?,
-            };
+            let look = recent.map_or_else(|| Look::at(&checkout.root), Ok)?;
+            let scan = &look.scan;
             if scan.snapshot.same_content(&self.snapshot)
                 && is_on_branch_of(&scan.snapshot.head, &self.snapshot)
             {
-                return plan(Action::Unchanged, Some(scan.snapshot), Vec::new());
+                return plan(Action::Unchanged, Some(look), Vec::new());
             }
-            match self.in_place(&objects, checkout, &scan)? {
+            match self.in_place(&objects, checkout, scan)? {
                 Ok((branch, steps)) => {
-                    return plan(Action::InPlace(branch), Some(scan.snapshot), steps);
+                    return plan(Action::InPlace(branch), Some(look), steps);
                 }
-                Err(obstacle) => (obstacle, Some(scan.snapshot)),
+                Err(obstacle) => (obstacle, Some(look)),
             }
         };
         let branch = Branches::new(&objects, checkout, &self.snapshot)?.for_worktree()?;
-        plan(Action::Worktree { reason, branch }, found, Vec::new())
+        plan(Action::Worktree { reason, branch }, look, Vec::new())
     }
 
     fn in_place(

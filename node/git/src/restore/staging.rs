@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use gix::bstr::BString;
 
 use super::steps::Step;
-use crate::changes::{Indexed, Mode, Work};
+use crate::changes::{Indexed, Mode, State, Work};
 use crate::error::{At, if_present};
 use crate::objects::Objects;
 use crate::program::Git;
@@ -48,15 +48,20 @@ impl Staging {
 
     /// Prepares every file that `steps` write.
     pub fn fill(&mut self, objects: &Objects, steps: &[Step]) -> Result<()> {
-        let from_index =
-            |step: &&Step| step.to.work == Work::AsIndexed && step.to.staged().is_some();
-        if steps.iter().any(|step| from_index(&step)) {
+        let from_index = |step: &&Step| step.ends_as_indexed();
+        if steps.iter().any(Step::ends_as_indexed) {
             let draft = self.dir.join("index");
-            if_present(fs::copy(self.git_dir.join("index"), &draft)).at(&draft)?;
             let git = |name| self.git_in("files", name).env("GIT_INDEX_FILE", &draft);
-            self.set_entries(git("update-index"), objects, steps.iter())?;
+            let is_sparse = checkout::is_sparse(&objects.repo);
+            let mut rules = Vec::new();
+            if is_sparse {
+                if_present(fs::copy(self.git_dir.join("index"), &draft)).at(&draft)?;
+            } else {
+                rules = attribute_files(objects, steps)?;
+            }
+            self.set_entries(git("update-index"), objects, rules.iter().chain(steps))?;
             let mut skipped = BTreeSet::new();
-            if checkout::is_sparse(&objects.repo) {
+            if is_sparse {
                 git("sparse-checkout").arg("reapply").run()?;
                 let index = Index::read_at(&draft, objects, &|_| false)?;
                 // A sparse index has no entry for a file in a folder that it leaves out.
@@ -124,9 +129,12 @@ impl Staging {
     }
 
     /// Marks what a sparse checkout leaves out, and lets git note the new files' statuses.
-    pub fn settle_index(&self) -> Result<()> {
+    pub fn settle_index(&self, steps: &[Step]) -> Result<()> {
         let git = || Git::new(&self.root, "update-index");
         self.feed(git().args(["--skip-worktree", "-z", "--stdin"]), self.skipped.iter())?;
+        if !steps.iter().any(Step::ends_as_indexed) {
+            return Ok(());
+        }
         // This only saves the next `git status` some work, and loses to any other git that is running.
         if let Err(error) = git().args(["-q", "--ignore-submodules", "--refresh"]).run() {
             tracing::debug!(%error, "cannot refresh the index");
@@ -183,6 +191,23 @@ impl Drop for Staging {
             tracing::warn!(dir = ?self.dir, %error, "cannot remove a restore's scratch folder");
         }
     }
+}
+
+/// The indexed `.gitattributes` files that `steps` leave alone, as steps that add them. Git needs
+/// no other entry to check a file out, and a short index is written much sooner than a whole one.
+fn attribute_files(objects: &Objects, steps: &[Step]) -> Result<Vec<Step>> {
+    let index = Index::read(objects, &|_| false)?;
+    let is_wanted = |&position: &usize| {
+        let path = index.path(position);
+        paths::split(path).1 == b".gitattributes"
+            && steps.binary_search_by(|step| step.path.as_slice().cmp(path)).is_err()
+    };
+    let step = |position| Step {
+        path: index.path(position).to_owned(),
+        from: State::default(),
+        to: State::clean(index.indexed(position).entry()),
+    };
+    Ok((0..index.file.entries().len()).filter(is_wanted).map(step).collect())
 }
 
 /// Creates a file or link under `root`, never through a link.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gix::bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::changes::{self, Change, Mode, State};
+use crate::changes::{self, Change, Mode, State, Work};
 use crate::objects::{Difference, Objects};
 use crate::paths::{self, Footprint};
 use crate::{Error, Oid, Result, Snapshot};
@@ -20,6 +20,11 @@ pub struct Step {
 impl Step {
     pub fn changes_file(&self) -> bool {
         (self.from.file(), self.from.raw()) != (self.to.file(), self.to.raw())
+    }
+
+    /// Whether the file ends as git would check it out from the index.
+    pub fn ends_as_indexed(&self) -> bool {
+        self.to.work == Work::AsIndexed && self.to.staged().is_some()
     }
 
     pub fn writes_file(&self) -> bool {

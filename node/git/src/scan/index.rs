@@ -107,10 +107,13 @@ impl Index {
     }
 
     pub fn position(&self, path: &[u8]) -> Option<usize> {
-        self.file
-            .entries()
-            .binary_search_by(|entry| entry.path(&self.file).as_bytes().cmp(path))
-            .ok()
+        self.position_among(0..self.file.entries().len(), path)
+    }
+
+    pub fn position_among(&self, positions: Range<usize>, path: &[u8]) -> Option<usize> {
+        let entries = &self.file.entries()[positions.clone()];
+        let found = entries.binary_search_by(|entry| entry.path(&self.file).as_bytes().cmp(path));
+        found.ok().map(|found| positions.start + found)
     }
 
     /// The positions of the entries inside `folder`.

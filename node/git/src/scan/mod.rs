@@ -8,6 +8,7 @@ mod findings;
 mod ignored;
 mod ignores;
 mod index;
+mod listing;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString};
 
-pub use self::content::read_bytes;
+pub use self::content::{keep_raw, read_bytes};
 use self::findings::Findings;
 use self::ignored::Ignored;
 pub use self::ignored::read_carried;
@@ -45,6 +46,7 @@ pub struct Scanner {
     lineage: (Tips, Lineage),
 }
 
+#[derive(Debug)]
 pub struct Scan {
     pub snapshot: Snapshot,
     pub changes: Vec<Change>,
@@ -62,13 +64,21 @@ pub struct Touched {
 
 /// Follows a scan, in order to watch what it reads.
 pub trait Observer {
+    /// Whether a folder may be read only after [`entering`](Self::entering) has been told of it.
+    fn goes_first(&self) -> bool {
+        true
+    }
     fn entering(&mut self, _folder: &BStr) {}
     fn ignored(&mut self, _file: &BStr) {}
     /// Files that were ignored may no longer be.
     fn rules_changed(&mut self) {}
 }
 
-impl Observer for () {}
+impl Observer for () {
+    fn goes_first(&self) -> bool {
+        false
+    }
+}
 
 struct Basis {
     commit: Option<Oid>,

@@ -1,14 +1,15 @@
 //! Walking a work tree beside its index, reading only the files whose status changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::Path;
 
 use gix::bstr::{BStr, BString, ByteSlice};
 
 use super::content::{Content, Expected, Reader, is_too_large};
 use super::findings::{Findings, Reading, Untracked};
+use super::listing::{Lister, Listing};
 use super::{Ignored, Ignores, Index, Observer, Scanner, Touched};
 use crate::changes::{Entry, Indexed, Mode, State, Work};
 use crate::checkout::{self, is_checkout};
@@ -31,8 +32,8 @@ pub struct Walk<'a> {
     earlier: BTreeMap<BString, Reading>,
     /// For each index entry, whether the disk has something for it.
     seen: Vec<bool>,
-    trusts_executable_bit: bool,
-    has_links: bool,
+    lister: Lister<'a>,
+    listed_ahead: HashMap<BString, io::Result<Listing>>,
     sparse: bool,
 }
 
@@ -45,7 +46,6 @@ impl<'a> Walk<'a> {
         ignored: &'a mut Ignored,
         observer: &'a mut dyn Observer,
     ) -> Result<Self> {
-        let config = objects.repo.config_snapshot();
         Ok(Self {
             root,
             index,
@@ -56,8 +56,8 @@ impl<'a> Walk<'a> {
             reader: Reader::new(root, objects, index),
             earlier: BTreeMap::new(),
             seen: vec![false; index.file.entries().len()],
-            trusts_executable_bit: config.boolean("core.fileMode").unwrap_or(true),
-            has_links: config.boolean("core.symlinks").unwrap_or(true),
+            lister: Lister::new(root, &objects.repo, index),
+            listed_ahead: HashMap::new(),
             sparse: checkout::is_sparse(&objects.repo),
         })
     }
@@ -112,6 +112,9 @@ impl<'a> Walk<'a> {
         self.ignored.forget_under(start);
         self.earlier.extend(paths::take_under(&mut self.findings.readings, start));
         if start.is_empty() {
+            if !self.observer.goes_first() {
+                self.listed_ahead = self.lister.list_ahead(&self.earlier);
+            }
             self.enter(start)?;
         } else {
             self.visit(start, fs::symlink_metadata(paths::on_disk(self.root, start)))?;
@@ -128,26 +131,19 @@ impl<'a> Walk<'a> {
 
     fn enter(&mut self, folder: &BStr) -> Result<()> {
         self.observer.entering(folder);
-        let location = paths::on_disk(self.root, folder);
-        // Listed first, so that a deep tree does not hold a descriptor for each level.
-        let listed = fs::read_dir(&location).and_then(|entries| {
-            entries
-                .map(|entry| entry.map(|entry| (entry.file_name(), entry.metadata())))
-                .collect::<Result<Vec<_>, _>>()
-        });
+        let listed = self.listed_ahead.remove(folder);
+        let listed = listed.unwrap_or_else(|| self.lister.list(folder, &self.earlier));
         let listed =
-            if folder.is_empty() { Ok(Some(listed.at(&location)?)) } else { if_present(listed) };
-        let Ok(entries) = listed else {
+            if folder.is_empty() { Ok(Some(listed.at(self.root)?)) } else { if_present(listed) };
+        let Ok(Listing { unchanged, others }) = listed.map(Option::unwrap_or_default) else {
             self.omit(folder, Omission::Unreadable);
             return Ok(());
         };
-        for (name, found) in entries.into_iter().flatten().filter(|(name, _)| name != ".git") {
-            self.visit(paths::join(folder, name.as_encoded_bytes()).as_bstr(), found)?;
-        }
-        Ok(())
+        unchanged.into_iter().for_each(|position| self.seen[position] = true);
+        others.into_iter().try_for_each(|(path, found)| self.visit(path.as_bstr(), found))
     }
 
-    fn visit(&mut self, path: &BStr, found: std::io::Result<Metadata>) -> Result<()> {
+    fn visit(&mut self, path: &BStr, found: io::Result<Metadata>) -> Result<()> {
         match if_present(found) {
             Ok(Some(found)) if found.is_dir() => self.visit_folder(path)?,
             Ok(Some(found)) if found.is_file() || found.is_symlink() => {
@@ -205,15 +201,11 @@ impl<'a> Walk<'a> {
 
     fn visit_tracked(&mut self, path: &BStr, position: usize, file: &Metadata) -> Result<()> {
         let indexed = self.index.indexed(position);
-        let mode = self.mode(file, Some(indexed.mode()));
+        let mode = self.lister.mode(file, Some(indexed.mode()));
         let seen = &self.index.file.entry(position).stat;
         let entry = indexed.entry().filter(|entry| entry.mode == mode);
-        let vouched =
-            self.index.stamp.is_some_and(|index| Stamp::of(file).matches_index(seen, &index));
+        let vouched = self.lister.is_vouched_for(position, file);
         self.seen[position] = true;
-        if vouched && entry.is_some() && !self.earlier.contains_key(path) {
-            return Ok(());
-        }
         // In a sparse checkout git looks at every file that is there.
         let hidden = if self.sparse {
             self.index.is_assumed_unchanged(position)
@@ -281,7 +273,7 @@ impl<'a> Walk<'a> {
                     file.outcome = outcome(
                         self.read(path.as_bstr(), &found, None, true)?,
                         None,
-                        self.mode(&found, None),
+                        self.lister.mode(&found, None),
                     );
                 }
                 if file.outcome.is_none() {
@@ -324,17 +316,6 @@ impl<'a> Walk<'a> {
         let content = reading.content;
         self.findings.readings.insert(path.to_owned(), reading);
         Ok(content)
-    }
-
-    /// The mode that git would give a file, on a disk that may lack links or an executable bit.
-    fn mode(&self, file: &Metadata, indexed: Option<Mode>) -> Mode {
-        match indexed {
-            _ if file.is_symlink() => Mode::Link,
-            Some(Mode::Link) if !self.has_links => Mode::Link,
-            Some(Mode::Executable) if !self.trusts_executable_bit => Mode::Executable,
-            _ if self.trusts_executable_bit && file.mode() & 0o100 != 0 => Mode::Executable,
-            _ => Mode::File,
-        }
     }
 
     /// Leaves `path` behind, so that nothing tracked in it counts as deleted.

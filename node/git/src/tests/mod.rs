@@ -8,7 +8,6 @@ mod packs;
 mod plans;
 mod random;
 mod snapshots;
-mod speed;
 mod states;
 mod watching;
 mod world;

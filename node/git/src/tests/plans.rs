@@ -131,15 +131,49 @@ fn the_trip_back_is_in_place_and_keeps_what_is_now_ignored() {
     });
 }
 
+/// Plans once the checkout has been still for long enough that the plan can be relied on.
+fn recent_plan(machine: &Machine, snapshot: &Snapshot) -> Plan {
+    machine.sh("sleep 0.05");
+    let plan = machine.plan(snapshot).lasting();
+    assert!(matches!(plan.action, Action::InPlace(_)));
+    plan
+}
+
 #[test]
 fn work_begun_after_the_plan_turns_it_into_a_worktree() {
     isolated(|world| {
+        let a = world.first(FIRST_COMMIT);
+        let snapshot = a.save("echo theirs >> src/lib.rs; echo theirs > src/new");
+        for (number, work) in [
+            "echo mine > src/lib.rs",
+            "echo mine > src/new",
+            "rm src/lib.rs",
+            "mv src ../moved; mv ../other src",
+            "git rm -q --cached b.txt",
+            "git update-ref HEAD $(git commit-tree -p HEAD -m mine HEAD^{tree})",
+        ]
+        .into_iter()
+        .enumerate()
+        {
+            let b = world.cloned(&format!("b{number}"), "");
+            b.sh("cp -a src ../other; echo mine > ../other/lib.rs");
+            let plan = recent_plan(&b, &snapshot);
+            b.sh(work);
+            let before = verdict(&b.root);
+            assert_eq!(b.apply(plan).unwrap().outcome, Outcome::Worktree, "{work}");
+            assert_eq!(verdict(&b.root), before, "{work}");
+        }
+    });
+}
+
+#[test]
+fn an_edit_elsewhere_just_after_the_plan_is_kept() {
+    isolated(|world| {
         let (a, b) = world.pair();
-        let plan = b.plan(&a.save("echo theirs >> a.txt"));
-        assert!(matches!(plan.action, Action::InPlace(_)));
-        b.sh("echo mine > a.txt");
-        assert_eq!(b.apply(plan).unwrap().outcome, Outcome::Worktree);
-        assert_eq!(b.sh("cat a.txt"), "mine\n");
+        let plan = recent_plan(&b, &a.save("echo theirs > a.txt"));
+        b.sh("echo mine > docs/guide.md");
+        let restored = b.at(&b.apply(plan).unwrap().root);
+        assert_eq!(restored.sh("cat a.txt") + &b.sh("cat docs/guide.md"), "theirs\nmine\n");
     });
 }
 

@@ -38,12 +38,7 @@ pub fn isolated_under(wrapper: &[&str], test: impl FnOnce(&World)) {
     let output = Command::new("env")
         .args(wrapper)
         .arg(env::current_exe().unwrap())
-        .args([
-            std::thread::current().name().unwrap(),
-            "--exact",
-            "--nocapture",
-            "--include-ignored",
-        ])
+        .args([std::thread::current().name().unwrap(), "--exact", "--nocapture"])
         .current_dir(&home)
         .env_clear()
         .envs(env::vars_os().filter(|(name, _)| name == "PATH" || name == "PAN_GIT_SEEDS"))
