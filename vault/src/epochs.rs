@@ -1,7 +1,10 @@
 //! The keys that data is sealed to, and who holds them.
 //!
 //! Every full member gets every epoch, so joining re-encrypts nothing. New data is sealed only to
-//! an epoch that no removed machine holds.
+//! an epoch that began after every known removal.
+//!
+//! Keys are passed on at once only between machines that paired, and by the machine that made them.
+//! If every holder did so, each would wrap each key for each member before hearing of the others.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,8 +16,8 @@ use zeroize::Zeroizing;
 use crate::ids::EpochId;
 use crate::roster::bodies;
 use crate::{
-    Entry, EntryId, Error, Identity, Kind, MachineId, Result, Role, Roster, Scope, Standing, Vault,
-    seal,
+    Change, Entry, EntryId, Error, Identity, Kind, MachineId, Member, Result, Role, Roster, Scope,
+    Standing, Vault, seal,
 };
 
 /// Room for thousands of keys, or of conversations' states.
@@ -68,6 +71,33 @@ impl Vault {
         seal::open(&self.epoch(EpochId(*id))?.key, sealed, MAX_MESSAGE)
     }
 
+    /// Wraps keys for every full member that still lacks them. Call it once the roster is quiet.
+    pub fn share_keys(&self) -> Result<()> {
+        self.grant(|_| true)
+    }
+
+    /// Wraps keys for those of the chosen members that lack them.
+    pub(crate) fn grant(&self, chosen: impl Fn(&Member) -> bool) -> Result<()> {
+        loop {
+            let epochs = self.epochs.lock();
+            let Some(grant) = epochs.next_grant(&self.roster(), &chosen)? else { return Ok(()) };
+            drop(epochs);
+            self.write_clear(Kind::GRANT, Scope::ROSTER, &grant)?;
+        }
+    }
+
+    /// Takes in one new grant, which changes no member.
+    pub(crate) fn review_grant(&self, entry: &Entry) -> Result<()> {
+        let mut epochs = self.epochs.lock();
+        let new_keys = epochs.take_in(&self.identity, &self.roster(), std::slice::from_ref(entry));
+        drop(epochs);
+        if new_keys {
+            self.tell(&Change::Roster);
+            self.grant(|member| member.paired)?;
+        }
+        Ok(())
+    }
+
     /// The epoch to seal to, started now if there is none.
     pub(crate) fn sealing_epoch(&self) -> Result<Arc<Epoch>> {
         loop {
@@ -80,6 +110,7 @@ impl Vault {
             let keys = [(&epoch, out.map(|member| member.id).collect())];
             let grant = Grant::new(self.machine(), &self.identity.unwrapping.to_public(), &keys)?;
             self.write_clear(Kind::GRANT, Scope::ROSTER, &grant)?;
+            self.share_keys()?;
             // Losing the key to a power cut would make what peers already have unreadable.
             self.flush()?;
         }
@@ -93,8 +124,12 @@ impl Vault {
 impl Epochs {
     /// Takes in the roster's grants, and says whether any gave this machine a new key.
     pub fn review(&mut self, identity: &Identity, roster: &Roster, entries: &[Entry]) -> bool {
-        let had = self.held.len();
         self.sharing.clear();
+        self.take_in(identity, roster, entries)
+    }
+
+    fn take_in(&mut self, identity: &Identity, roster: &Roster, entries: &[Entry]) -> bool {
+        let had = self.held.len();
         for (entry, grant) in bodies::<Grant>(entries, Kind::GRANT) {
             let live = roster.trusts(entry.machine, entry.kind, entry.id);
             for (id, barred) in &grant.epochs {
@@ -113,9 +148,12 @@ impl Epochs {
                 }
             }
         }
+        // A removed machine may hold a key by grants that no longer count, or that are yet to come.
+        let out = || roster.members().filter(|member| member.standing != Standing::Active);
         let is_safe = |epoch: &&Arc<Epoch>| {
             self.sharing.get(&epoch.id).is_some_and(|sharing| {
                 sharing.granted.contains(&identity.machine())
+                    && out().all(|member| sharing.barred.contains(&member.id))
                     && sharing.exposed.iter().all(|&machine| roster.is_active(machine))
             })
         };
@@ -123,9 +161,14 @@ impl Epochs {
         self.held.len() > had
     }
 
-    /// A grant of what some full member lacks.
-    pub fn next_grant(&self, roster: &Roster) -> Result<Option<Grant>> {
-        for member in roster.peers().filter(|member| member.role == Role::Full) {
+    /// A grant of what one of the chosen full members lacks.
+    fn next_grant(
+        &self,
+        roster: &Roster,
+        chosen: impl Fn(&Member) -> bool,
+    ) -> Result<Option<Grant>> {
+        let may_hold = |member: &&Member| member.role == Role::Full && roster.is_active(member.id);
+        for member in roster.members().filter(may_hold).filter(|member| chosen(member)) {
             let lacks = self.held.iter().filter_map(|epoch| {
                 let sharing = self.sharing.get(&epoch.id)?;
                 let due =

@@ -45,7 +45,7 @@ impl Vault {
         self.write_clear(Kind::REMOVE, Scope::ROSTER, &remove).map(drop)
     }
 
-    /// Works out the members and keys again, and wraps keys for members that lack them.
+    /// Works out the members and keys again, and wraps keys for those that it paired with.
     pub(crate) fn review_roster(&self) -> Result<()> {
         let mut epochs = self.epochs.lock();
         let store = self.store.lock();
@@ -77,7 +77,6 @@ impl Vault {
         }
         drop(store);
         let new_keys = epochs.review(&self.identity, &roster, &entries);
-        let grant = epochs.next_grant(&roster)?;
         drop(epochs);
 
         if new_keys || before != roster {
@@ -87,7 +86,7 @@ impl Vault {
             self.tell(&Change::Revised);
             self.tell(&Change::Reconcile);
         }
-        // Writing one reviews the roster again, which finds the next.
-        grant.map_or(Ok(()), |grant| self.write_clear(Kind::GRANT, Scope::ROSTER, &grant).map(drop))
+        // A key whose grant has been set aside is only in memory until it is wrapped again.
+        self.grant(|member| member.paired || member.id == self.machine())
     }
 }

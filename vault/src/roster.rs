@@ -24,6 +24,8 @@ pub struct Member {
     pub role: Role,
     pub standing: Standing,
     pub(crate) profile: Option<Profile>,
+    /// This machine admitted it itself.
+    pub(crate) paired: bool,
     /// The entries that still count, once it is out.
     accepted: BTreeSet<EntryId>,
 }
@@ -146,7 +148,11 @@ impl Roster {
                     (None, Some(accepted)) => (Standing::Disputed, accepted),
                     (None, None) => (Standing::Active, BTreeSet::new()),
                 };
-                (id, Member { id, name: name.into(), role, standing, profile: None, accepted })
+                let mut admits = history.admits.iter();
+                let paired =
+                    admits.any(|(entry, admit)| (entry.machine, admit.machine) == (me, id));
+                let name = name.into();
+                (id, Member { id, name, role, standing, profile: None, paired, accepted })
             })
             .collect();
 

@@ -317,7 +317,9 @@ impl Vault {
         if revived {
             self.tell(&Change::Reconcile);
         }
-        if scope == Scope::ROSTER {
+        if scope == Scope::ROSTER && kind == Kind::GRANT {
+            self.review_grant(entry)?;
+        } else if scope == Scope::ROSTER {
             self.review_roster()?;
         }
         Ok(Inserted::New(summary))

@@ -207,6 +207,48 @@ fn a_removed_machine_keeps_its_past_and_loses_its_future() {
 }
 
 #[test]
+fn a_key_that_the_remover_never_saw_still_opens_old_work_and_seals_no_new() {
+    let [a, b, stolen] = ["a", "b", "s"].map(Machine::new);
+    a.pair(&b, Role::Full);
+    a.pair(&stolen, Role::Full);
+    meet(&[&a, &b, &stolen]);
+    stolen.save(b"starts an epoch");
+    b.take_from(&stolen);
+    let old = b.save(b"sealed to that epoch");
+
+    a.remove(stolen.machine()).unwrap();
+    b.take_from(&a);
+    let b = b.restart();
+    assert!(b.read(old.id).is_ok());
+    meet(&[&a, &b]);
+    assert!(a.read(old.id).is_ok());
+    for machine in [&a, &b] {
+        let new = machine.save(b"new");
+        stolen.take_from(machine);
+        assert!(matches!(stolen.read(new.id), Err(Error::NoKey)));
+    }
+}
+
+#[test]
+fn keys_go_at_once_between_machines_that_paired_and_to_the_rest_on_request() {
+    let [hub, a, b] = ["hub", "a", "b"].map(Machine::new);
+    let saved = a.save(b"history");
+    hub.pair(&a, Role::Full);
+    meet(&[&hub, &a]);
+    assert!(hub.read(saved.id).is_ok());
+
+    hub.admit(b.machine(), "b", Role::Full).unwrap();
+    b.admit(hub.machine(), "hub", Role::Full).unwrap();
+    b.take_from(&hub);
+    a.take_from(&hub);
+    meet(&[&a, &b]);
+    assert!(matches!(b.read(saved.id), Err(Error::NoKey)));
+    a.share_keys().unwrap();
+    b.take_from(&a);
+    assert_eq!(b.read(saved.id).unwrap(), b"history");
+}
+
+#[test]
 fn machines_that_removed_each_other_are_both_out_for_the_rest() {
     let [a, b, c] = ["a", "b", "c"].map(Machine::new);
     c.pair(&a, Role::Full);
