@@ -67,6 +67,8 @@ pub enum Timer {
     Batch,
     /// A new peer to make its other connections, before their presence is relayed to it.
     Relay(Node),
+    /// The roster to fall quiet, and this many other members to have their turn at sharing keys.
+    Keys(u32),
 }
 
 impl Timer {
@@ -75,6 +77,7 @@ impl Timer {
         match self {
             Self::Batch => Duration::from_millis(250),
             Self::Relay(_) => Duration::from_secs(1),
+            Self::Keys(ahead) => Duration::from_millis(500) * ahead.saturating_add(1),
         }
     }
 }

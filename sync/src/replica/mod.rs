@@ -51,6 +51,8 @@ pub struct Replica {
     /// Shared by the rounds that start before the vault changes.
     snapshot: Weak<Snapshot>,
     flush: Flush,
+    /// While [`Timer::Keys`] runs: whether the roster has grown since it started.
+    roster_grew: Option<bool>,
     progress: Option<(u32, u32)>,
     actions: VecDeque<Action>,
 }
@@ -90,6 +92,7 @@ impl Replica {
             newest: i64::MIN,
             snapshot: Weak::new(),
             flush: Flush::default(),
+            roster_grew: None,
             progress: None,
             actions: VecDeque::new(),
         }
@@ -117,6 +120,10 @@ impl Replica {
                 self.presence.start_relaying(node);
                 self.review_presence();
             }
+            Event::Elapsed(Timer::Keys(_)) => match self.roster_grew.take() {
+                Some(true) => self.await_quiet_roster(),
+                _ => self.share_keys(),
+            },
             Event::Flushed(result) => {
                 self.flush.running = false;
                 match result {
@@ -196,6 +203,8 @@ impl Replica {
         self.peers.insert(node, peer);
         self.presence.connect(node);
         self.actions.push_back(Action::Wait(Timer::Relay(node)));
+        // The last run may have ended before its turn came.
+        self.await_quiet_roster();
     }
 
     fn disconnect(&mut self, node: Node) {
@@ -229,6 +238,9 @@ impl Replica {
 
     fn follow(&mut self, change: Change) {
         self.snapshot = Weak::new();
+        if let Change::Added(Summary { scope: Scope::ROSTER, .. }) = change {
+            self.await_quiet_roster();
+        }
         match change {
             Change::Added(entry) if !self.received.remove(&entry.seq) => self.written(&entry),
             Change::Roster => {
@@ -285,6 +297,9 @@ impl Replica {
     }
 
     fn call(&mut self, node: Node, token: u64, extent: Extent) {
+        if extent == Extent::All {
+            self.share_keys();
+        }
         let Some(peer) = self.peers.get_mut(&node) else {
             return self.actions.push_back(Action::Synced { token, settled: false });
         };
@@ -295,6 +310,23 @@ impl Replica {
         peer.calls.insert(token, 1 + u8::from(both_ways));
         peer.syncs.push_back(Message::Sync(token, extent));
         self.flush.now = true;
+    }
+
+    /// Members take turns, so that the first holder of a key spares the rest from wrapping it too.
+    fn await_quiet_roster(&mut self) {
+        let is_waiting = self.roster_grew.is_some();
+        self.roster_grew = Some(is_waiting);
+        if !is_waiting {
+            let ahead =
+                self.peers.keys().filter(|node| node.machine < self.vault.machine()).count();
+            self.actions.push_back(Action::Wait(Timer::Keys(ahead as u32)));
+        }
+    }
+
+    fn share_keys(&mut self) {
+        if let Err(error) = self.vault.share_keys() {
+            self.fail_all(&error.into());
+        }
     }
 
     fn review_presence(&mut self) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pan_vault::{Entry, Scope};
 
 use super::round::Outcome;
-use super::{Action, Fault, Manner, Message, Node, Replica, Ticket, WINDOW, Waiter};
+use super::{Action, Extent, Fault, Manner, Message, Node, Replica, Ticket, WINDOW, Waiter};
 
 /// A peer that keeps to its windows never has this much queued here.
 const MAX_LOAD: usize = 16 * WINDOW;
@@ -83,6 +83,9 @@ impl Replica {
 
             Message::Prefer(scopes) => peer.outbox.prefer(scopes),
             Message::Sync(token, extent) => {
+                if extent != Extent::Roster {
+                    vault.share_keys()?;
+                }
                 peer.await_owed(Waiter::Peer(token), extent);
                 self.flush.now = true;
             }

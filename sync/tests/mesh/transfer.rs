@@ -144,3 +144,28 @@ async fn measure_latency_and_first_sync() {
     delays.sort_unstable();
     println!("added here to added there: median {:?}, p99 {:?}", delays[100], delays[197]);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "a measurement, for a release build on a quiet machine"]
+async fn measure_a_mesh_of_twenty() {
+    let start = Instant::now();
+    let all: Vec<_> = (0..20).map(|number| Machine::new(&format!("m{number}"))).collect();
+    for machine in &all {
+        machine.write(SCOPE, b"history under a key of its own");
+    }
+    for joiner in &all[1..] {
+        joiner.join(&all[0]).await;
+    }
+    for machine in &all {
+        machine.until("connected to all", |state| state.online.len() == 19).await;
+    }
+    for machine in &all {
+        machine.mesh.sync().await;
+    }
+    println!("pairing twenty: {:?}, {} entries", start.elapsed(), all[0].entries());
+    for machine in &all[..3] {
+        let (start, entry) = (Instant::now(), machine.write(SCOPE, &noise(0, 700)));
+        eventually("everywhere", || all.iter().all(|machine| machine.has(&entry))).await;
+        println!("an append reaches all: {:?}", start.elapsed());
+    }
+}

@@ -174,12 +174,30 @@ impl World {
             }
         }
 
+        self.check_removed_reads_nothing();
+
         let mut contested = conversations(first, CONTESTED);
         contested.sort_by_key(|(row, _)| row.owner.machine != sides[0].0);
         let forks = contested.iter().filter(|(row, _)| row.parent.is_some()).count();
         let found: Vec<_> =
             contested.into_iter().map(|(row, it)| (row.owner.machine, it)).collect();
         assert_eq!((&found[..], forks), (&sides[..], 1), "the double continue");
+    }
+
+    /// Even with a copy of it, a removed machine cannot open what was written in that knowledge.
+    fn check_removed_reads_nothing(&self) {
+        let Some(removal) = &self.ledger.removal else { return };
+        let thief = self.machines[removal.machine].vault();
+        for write in self.ledger.writes.iter().filter(|write| write.after_removal) {
+            if let Ok(entry) = self.machines[0].vault().entry(write.entry.id) {
+                thief.insert(&entry).unwrap();
+                assert!(
+                    thief.open_body(entry.id).is_err(),
+                    "the removed machine reads {:?}",
+                    write.entry
+                );
+            }
+        }
     }
 
     fn check_nothing_lost(&self, number: usize) {
@@ -196,7 +214,7 @@ impl World {
         let packs = live.iter().filter(|entry| entry.wide).filter_map(|it| readable.get(&it.id));
         let packed: String = packs.map(|pack| String::from_utf8_lossy(pack)).collect();
 
-        for (count, Write { entry, author, content }) in self.ledger.writes.iter().enumerate() {
+        for (count, Write { entry, author, content, .. }) in self.ledger.writes.iter().enumerate() {
             let is_here = readable.get(&entry.id) == Some(content)
                 || entry.scope != CODE
                     && self.ledger.repacked.contains(&entry.id)

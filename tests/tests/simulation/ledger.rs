@@ -24,6 +24,8 @@ pub struct Write {
     pub entry: Summary,
     pub author: usize,
     pub content: Vec<u8>,
+    /// Its author knew of the removal.
+    pub after_removal: bool,
 }
 
 pub struct Removal {
