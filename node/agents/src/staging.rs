@@ -24,6 +24,8 @@ pub enum Refusal {
     MayBeOpen,
     /// The local copy holds something that the source lacks.
     Differs,
+    /// The local copy spans files, which cannot be extended as one.
+    Reverted,
     /// The agent keeps the local copy where it will not resume it.
     Archived,
 }
@@ -60,6 +62,9 @@ pub fn choose(
             )),
             Err(Refusal::Differs) => passed_over = Some(format!(
                 "This machine's copy of session {id} differs and is left as it is, so the conversation goes on under a new id."
+            )),
+            Err(Refusal::Reverted) => passed_over = Some(format!(
+                "Session {id} was reverted here and is left as it is, so the conversation goes on under a new id."
             )),
             Err(Refusal::Archived) => passed_over = Some(format!(
                 "Session {id} stays archived in {harness}, so the conversation goes on under a new id."

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::meta::Meta;
 use super::name::{Name, Side};
+use super::reverts;
 use super::rollouts::Rollouts;
 use crate::json::Json;
 use crate::lines::Lines;
@@ -22,7 +23,7 @@ pub fn identify(rollouts: &Rollouts, path: &Path) -> io::Result<Option<Found>> {
     let Some(meta) = Meta::read(files::reader(path)?)? else { return Ok(None) };
     let root = root(rollouts, name.thread, meta)?;
     let side = if root == name.thread {
-        name.revert.map(Side::Revert)
+        (!reverts::is_head(rollouts, name)?).then(|| Side::Replaced(name.rollout()))
     } else {
         Some(Side::Subagent(name))
     };

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead};
 
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use crate::files;
@@ -9,7 +10,7 @@ use crate::json::Json;
 use crate::lines::{Lines, Part};
 
 /// A rollout's `session_meta`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Meta {
     /// The whole record.
     pub text: String,
@@ -20,6 +21,8 @@ pub struct Meta {
     /// as it names them.
     pub ancestors: Vec<Uuid>,
     pub base: Option<Base>,
+    pub forked_from: Option<Uuid>,
+    pub made: Option<Timestamp>,
 }
 
 /// The history that a fork or a revert begins with, and does not hold itself.
@@ -28,6 +31,8 @@ pub struct Base {
     pub rollout: Uuid,
     /// The ordinal of the first line that is not shared.
     pub end: u64,
+    /// How many bytes of that file are shared, as it was on the machine that made the link.
+    pub bytes: Option<u64>,
 }
 
 impl Meta {
@@ -38,26 +43,40 @@ impl Meta {
         Ok(first.map(|part| Self::parse(&part).unwrap_or_default()))
     }
 
-    fn parse(part: &Part<'_>) -> Option<Self> {
-        let text = part.text()?;
+    /// Reads a line that is a `session_meta`, and costs any other only a search.
+    pub fn parse(part: &Part<'_>) -> Option<Self> {
+        let text = part.contains("\"session_meta\"").then(|| part.text())??;
         let marked = text.len() < part.bytes.len();
-        let [kind, payload] = Json::parse_fields(text, ["type", "payload"])?;
-        let [id, root, parent, source, base] =
-            payload.fields(["id", "session_id", "parent_thread_id", "source", "history_base"]);
+        let [kind, made, payload] = Json::parse_fields(text, ["type", "timestamp", "payload"])?;
+        let [id, root, parent, source, base, forked_from] = payload.fields([
+            "id",
+            "session_id",
+            "parent_thread_id",
+            "source",
+            "history_base",
+            "forked_from_id",
+        ]);
         let uuid = |id: Json<'_>| files::uuid(id.word());
         let (id, subagent) = (uuid(id), source.get("subagent"));
         let parent = parent.or(subagent.get("thread_spawn").get("parent_thread_id"));
         let ancestors = [root, parent].into_iter().filter(|_| subagent.exists() || parent.exists());
         let ancestors =
             ancestors.filter_map(uuid).filter(|ancestor| Some(*ancestor) != id).collect();
-        let [rollout, end] = base.fields(["thread_id", "end_ordinal_exclusive"]);
-        let base = uuid(rollout).zip(end.number()).map(|(rollout, end)| Base { rollout, end });
+        let [rollout, end, bytes] =
+            base.fields(["thread_id", "end_ordinal_exclusive", "end_byte_offset"]);
+        let base = uuid(rollout).zip(end.number()).map(|(rollout, end)| Base {
+            rollout,
+            end,
+            bytes: bytes.number(),
+        });
         (kind.word() == "session_meta").then(|| Self {
             text: text.to_owned(),
             marked,
             id,
             ancestors,
             base,
+            forked_from: uuid(forked_from),
+            made: made.word().parse().ok(),
         })
     }
 }

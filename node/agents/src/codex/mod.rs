@@ -1,5 +1,6 @@
 //! Codex. A conversation is a *thread*, and each of its files a *rollout*.
 
+mod bases;
 mod config;
 mod find;
 mod launch;
@@ -9,6 +10,7 @@ mod name;
 mod parse;
 mod render;
 mod restore;
+mod reverts;
 mod rollouts;
 mod script;
 mod surroundings;
@@ -25,6 +27,7 @@ pub use name::subagent;
 pub use parse::read;
 pub use surroundings::CLUES;
 
+use self::name::Name;
 use self::rollouts::Rollouts;
 use crate::installation::{Installation, Product};
 use crate::{
@@ -83,11 +86,16 @@ impl Agent for Codex {
     }
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
-        files::open(path, offset)
+        reverts::open(&self.rollouts, path, offset)
     }
 
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>> {
         find::cwd(transcript)
+    }
+
+    fn takes_over(&self, transcript: &Path) -> bool {
+        let revert = Name::of(transcript).filter(|name| name.revert.is_some());
+        revert.is_some_and(|name| reverts::is_head(&self.rollouts, name).unwrap_or(true))
     }
 
     fn open_sessions(&self) -> BTreeMap<String, Option<State>> {

@@ -4,17 +4,18 @@
 //! its display has been read. So a thread that is already here keeps its id only if its newest file
 //! is extended where it lies.
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
 use pan_model::{Harness, TRANSCRIPT};
 use uuid::Uuid;
 
 use super::Codex;
+use super::bases::Shelf;
 use super::config::Config;
 use super::locks::Lock;
 use super::meta::Meta;
-use super::name::{Name, Revert, Side};
+use super::name::{Name, Side};
 use super::render::Renderer;
 use super::rollouts::Rollout;
 use crate::staging::{Draft, Plan, Refusal, choose};
@@ -35,35 +36,26 @@ struct Thread<'a> {
     config: Config,
     old_ids: Vec<String>,
     time: DateTime,
-    /// The newest revert, whose file is then the one that Codex reads and appends to.
-    head: Option<Revert>,
     subagents: Vec<Name>,
 }
 
 impl<'a> Thread<'a> {
     fn read(codex: &'a Codex, restore: &'a Restore<'a>) -> Result<Self, Error> {
-        let (mut head, mut subagents) = (None, Vec::new());
+        let mut subagents = Vec::new();
         for name in restore.source.names().into_iter().filter(|name| name != TRANSCRIPT) {
-            match Side::parse(&name).ok_or(Error::BadName { name })? {
-                Side::Revert(revert) => head = head.max(Some(revert)),
-                Side::Subagent(name) => subagents.push(name),
+            if let Side::Subagent(name) = Side::parse(&name).ok_or(Error::BadName { name })? {
+                subagents.push(name);
             }
         }
+        let meta = restore.source.open(TRANSCRIPT).and_then(Meta::read).map_err(Error::Source)?;
         let mut old_ids = restore.session_ids.to_vec();
-        for revert in [None].into_iter().chain(head.map(Some)) {
-            let meta = restore
-                .source
-                .open(&side_name(revert))
-                .and_then(Meta::read)
-                .map_err(Error::Source)?;
-            old_ids.push(meta.and_then(|meta| meta.id).ok_or(Error::NoHeader)?.to_string());
-        }
+        old_ids.push(meta.and_then(|meta| meta.id).ok_or(Error::NoHeader)?.to_string());
         // No subagent may take the place of the thread itself.
         subagents.retain(|name| !old_ids.contains(&name.thread.to_string()));
         let time = Name::of(restore.path.as_ref())
             .map_or_else(|| Offset::UTC.to_datetime(Timestamp::now()), |name| name.time);
         let config = Config::read(&codex.installation.home);
-        Ok(Self { codex, restore, config, old_ids, time, head, subagents })
+        Ok(Self { codex, restore, config, old_ids, time, subagents })
     }
 
     fn plan(&self, id: Uuid) -> Result<Result<Plan, Refusal>, Error> {
@@ -72,17 +64,8 @@ impl<'a> Thread<'a> {
         if local.iter().any(|rollout| rollout.path.starts_with(&self.codex.rollouts.archive)) {
             return Ok(Err(Refusal::Archived));
         }
-        if local
-            .iter()
-            .map(|rollout| rollout.name.revert)
-            .max()
-            .is_some_and(|newest| newest != self.head)
-        {
-            return Ok(Err(Refusal::Differs));
-        }
         let renderer = Renderer {
-            source: self.restore.source,
-            rollouts: &self.codex.rollouts,
+            shelf: Shelf { source: self.restore.source, rollouts: &self.codex.rollouts },
             config: &self.config,
             old_ids: &self.old_ids,
             id,
@@ -90,14 +73,14 @@ impl<'a> Thread<'a> {
         };
         let mut attempt = Attempt { thread: self, renderer, plan: Plan::new(&id.to_string()) };
         attempt.plan.guard(lock);
-        for revert in [None].into_iter().chain(self.head.map(Some)) {
-            // Codex takes the file with the latest time in its name for the newest, and a new id
-            // would win a tie.
-            let time = self.time.saturating_add(SignedDuration::from_secs(revert.is_some().into()));
-            let name = Name { time, thread: id, revert };
-            if !attempt.place(&side_name(revert), name, &local, true)? {
-                return Ok(Err(Refusal::Differs));
-            }
+        let head = local.iter().map(|rollout| rollout.name).max_by_key(|name| name.revert);
+        let name = head.unwrap_or(Name { time: self.time, thread: id, revert: None });
+        if !attempt.place(TRANSCRIPT, name, &local, true)? {
+            return Ok(Err(if name.revert.is_some() {
+                Refusal::Reverted
+            } else {
+                Refusal::Differs
+            }));
         }
         // A subagent keeps its id, so one that is in use or differs here is left as it is.
         for name in &self.subagents {
@@ -156,8 +139,4 @@ impl Attempt<'_> {
         self.plan.place(side, &written, path, verbatim, covered);
         Ok(true)
     }
-}
-
-fn side_name(revert: Option<Revert>) -> String {
-    revert.map_or_else(|| TRANSCRIPT.to_owned(), |revert| Side::Revert(revert).to_string())
 }

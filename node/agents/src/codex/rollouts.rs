@@ -6,7 +6,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use uuid::Uuid;
 
@@ -16,11 +16,16 @@ use crate::files;
 /// A folder may change again within this time of its last change and keep the same mtime.
 const MTIME_STEP: Duration = Duration::from_secs(2);
 
+/// Looking at every folder for each of thousands of files would slow an import.
+const LATELY: Duration = Duration::from_millis(200);
+
 /// The rollouts on this machine.
 pub struct Rollouts {
     pub sessions: PathBuf,
     pub archive: PathBuf,
     listings: Mutex<HashMap<PathBuf, Listing>>,
+    /// When every folder was last looked at.
+    looked: Mutex<Option<Instant>>,
 }
 
 /// One of them.
@@ -35,6 +40,7 @@ impl Rollouts {
             sessions: home.join("sessions"),
             archive: home.join("archived_sessions"),
             listings: Mutex::default(),
+            looked: Mutex::default(),
         }
     }
 
@@ -53,17 +59,39 @@ impl Rollouts {
             folders.extend_from_slice(&listing.folders);
             found.extend(listing.find(&folder, id));
         }
+        *self.looked() = Some(Instant::now());
         Ok(found)
+    }
+
+    /// Like [`Rollouts::all`], but perhaps as of a moment ago.
+    pub fn lately(&self, id: Uuid) -> io::Result<Vec<Rollout>> {
+        let is_recent = self.looked().is_some_and(|at| at.elapsed() < LATELY);
+        if is_recent { Ok(self.seen(id)) } else { self.all(id) }
     }
 
     /// One such file, found without looking at any folder if it was seen before.
     pub fn any(&self, id: Uuid) -> io::Result<Option<Rollout>> {
-        let seen =
-            self.listings().iter().find_map(|(folder, listing)| listing.find(folder, id).next());
-        match seen.filter(|rollout| rollout.path.exists()) {
+        self.one(id, |_| true)
+    }
+
+    /// The file that other rollouts name by this id, found likewise.
+    pub fn exactly(&self, id: Uuid) -> io::Result<Option<Rollout>> {
+        self.one(id, |rollout| rollout.name.rollout() == id)
+    }
+
+    fn one(&self, id: Uuid, wanted: impl Fn(&Rollout) -> bool) -> io::Result<Option<Rollout>> {
+        match self.seen(id).into_iter().find(|rollout| wanted(rollout) && rollout.path.exists()) {
             Some(rollout) => Ok(Some(rollout)),
-            None => Ok(self.all(id)?.pop()),
+            None => Ok(self.all(id)?.into_iter().rfind(wanted)),
         }
+    }
+
+    fn seen(&self, id: Uuid) -> Vec<Rollout> {
+        self.listings().iter().flat_map(|(folder, listing)| listing.find(folder, id)).collect()
+    }
+
+    fn looked(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.looked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn listings(&self) -> MutexGuard<'_, HashMap<PathBuf, Listing>> {

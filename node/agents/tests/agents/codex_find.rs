@@ -7,7 +7,7 @@ use pan_model::Harness::Codex;
 use pan_model::TRANSCRIPT;
 use serde_json::json;
 
-use crate::support::{Machine, X, Y, Z, file, load, meta, rollout, said};
+use crate::support::{Machine, X, Y, Z, file, keeps, load, meta, rollout, said};
 
 #[test]
 fn t7_compressed_and_archived_rollouts_are_the_same_file() {
@@ -41,14 +41,40 @@ fn t13_a_subagent_goes_under_its_highest_ancestor_here() {
 }
 
 #[test]
-fn a_fork_is_a_conversation_and_a_revert_is_a_side_file() {
+fn a_fork_is_a_conversation_that_holds_only_its_own_lines() {
     let machine = Machine::new(Codex);
     machine.write(&rollout(X), meta(0, X, &[]));
-    let fork = machine.write(&rollout(Y), meta(0, Y, &[("forked_from_id", X.into())]));
-    assert_eq!(machine.identify(&fork), file(Y, TRANSCRIPT));
-    let (session, name) =
-        machine.identify(&machine.write(&rollout(&format!("{X}_{Z}")), meta(1, X, &[]))).unwrap();
-    assert!(session == X && name.starts_with("reverts/") && subagent(Codex, &name).is_none());
+    let text = meta(1, Y, &keeps(X, 1, &meta(0, X, &[])));
+    for path in [rollout(Y), rollout(&format!("{Y}_{Z}"))] {
+        let fork = machine.write(&path, &text);
+        assert_eq!(machine.identify(&fork), file(Y, TRANSCRIPT));
+        assert_eq!(io::read_to_string(machine.agent.open(&fork, 0).unwrap()).unwrap(), text);
+    }
+}
+
+#[test]
+fn the_newest_revert_takes_over_and_reads_with_the_history_that_it_keeps() {
+    let machine = Machine::new(Codex);
+    let first = meta(0, X, &[]) + &said(1, "one");
+    let second = meta(2, X, &keeps(X, 2, &first)) + &said(3, "two");
+    let third = meta(4, X, &keeps(Y, 4, &second)) + &said(5, "three");
+    let compressed = zstd::encode_all((first.clone() + &said(2, "dropped")).as_bytes(), 1).unwrap();
+    let paths = [
+        machine.write(&(rollout(X) + ".zst"), compressed),
+        machine.write(&rollout(&format!("{X}_{Y}")), second.clone() + &said(4, "dropped")),
+        machine.write(&rollout(&format!("{X}_{Z}")), &third),
+    ];
+    let names = [format!("replaced/{X}.jsonl"), format!("replaced/{Y}.jsonl"), TRANSCRIPT.into()];
+    for (path, name) in paths.iter().zip(names) {
+        assert_eq!(machine.identify(path), file(X, &name));
+        assert_eq!(machine.agent.takes_over(path), name == TRANSCRIPT);
+        assert_eq!(subagent(Codex, &name), None);
+    }
+    let whole = first + &second + &third;
+    for offset in 0..=whole.len() {
+        let rest = machine.agent.open(&paths[2], offset as u64).unwrap();
+        assert_eq!(io::read_to_string(rest).unwrap(), whole[offset..]);
+    }
 }
 
 #[test]

@@ -9,7 +9,9 @@ use pan_model::Harness::Codex;
 use pan_model::TRANSCRIPT;
 use serde_json::{Value, json};
 
-use crate::support::{Machine, Saved, X, Y, Z, codex_line, file, load, meta, read, rollout, said};
+use crate::support::{
+    Machine, Saved, X, Y, Z, codex_line, file, keeps, load, meta, read, rollout, said,
+};
 
 fn begun() -> String {
     meta(0, X, &[]) + &said(1, "one")
@@ -156,21 +158,29 @@ fn a_fork_of_itself_is_refused() {
 }
 
 #[test]
-fn the_newest_revert_is_written_out_and_keeps_its_name_under_a_new_id() {
-    let origin = Machine::new(Codex);
-    let name = |id| {
-        origin.identify(&origin.write(&rollout(&format!("{X}_{id}")), meta(0, X, &[]))).unwrap().1
-    };
-    let saved = Saved { new_id: true, ..Saved::new(begun() + &said(2, "dropped")) }
-        .with(&name(Y), meta(2, X, &builds_on(X, 2)) + &said(3, "kept") + &said(4, "dropped"))
-        .with(&name(Z), meta(4, X, &builds_on(Y, 4)) + &said(5, "last"));
+fn a_reverted_thread_becomes_one_rollout_that_later_trips_extend() {
+    let saved = Saved::new(begun() + &meta(2, X, &builds_on(X, 2)) + &said(3, "kept"))
+        .with(&format!("replaced/{X}.jsonl"), begun() + &said(2, "dropped"));
     let machine = Machine::new(Codex);
-    let restored = machine.restore(&saved);
-    let head = &restored.file(&name(Z)).path;
-    assert_eq!(prompts(&read(head)), ["one", "kept", "last"]);
-    assert_eq!(machine.identify(head), file(&restored.id, &name(Z)));
-    let time = |path: &Path| path.file_name().unwrap().to_str().unwrap()[..27].to_owned();
-    assert!(time(head) > time(&restored.file(TRANSCRIPT).path));
+    assert_eq!(machine.restore(&saved).files.len(), 1);
+    let restored = machine.restore(&saved.with(TRANSCRIPT, said(4, "later")));
+    assert_eq!(restored.file(TRANSCRIPT).path, machine.agent.home().join(rollout(X)));
+    assert_eq!(prompts(&restored.transcript()), ["one", "kept", "later"]);
+}
+
+#[test]
+fn s3_a_fork_finds_a_reverted_base_unless_its_history_was_replaced() {
+    let revert = meta(2, Y, &builds_on(Y, 2)) + &said(3, "shared");
+    let link = [keeps(Z, 4, &revert)[0].clone(), ("forked_from_id", Y.into())];
+    let mut saved = Saved::new(meta(4, X, &link) + &said(5, "forked"));
+    let (first, later) = (meta(0, Y, &[]) + &said(1, "one"), revert.replace("2026", "2027"));
+    for revert in [&revert, &later] {
+        saved.others.insert(Y.into(), first.clone() + revert + &said(4, "not shared"));
+        let machine = Machine::new(Codex);
+        assert_eq!(prompts(&machine.restore(&saved).transcript()), ["one", "shared", "forked"]);
+    }
+    saved.others.insert(Y.into(), first + &later.replace("shared", "another turn"));
+    assert!(matches!(Machine::new(Codex).stage(&saved), Err(Error::MissingBase { .. })));
 }
 
 #[test]

@@ -81,6 +81,8 @@ fn t10_calls_are_paired_with_their_results() {
         result("z", "stray"),
         Content::new(Kind::Command, "!date"),
         Content::new(Kind::Result, "today"),
+        Content::new(Kind::Command, "!!cat secret"),
+        Content::new(Kind::Result, "not for the model"),
         Content::new(Kind::Command, "/review"),
     ];
     let script = script(items, 10_000);

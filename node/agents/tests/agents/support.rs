@@ -17,6 +17,7 @@ pub const Z: &str = "01900000-0002-7000-8000-00000000000c";
 pub struct Machine {
     pub agent: Box<dyn Agent>,
     pub folder: TempDir,
+    environment: Environment,
 }
 
 impl Machine {
@@ -30,8 +31,12 @@ impl Machine {
         let variables = [("HOME", "home")].iter().chain(variables);
         let environment: Environment =
             variables.map(|(name, path)| (name.into(), folder.path().join(path).into())).collect();
-        let mut agents = pan_agents::agents(&environment).into_iter();
-        Self { agent: agents.find(|agent| agent.harness() == harness).unwrap(), folder }
+        Self { agent: agent(harness, &environment), folder, environment }
+    }
+
+    /// Finds the agent's folders again, as a new node would.
+    pub fn restart(&mut self) {
+        self.agent = agent(self.agent.harness(), &self.environment);
     }
 
     /// Writes a file below the agent's folder.
@@ -69,6 +74,10 @@ impl Machine {
         staged.install().unwrap();
         restored
     }
+}
+
+fn agent(harness: Harness, environment: &Environment) -> Box<dyn Agent> {
+    pan_agents::agents(environment).into_iter().find(|agent| agent.harness() == harness).unwrap()
 }
 
 pub struct Restored {
@@ -165,6 +174,13 @@ pub fn meta(ordinal: u64, id: &str, more: &[(&str, Value)]) -> String {
         payload[key] = value.clone();
     }
     codex_line(ordinal, "session_meta", &payload)
+}
+
+/// The link to a rollout's lines before the ordinal `end`, which are `kept`.
+pub fn keeps(rollout: &str, end: u64, kept: &str) -> [(&'static str, Value); 1] {
+    let base =
+        json!({"thread_id": rollout, "end_ordinal_exclusive": end, "end_byte_offset": kept.len()});
+    [("history_base", base)]
 }
 
 pub fn said(ordinal: u64, text: &str) -> String {
