@@ -1,4 +1,5 @@
 //! End-to-end tests. They are modules of one binary, which links once.
 
 mod browser;
+mod interrupted;
 mod kit;
