@@ -114,7 +114,7 @@ impl Machine {
 
     fn with_home(name: &str, home: Home) -> Self {
         home.install("pan", tools::pan_binary());
-        for program in ["node", "claude", "codex"] {
+        for program in ["node", "claude", "codex", "pi", "opencode"] {
             home.install(program, &tools::pinned(program));
         }
         let model = Model::start(&home);

@@ -2,6 +2,8 @@
 
 mod claude;
 mod codex;
+mod opencode;
+mod pi;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,8 @@ use crate::{Home, Machine, Output, Resumed, Run, Terminal, eventually_some, file
 pub enum Harness {
     ClaudeCode,
     Codex,
+    Pi,
+    OpenCode,
 }
 
 /// An agent on a machine. It may run shell commands and edit files without asking.
@@ -32,22 +36,25 @@ pub struct Turn {
     pub reply: String,
 }
 
-/// Makes the tests `NAME::claude_code` and `NAME::codex` of each function that takes a [`Harness`].
+/// Makes the tests `NAME::claude_code`, `NAME::codex` and so on of each function that takes a [`Harness`].
+///
+/// After `generated:`, only for the agents whose transcripts a [`crate::Generator`] writes.
 #[macro_export]
 macro_rules! for_each_harness {
     ($($test:ident),+ $(,)?) => {$(
-        mod $test {
-            #[test]
-            fn claude_code() {
-                super::$test($crate::Harness::ClaudeCode);
-            }
-
-            #[test]
-            fn codex() {
-                super::$test($crate::Harness::Codex);
-            }
-        }
+        $crate::for_each_harness!(@ $test: claude_code ClaudeCode, codex Codex, pi Pi, opencode OpenCode);
     )+};
+    (generated: $($test:ident),+ $(,)?) => {$(
+        $crate::for_each_harness!(@ $test: claude_code ClaudeCode, codex Codex);
+    )+};
+    (@ $test:ident: $($name:ident $harness:ident),+) => {
+        mod $test {$(
+            #[test]
+            fn $name() {
+                super::$test($crate::Harness::$harness);
+            }
+        )+}
+    };
 }
 
 /// What differs between the agents.
@@ -65,11 +72,15 @@ trait Cli {
     fn turn(&self, output: &Output) -> Option<Turn>;
     /// Text that shows once its terminal takes a prompt.
     fn ready(&self) -> &'static str;
+    /// The command that leaves its terminal.
+    fn exit(&self) -> &'static str {
+        "/exit"
+    }
 }
 
 impl Harness {
     /// Every agent that the kit can run.
-    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Codex];
+    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Pi, Self::OpenCode];
 }
 
 /// The name that `--harness` takes and `list` prints.
@@ -78,6 +89,8 @@ impl fmt::Display for Harness {
         f.pad(match self {
             Self::ClaudeCode => "claude-code",
             Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::OpenCode => "opencode",
         })
     }
 }
@@ -87,6 +100,8 @@ impl<'a> Agent<'a> {
         let cli: &dyn Cli = match harness {
             Harness::ClaudeCode => &claude::Claude,
             Harness::Codex => &codex::Codex,
+            Harness::Pi => &pi::Pi,
+            Harness::OpenCode => &opencode::OpenCode,
         };
         Self { machine, cli }
     }
@@ -135,7 +150,7 @@ impl<'a> Agent<'a> {
     /// Leaves the agent's terminal interface as a person would.
     #[track_caller]
     pub fn quit(&self, mut terminal: Terminal) {
-        terminal.submit("/exit");
+        terminal.submit(self.cli.exit());
         assert_eq!(terminal.wait_for_exit(), 0, "{}", terminal.screen());
     }
 
@@ -144,7 +159,7 @@ impl<'a> Agent<'a> {
         self.cli.folder(self.machine.home())
     }
 
-    /// Waits until a session has a transcript, and returns its path.
+    /// Waits until a session has a transcript, and returns its path. OpenCode writes none.
     #[track_caller]
     pub fn transcript(&self, session_id: &str) -> PathBuf {
         let ending = format!("{session_id}.jsonl");

@@ -92,7 +92,7 @@ impl Generator {
         let mut random = Random::new(self.random.bits());
         let session_id = match harness {
             Harness::ClaudeCode => random.uuid(),
-            Harness::Codex => random.uuid_at(self.clock),
+            _ => random.uuid_at(self.clock),
         };
         let keyword = format!("k{:012x}", random.bits() >> 16);
         let mut draft =
@@ -105,6 +105,7 @@ impl Generator {
             Harness::Codex => {
                 (codex::path(&folder, &draft), Format::Codex(Codex::begin(&mut draft)))
             }
+            other => panic!("there are no generated transcripts of {other}"),
         };
         let mut transcript =
             Transcript { harness, session_id, path, keyword, prompts: 0, draft, format };

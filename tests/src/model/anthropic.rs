@@ -1,4 +1,4 @@
-//! The Anthropic Messages API, as far as Claude Code uses it.
+//! The Anthropic Messages API, as far as the agents use it.
 
 use std::time::Duration;
 
@@ -29,7 +29,9 @@ pub fn respond(request: &Value, reply: Reply) -> Response {
     let (block, pause) = match reply {
         Reply::Failure { status, message } => return failure(status, &message),
         Reply::Text { pieces, pause } => (text(&pieces), pause),
-        Reply::Shell { command } => (call("Bash", json!({ "command": command })), Duration::ZERO),
+        Reply::Shell { command } => {
+            (call(shell(request), json!({ "command": command })), Duration::ZERO)
+        }
         Reply::Tool { name, input } => (call(&name, input), Duration::ZERO),
     };
     let usage = json!({ "input_tokens": 100, "output_tokens": 10 });
@@ -57,6 +59,11 @@ pub fn respond(request: &Value, reply: Reply) -> Response {
         json!({ "type": "message_stop" }),
     ]);
     event_stream(events, pause)
+}
+
+/// The name that this agent gives its shell tool.
+fn shell(request: &Value) -> &'static str {
+    if array(&request["tools"]).iter().any(|tool| tool["name"] == "bash") { "bash" } else { "Bash" }
 }
 
 struct Block {

@@ -28,7 +28,10 @@ fn a_headless_turn_runs_a_command_and_the_next_remembers_it(harness: Harness) {
     let request = laptop.model().request_for("and nougat?");
     assert!(request.contains("-m marzipan"));
     assert!(request.contains(&shop.path().to_string_lossy()));
-    assert!(fs::read_to_string(agent.transcript(&first.session_id)).unwrap().contains("nougat"));
+    if harness != Harness::OpenCode {
+        let transcript = fs::read_to_string(agent.transcript(&first.session_id)).unwrap();
+        assert!(transcript.contains("nougat"));
+    }
 }
 
 fn a_command_for_a_terminal_runs_headless_with_its_options_and_environment(harness: Harness) {
@@ -37,6 +40,8 @@ fn a_command_for_a_terminal_runs_headless_with_its_options_and_environment(harne
     let id = agent.prompt(&cwd, "marzipan").session_id;
     let command = match harness {
         Harness::ClaudeCode => format!("claude --resume {id} --permission-mode default"),
+        Harness::Pi => format!("pi --session {id}"),
+        Harness::OpenCode => format!("opencode --session {id}"),
         Harness::Codex => format!(
             "codex resume {id} --cd . --sandbox danger-full-access --ask-for-approval never \
              --config approvals_reviewer=user"
@@ -62,6 +67,8 @@ fn a_tool_directive_calls_any_tool(harness: Harness) {
     let note = folder.join("note.txt");
     let prompt = match harness {
         Harness::ClaudeCode => format!(r#"TOOL: Write {{"file_path":{note:?},"content":"hi\n"}}"#),
+        Harness::Pi => format!(r#"TOOL: write {{"path":{note:?},"content":"hi\n"}}"#),
+        Harness::OpenCode => format!(r#"TOOL: write {{"filePath":{note:?},"content":"hi\n"}}"#),
         Harness::Codex => {
             r#"TOOL: apply_patch "*** Begin Patch\n*** Add File: note.txt\n+hi\n*** End Patch""#
                 .into()
@@ -74,6 +81,8 @@ fn a_tool_directive_calls_any_tool(harness: Harness) {
 fn a_failure_directive_fails_the_turn(harness: Harness) {
     let words: &[&str] = match harness {
         Harness::ClaudeCode => &["claude", "--print", "FAIL: 401"],
+        Harness::Pi => &["sh", "-c", "pi --print 'FAIL: 401' 2>&1"],
+        Harness::OpenCode => &["opencode", "run", "--format", "json", "FAIL: 401 now"],
         Harness::Codex => &["codex", "exec", "--json", "--skip-git-repo-check", "FAIL: 401"],
     };
     let output = Machine::new("laptop").command(words).run().exits(1);
@@ -93,7 +102,11 @@ fn the_terminal_opens_without_a_dialog_and_takes_prompts(harness: Harness) {
     terminal.submit("SLOW: 600");
     terminal.wait_for("tick 2");
     terminal.press(Key::Escape);
-    terminal.wait_for("nterrupted");
+    if harness == Harness::OpenCode {
+        terminal.wait_for("again to interrupt");
+        terminal.press(Key::Escape);
+    }
+    terminal.wait_for(if harness == Harness::Pi { "aborted" } else { "nterrupted" });
     agent.quit(terminal);
 }
 
@@ -102,9 +115,15 @@ fn the_terminal_continues_a_session_from_a_moved_agent_folder(harness: Harness) 
     let elsewhere = laptop.home().path().join("elsewhere");
     laptop.set_env("CLAUDE_CONFIG_DIR", elsewhere.join("claude"));
     laptop.set_env("CODEX_HOME", elsewhere.join("codex"));
+    laptop.set_env("PI_CODING_AGENT_DIR", elsewhere.join("pi"));
+    laptop.set_env("XDG_DATA_HOME", &elsewhere);
     let (agent, folder) = (laptop.agent(harness), laptop.folder("notes"));
     let session = agent.prompt(&folder, "marzipan").session_id;
-    assert!(agent.transcript(&session).starts_with(elsewhere));
+    let store = match harness {
+        Harness::OpenCode => agent.folder().join("opencode.db"),
+        _ => agent.transcript(&session),
+    };
+    assert!(store.exists() && store.starts_with(elsewhere));
 
     let terminal = agent.open_again(&folder, &session);
     terminal.wait_for("echo: marzipan");

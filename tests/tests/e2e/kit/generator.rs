@@ -6,6 +6,7 @@ use pan_tests::{Generator, Harness, Machine, append, for_each_harness};
 use serde_json::Value;
 
 for_each_harness!(
+    generated:
     sizes_and_compression_are_near_those_of_real_transcripts,
     the_real_agent_resumes_a_generated_conversation,
     a_seed_decides_every_byte,
@@ -15,7 +16,7 @@ fn sizes_and_compression_are_near_those_of_real_transcripts(harness: Harness) {
     // Median, 90th percentile and mean of the line size; zstd's ratio for files and for lines.
     let real = match harness {
         Harness::ClaudeCode => [1314.0, 4339.0, 2324.0, 7.48, 2.47],
-        Harness::Codex => [508.0, 4265.0, 1624.0, 8.00, 2.41],
+        _ => [508.0, 4265.0, 1624.0, 8.00, 2.41],
     };
     let (laptop, mut generator) = (Machine::new("laptop"), Generator::new(1));
     let files = [(); 8].map(|()| {
