@@ -61,7 +61,9 @@ let hangUp = new AbortController();
 function signIn(): void {
   const offered = /^#token=([\w-]*)/.exec(location.hash);
   if (offered) history.replaceState(null, "", location.pathname + location.search);
-  token = offered?.[1] || localStorage.getItem(TOKEN_KEY);
+  const kept = localStorage.getItem(TOKEN_KEY);
+  token = offered?.[1] || kept;
+  if (token && !kept) localStorage.setItem(TOKEN_KEY, token);
   connect(FIRST_RETRY);
 }
 
@@ -75,7 +77,7 @@ function connect(retry: number): void {
   const socket = new WebSocket(`ws://${location.host}/api/events`, ["pan", `token.${offered}`]);
   let delay = retry;
   const opened = () => {
-    // Kept only once accepted, so that a link with a wrong token signs nobody out.
+    // It replaces another only once accepted, so that a link with a wrong one signs nobody out.
     localStorage.setItem(TOKEN_KEY, offered);
     delay = FIRST_RETRY;
     connection.set("online");

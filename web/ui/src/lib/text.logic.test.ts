@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clean, count, firstLine, shellWord, size } from "./text.logic";
+import { clean, count, firstLine, shellWord, size, whereabouts } from "./text.logic";
 
 test("escapes and controls go, while tabs and lines stay", () => {
   expect(clean("\x1b[31mred\x1b[0m\x07\tend\r\n10%\r20%")).toBe("red\tend\n10%\n20%");
@@ -27,5 +27,13 @@ test("a word is quoted only where a shell would change it", () => {
     "10.0.0.2:7",
     "'[::1]:7'",
     "'it'\\''s'",
+  ]);
+});
+
+test("a project is placed by its remote, folder or first commit", () => {
+  expect(["example.com/shop", "folder:/srv/shop", "commit:0123456789"].map(whereabouts)).toEqual([
+    "example.com/shop",
+    "/srv/shop",
+    "no remote, 0123456",
   ]);
 });

@@ -33,6 +33,11 @@ export function size(bytes: number): string {
   return `${Number(value.toFixed(value < 10 ? 1 : 0))} ${units[0]}`;
 }
 
+/** A project's key in words: its remote or its folder. */
+export function whereabouts(key: string): string {
+  return key.startsWith("commit:") ? `no remote, ${key.slice(7, 14)}` : key.replace(/^folder:/, "");
+}
+
 /** One word for a POSIX shell. */
 export function shellWord(word: string): string {
   return /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

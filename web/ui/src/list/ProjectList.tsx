@@ -8,6 +8,7 @@ import { known, useNewest, useProjects } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { useShortcut } from "../lib/keys";
 import { useStore } from "../lib/store";
+import { whereabouts } from "../lib/text.logic";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
 import { AgentIcon, KeptHere, Marks, titleOf } from "../ui/Marks";
@@ -79,7 +80,10 @@ function ListLine({
           onClick={() => show(group.shown > 0 ? 0 : FIRST_SHOWN)}
         >
           <ChevronRight className="chevron" />
-          <span className="grow truncate">{group.name}</span>
+          <span className="grow truncate">
+            {group.name}
+            {group.ambiguous && <span className="aside whereabouts">{whereabouts(group.key)}</span>}
+          </span>
           {group.excluded && <KeptHere />}
           <span className="aside">{group.total.toLocaleString("en")}</span>
         </button>

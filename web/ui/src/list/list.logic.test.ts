@@ -65,3 +65,12 @@ test("stepping skips headings and stops at the ends", () => {
   ];
   expect(steps.map(([id, step]) => neighbour(lines, id, step))).toEqual([1, 3, 1, -1, -1]);
 });
+
+test("projects that share a name are told apart", () => {
+  const projects = [project("a", 0, 3), { ...project("b", 0, 2), name: "a" }, project("c", 0, 1)];
+  expect(listLines(projects, [], new Map()).map(({ group }) => group.ambiguous)).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});

@@ -9,6 +9,8 @@ export const FIRST_SHOWN = 5;
 export interface Group {
   key: string;
   name: string;
+  /** Another project has the same name. */
+  ambiguous: boolean;
   total: number;
   /** How many conversations to show; none when folded. */
   shown: number;
@@ -30,11 +32,14 @@ export function listLines(
 ): Line[] {
   const entries = groupBy(known, ({ row }) => row.project.key);
   const listed = new Map(projects.map((project) => [project.key, project]));
+  const namesakes = groupBy(projects, ({ name }) => name);
   const groups = [...new Set([...listed.keys(), ...entries.keys()])].map((key) => {
     const [project, own] = [listed.get(key), entries.get(key) ?? []];
+    const name = (project ?? own[0]?.row.project)?.name ?? key;
     const group: Group = {
       key,
-      name: (project ?? own[0]?.row.project)?.name ?? key,
+      name,
+      ambiguous: (namesakes.get(name)?.length ?? 0) > 1,
       total: Math.max(project?.conversations ?? 0, own.length),
       shown: shown.get(key) ?? FIRST_SHOWN,
       excluded: project?.excluded ?? false,

@@ -7,7 +7,7 @@ import { VList } from "virtua";
 import { call } from "../api/client";
 import { refresh, useProjects } from "../api/queries";
 import type { ProjectRow, Status } from "../api/types";
-import { count } from "../lib/text.logic";
+import { count, whereabouts } from "../lib/text.logic";
 import { Modal } from "../ui/Modal";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
 import { caveat } from "./machines.logic";
@@ -140,8 +140,7 @@ function Project({ project, flip }: { project: ProjectRow; flip: () => void }) {
       <div className="grow">
         <p className="truncate strong">{project.name}</p>
         <p className="aside truncate" title={project.key}>
-          {count(project.local, "conversation")} ·{" "}
-          {project.key.replace(/^folder:/, "").replace(/^commit:.*/, "no remote")}
+          {count(project.local, "conversation")} · {whereabouts(project.key)}
         </p>
       </div>
       <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>

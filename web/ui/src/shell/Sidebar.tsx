@@ -36,7 +36,7 @@ export function Sidebar({ node }: { node: Status }) {
           <Progress.Root key={job} className="progress" value={done} max={Math.max(total, 1)}>
             <Progress.Label>{jobNames[job]}</Progress.Label>
             <span>
-              {done.toLocaleString("en")} of {total.toLocaleString("en")}
+              {total > 0 && `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`}
             </span>
             <Progress.Track className="track">
               <Progress.Indicator />

@@ -1,6 +1,14 @@
 // One row of a timeline: a message in full, or a step of the agent's work folded to a line.
 
-import { Bot, ChevronRight, CircleAlert, Info, Terminal } from "lucide-react";
+import {
+  Bot,
+  ChevronRight,
+  CircleAlert,
+  CornerDownRight,
+  Info,
+  Terminal,
+  type LucideIcon,
+} from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Item } from "../api/types";
@@ -62,7 +70,7 @@ function Content({ item, result, target }: Props) {
         </div>
       );
     case "notice":
-      return <Notice item={item} target={target} />;
+      return <Remark item={item} target={target} name="Notice" icon={Info} />;
     case "reasoning":
     case "compaction": {
       const name = item.kind === "reasoning" ? "Thinking" : "Context compacted";
@@ -93,27 +101,23 @@ function Content({ item, result, target }: Props) {
         </Fold>
       );
     case "result":
-      return (
-        <Fold
-          item={item}
-          result={item}
-          target={target}
-          name="Result"
-          summary={firstLine(item.text)}
-        >
-          <div className="panel">
-            <Body item={item}>{output}</Body>
-          </div>
-        </Fold>
-      );
+      return <Remark item={item} target={target} name="Result" icon={CornerDownRight} />;
   }
 }
 
-function Notice({ item, target }: { item: Item; target: boolean }) {
+interface RemarkProps {
+  item: Item;
+  target: boolean;
+  name: string;
+  icon: LucideIcon;
+}
+
+/** A single line as it is; anything more, folded. */
+function Remark({ item, target, name, icon: Icon }: RemarkProps) {
   const summary = firstLine(item.text);
-  if (item.cut || item.images || summary !== clean(item.text).trim()) {
+  if (!summary || item.cut || item.images || item.subagent || summary !== clean(item.text).trim()) {
     return (
-      <Fold item={item} result={item} target={target} name="Notice" summary={summary}>
+      <Fold item={item} result={item} target={target} name={name} summary={summary}>
         <div className="panel">
           <Body item={item}>{output}</Body>
         </div>
@@ -122,7 +126,7 @@ function Notice({ item, target }: { item: Item; target: boolean }) {
   }
   return (
     <p className={item.failed ? "remark failed" : "remark"}>
-      {item.failed ? <CircleAlert /> : <Info />}
+      {item.failed ? <CircleAlert /> : <Icon />}
       {summary}
     </p>
   );
