@@ -181,6 +181,8 @@ impl Responder {
         }
         if shared.discovery.look_again.swap(false, Ordering::Relaxed) {
             self.daemon.stop_browse(SERVICE)?;
+            // The daemon forgets them too, and so would never report them gone.
+            shared.discovery.sightings.send_replace(Sightings::new());
             self.events = self.daemon.browse(SERVICE)?;
         }
         Ok(self)
