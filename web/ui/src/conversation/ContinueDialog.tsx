@@ -49,7 +49,13 @@ export function ContinueDialog({
       onClose();
       if (result.id !== id) jumpTo(result.id, {});
     };
-    return <Ready result={result} agent={agentNames[conversation.harness]} onClose={finish} />;
+    return (
+      <Ready
+        result={result}
+        agent={agentNames[options.harness ?? conversation.harness]}
+        onClose={finish}
+      />
+    );
   }
 
   const set = (change: Partial<ContinueOptions>) => {

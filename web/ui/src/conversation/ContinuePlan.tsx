@@ -13,7 +13,7 @@ type SetOptions = (change: Partial<ContinueOptions>) => void;
 /** What will happen, where, and what must be settled first. */
 export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
   const { snapshot, cwd } = plan;
-  const question = plan.question && asking(plan.question, plan.from);
+  const question = plan.question && asking(plan.question, plan);
   return (
     <>
       <p>
@@ -73,6 +73,18 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
               </button>
             ))}
           </div>
+        </Callout>
+      )}
+      {plan.left_behind.length > 0 && (
+        <Callout warning>
+          <strong>Left behind</strong>
+          <ul>
+            {plan.left_behind.map((note) => (
+              <li key={note}>
+                <Sentence text={note} />
+              </li>
+            ))}
+          </ul>
         </Callout>
       )}
       <Notes notes={plan.notes} />

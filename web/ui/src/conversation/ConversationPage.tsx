@@ -11,7 +11,7 @@ import { useReader } from "../timeline/useReader";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
 import { Footer } from "./Footer";
-import { Header } from "./Header";
+import { Header, Task } from "./Header";
 
 /** One conversation, or one of its subagents, at the place that the address names. */
 export function ConversationPage({ id }: { id: string }) {
@@ -44,7 +44,7 @@ export function ConversationPage({ id }: { id: string }) {
         <div className="subagent-bar">
           <Bot />
           <span className="grow truncate">
-            Subagent <code>{place.subagent}</code>
+            <strong>Subagent</strong> · <Task id={id} subagent={place.subagent} />
           </span>
           <Link href={conversationPath(id)} className="button">
             Back to the conversation
@@ -67,6 +67,7 @@ export function ConversationPage({ id }: { id: string }) {
           reader={reader}
           stretch={stretch}
           subagent={place.subagent}
+          cwd={conversation?.cwd ?? null}
           target={place.item ?? undefined}
         />
       )}

@@ -1,10 +1,12 @@
 import { Menu } from "@base-ui/react/menu";
+import { useQuery } from "@tanstack/react-query";
 import { Bot, GitFork, Pencil } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { call } from "../api/client";
 import { remember, useConversation } from "../api/queries";
 import type { Conversation } from "../api/types";
+import { firstLine } from "../lib/text.logic";
 import { conversationPath, jumpTo } from "../routes";
 import { IconButton } from "../ui/IconButton";
 import { InlineEdit } from "../ui/InlineEdit";
@@ -94,7 +96,9 @@ function Subagents({
                   onClick={() => jumpTo(id, { subagent })}
                 >
                   <Bot />
-                  <span className="truncate">{subagent}</span>
+                  <span className="truncate" title={subagent}>
+                    <Task id={id} subagent={subagent} />
+                  </span>
                 </Menu.Item>
               ))}
             </Menu.Group>
@@ -103,4 +107,14 @@ function Subagents({
       </Menu.Portal>
     </Menu.Root>
   );
+}
+
+/** The start of what a subagent was asked, which says more than its name. */
+export function Task({ id, subagent }: { id: string; subagent: string }) {
+  const { data } = useQuery({
+    queryKey: ["task", id, subagent],
+    queryFn: () =>
+      call({ type: "timeline", id, subagent, window: { at: "first" }, limit: 1, whole: false }),
+  });
+  return firstLine(data?.items[0]?.text ?? "") || subagent;
 }

@@ -1,7 +1,13 @@
 // The words and choices of the Continue here dialog.
 
-import type { CodeOutcome, ContinueOptions, Question, SnapshotSummary } from "../api/types";
-import { count } from "../lib/text.logic";
+import type {
+  CodeOutcome,
+  ContinueOptions,
+  ContinuePlan,
+  Question,
+  SnapshotSummary,
+} from "../api/types";
+import { agentNames, count } from "../lib/text.logic";
 
 export const NO_OPTIONS: ContinueOptions = {
   cwd: null,
@@ -11,6 +17,7 @@ export const NO_OPTIONS: ContinueOptions = {
   clone: false,
   fork: false,
   on_drift: null,
+  harness: null,
 };
 
 export const outcomes: Record<CodeOutcome, string> = {
@@ -32,8 +39,17 @@ export interface Asking {
 }
 
 /** A question in words, with the options that settle it; a folder is typed, not chosen. */
-export function asking(question: Question, from: string): Asking {
+export function asking(question: Question, { from, agents }: ContinuePlan): Asking {
   switch (question.about) {
+    case "agent":
+      return {
+        text: question.reason,
+        details: [],
+        choices: agents.map((harness) => ({
+          label: `Use ${agentNames[harness]}`,
+          set: { harness },
+        })),
+      };
     case "running":
       return {
         text: `A turn is running on ${from}. Wait here for it to end, or go on now in a fork.`,
@@ -71,20 +87,21 @@ export function asking(question: Question, from: string): Asking {
 }
 
 /** The answers given so far, each with the options that take it back. */
-export function answers({ fork, clone, on_drift }: ContinueOptions): Choice[] {
+export function answers({ harness, fork, clone, on_drift }: ContinueOptions): Choice[] {
   const drift =
     on_drift === "note" ? "Tell the agent how the code differs" : "Go on although the code differs";
   return [
+    harness !== null && { label: `Continue with ${agentNames[harness]}`, set: { harness: null } },
     fork && { label: "Continue in a fork", set: { fork: false } },
     clone && { label: "Clone the project", set: { clone: false } },
     on_drift !== null && { label: drift, set: { on_drift: null } },
   ].filter((choice) => choice !== false);
 }
 
-/** What a snapshot holds beyond the remote's default branch. */
+/** The work in a snapshot that is not pushed. */
 export function changes({ commits, staged, unstaged, untracked }: SnapshotSummary): string {
   const files = Object.entries({ staged, unstaged, untracked }).filter(([, number]) => number > 0);
   const parts = files.map(([kind, number]) => count(number, `${kind} file`));
-  if (commits > 0) parts.unshift(count(commits, "commit"));
+  if (commits > 0) parts.unshift(count(commits, "unpushed commit"));
   return parts.join(", ") || "None";
 }

@@ -3,7 +3,12 @@
 import stripAnsi from "strip-ansi";
 import type { Harness } from "../api/types";
 
-export const agentNames: Record<Harness, string> = { "claude-code": "Claude Code", codex: "Codex" };
+export const agentNames: Record<Harness, string> = {
+  "claude-code": "Claude Code",
+  codex: "Codex",
+  pi: "Pi",
+  opencode: "OpenCode",
+};
 
 /** Removes terminal escapes, control characters and the marks that reorder a line. */
 export function clean(text: string): string {

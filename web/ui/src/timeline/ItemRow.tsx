@@ -18,7 +18,7 @@ import { Actions } from "./Actions";
 import { Block, Body } from "./Body";
 import { useOpened, useSurroundings } from "./context";
 import { Markdown } from "./Markdown";
-import { diffSize, type Row } from "./timeline.logic";
+import { diffSize, relativeTo, type Row } from "./timeline.logic";
 
 interface Props extends Row {
   /** The reader came for this row, so it is outlined and opens by itself. */
@@ -140,7 +140,7 @@ interface FoldProps extends Row {
 }
 
 function Fold({ item, result, target, name, summary, children }: FoldProps) {
-  const { conversation, subagent: here } = useSurroundings();
+  const { conversation, subagent: here, subagents, cwd } = useSurroundings();
   const [open, flip] = useOpened(item.id, target);
   const subagent = item.subagent ?? result?.subagent;
   const diff = item.format === "diff" && !item.cut && diffSize(item.detail ?? "");
@@ -150,13 +150,13 @@ function Fold({ item, result, target, name, summary, children }: FoldProps) {
         <button type="button" aria-expanded={open} disabled={!children} onClick={flip}>
           <ChevronRight className="chevron" />
           <span className="name truncate">{clean(name)}</span>
-          <span className="summary truncate">{summary}</span>
+          <span className="summary truncate">{relativeTo(cwd, summary)}</span>
           {diff && diff.added > 0 && <span className="added">+{diff.added}</span>}
           {diff && diff.removed > 0 && <span className="removed">−{diff.removed}</span>}
           {result?.failed && <span className="chip danger">failed</span>}
           {result?.images ? <span className="chip">image</span> : null}
         </button>
-        {subagent && subagent !== here && (
+        {subagent && subagent !== here && subagents.includes(subagent) && (
           <Link href={conversationPath(conversation, { subagent })} className="chip link">
             <Bot />
             Open subagent

@@ -31,28 +31,27 @@ interface Props {
   reader: Reader;
   stretch: Stretch;
   subagent: string | null;
+  cwd: string | null;
   /** The item that the address names. */
   target?: string;
 }
 
-export function Timeline({ reader, stretch, subagent, target }: Props) {
-  const { conversation, items, earlier, later } = stretch;
+export function Timeline({ reader, stretch, subagent, cwd, target }: Props) {
+  const { conversation, subagents, items, earlier, later } = stretch;
   const rows = useMemo(() => timelineRows(items), [items]);
   const bookmarks = useBookmarks(conversation).data;
   const marked = useMemo(() => new Set(bookmarks?.map(({ item }) => item)), [bookmarks]);
+  const [opened] = useState(() => new Store<ReadonlySet<string>>(new Set()));
   const surroundings = useMemo<Surroundings>(
-    () => ({
-      conversation,
-      subagent,
-      opened: new Store<ReadonlySet<string>>(new Set()),
-      hold: () => reader.follow(false),
-    }),
-    [conversation, subagent, reader],
+    () => ({ conversation, subagent, subagents, cwd, opened, hold: () => reader.follow(false) }),
+    [conversation, subagent, subagents, cwd, opened, reader],
   );
 
   const list = useRef<VirtualizerHandle>(null);
   const scroller = useRef<HTMLElement>(null);
   const lastOffset = useRef(0);
+  // Until its rows are measured, a timeline opened at an item can seem to be at its end.
+  const roaming = useRef(!stretch.anchor);
   const [away, setAway] = useState(false);
 
   const pin = useCallback(
@@ -64,16 +63,17 @@ export function Timeline({ reader, stretch, subagent, target }: Props) {
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     const below = scrollHeight - scrollTop - clientHeight;
     // Growth leaves a gap below for a frame too, so only moving up counts as leaving the end.
-    if (below <= AT_END) reader.follow(!later);
+    if (below <= AT_END) reader.follow(!later && roaming.current);
     else if (scrollTop < lastOffset.current) reader.follow(false);
     lastOffset.current = scrollTop;
-    setAway(!reader.following);
+    setAway(!reader.following && (later || below > AT_END));
     if (earlier && scrollTop < FETCH_AHEAD && (!reader.following || below <= AT_END))
       void reader.earlier();
     if (later && below < FETCH_AHEAD) void reader.later();
   };
   const toEnd = () => {
     if (later) return void reader.jump("last");
+    roaming.current = true;
     reader.follow(true);
     pin();
   };
@@ -81,6 +81,12 @@ export function Timeline({ reader, stretch, subagent, target }: Props) {
   useShortcut("Home", () => void reader.jump("first"));
 
   const onOpen = useEffectEvent(() => {
+    for (const input of ["wheel", "pointerdown", "keydown"]) {
+      scroller.current?.addEventListener(input, () => (roaming.current = true), {
+        once: true,
+        passive: true,
+      });
+    }
     const index = rows.findIndex((row) => holds(row, stretch.anchor));
     if (index >= 0) list.current?.scrollToIndex(index, { offset: -2 * EDGE_HEIGHT });
     if (!document.activeElement?.closest("input, [role=dialog]"))

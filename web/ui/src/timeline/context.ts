@@ -6,6 +6,9 @@ import type { Store } from "../lib/store";
 export interface Surroundings {
   conversation: string;
   subagent: string | null;
+  /** The subagents whose timelines were saved. */
+  subagents: string[];
+  cwd: string | null;
   /** What the reader has opened; kept here since a row is unmounted when scrolled away. */
   opened: Store<ReadonlySet<string>>;
   /** Stops following the end, so that what the reader opens stays in view. */

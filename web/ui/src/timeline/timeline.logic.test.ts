@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { diffRuns, diffSize, holds, safeLink, timelineRows } from "./timeline.logic";
+import { diffRuns, diffSize, holds, relativeTo, safeLink, timelineRows } from "./timeline.logic";
 
 const item = (id, kind, call) => ({ id, kind, call });
 const sketch = (items) => timelineRows(items).map((row) => row.item.id + (row.result?.id ?? ""));
@@ -52,4 +52,13 @@ test("d5 only web and mail links are kept", () => {
   ];
   expect(refused.filter(safeLink)).toEqual([]);
   expect(["https://example.com/a", "mailto:a@example.com"].filter(safeLink)).toHaveLength(2);
+});
+
+test("only a path below the folder is shortened", () => {
+  const paths = ["/shop/a.rs", "/shopping/a.rs", "/shop/"];
+  expect(paths.map((path) => relativeTo("/shop", path))).toEqual([
+    "a.rs",
+    "/shopping/a.rs",
+    "/shop/",
+  ]);
 });

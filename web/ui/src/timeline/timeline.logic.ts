@@ -37,6 +37,11 @@ export function holds(row: Row, id: string | undefined): boolean {
   return id !== undefined && (row.item.id === id || row.result?.id === id);
 }
 
+/** A summary that is a path below the conversation's folder, without that folder. */
+export function relativeTo(cwd: string | null, summary: string): string {
+  return (cwd && summary.startsWith(`${cwd}/`) && summary.slice(cwd.length + 1)) || summary;
+}
+
 /** A diff as runs of lines of one kind. */
 export function diffRuns(diff: string): DiffRun[] {
   const runs: DiffRun[] = [];

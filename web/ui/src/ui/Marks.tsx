@@ -1,10 +1,23 @@
 // The small signs that describe a conversation wherever it appears.
 
-import { Asterisk, EyeOff, GitFork, SquareTerminal, type LucideIcon } from "lucide-react";
+import {
+  Asterisk,
+  Braces,
+  EyeOff,
+  GitFork,
+  Pi,
+  SquareTerminal,
+  type LucideIcon,
+} from "lucide-react";
 import type { Conversation, Harness, State } from "../api/types";
 import { agentNames, clean } from "../lib/text.logic";
 
-const agentIcons: Record<Harness, LucideIcon> = { "claude-code": Asterisk, codex: SquareTerminal };
+const agentIcons: Record<Harness, LucideIcon> = {
+  "claude-code": Asterisk,
+  codex: SquareTerminal,
+  pi: Pi,
+  opencode: Braces,
+};
 
 export const stateNames: Record<State, string> = {
   running: "Working",
