@@ -10,6 +10,7 @@ use pan_model::api::State;
 
 use crate::claude::Claude;
 use crate::codex::Codex;
+use crate::opencode::OpenCode;
 use crate::pi::Pi;
 use crate::{Restore, Rows, Script, Staged, Surroundings};
 
@@ -23,7 +24,8 @@ pub fn agents(environment: &Environment) -> Vec<Box<dyn Agent>> {
     let claude = Claude::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
     let codex = Codex::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
     let pi = Pi::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    claude.into_iter().chain(codex).chain(pi).collect()
+    let opencode = OpenCode::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
+    claude.into_iter().chain(codex).chain(pi).chain(opencode).collect()
 }
 
 /// One agent, as this machine has it.
@@ -58,28 +60,22 @@ pub trait Agent: Send + Sync {
     /// The sessions that a live process has open, and whether each is in a turn where the agent says so.
     fn open_sessions(&self) -> BTreeMap<String, Option<State>>;
 
-    /// Prepares a native session in the staging folder, with nothing but locks changed in the agent's.
+    /// Prepares a native session in the staging folder, with no session changed in the agent's.
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error>;
 
     /// How many tokens of another agent's conversation this one can start with, leaving it room to work.
-    fn room(&self) -> usize {
-        100_000
-    }
+    fn room(&self) -> usize;
 
     /// Prepares a new native session that holds another agent's conversation, as [`Agent::stage`] does.
     fn stage_script(
         &self,
-        _script: &Script,
-        _cwd: &Path,
-        _staging: &Path,
-    ) -> Result<Box<dyn Staged>, Error> {
-        Err(Error::NoHeader)
-    }
+        script: &Script,
+        cwd: &Path,
+        staging: &Path,
+    ) -> Result<Box<dyn Staged>, Error>;
 
     /// What a conversation had that this machine lacks in `cwd`, a sentence each.
-    fn lacks(&self, _had: &Surroundings, _cwd: &Path) -> Vec<String> {
-        Vec::new()
-    }
+    fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String>;
 
     /// The agent's program, or why it cannot run.
     fn program(&self) -> Result<PathBuf, Error>;
@@ -133,6 +129,8 @@ pub enum Error {
     MissingBase { id: String },
     #[error("{} came into use during the restore, and was left as it is", path.display())]
     Changed { path: PathBuf },
+    #[error("{harness}'s `{verb}` command failed: {reason}")]
+    Program { harness: Harness, verb: String, reason: String },
     #[error("cannot read the conversation from the vault")]
     Source(#[source] io::Error),
     #[error("cannot read {}", path.display())]

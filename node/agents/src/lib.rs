@@ -11,6 +11,7 @@ mod files;
 mod installation;
 mod json;
 mod lines;
+mod opencode;
 mod parsed;
 mod pi;
 mod process;

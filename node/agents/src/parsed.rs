@@ -7,7 +7,7 @@ use pan_model::{Content, Harness};
 
 use crate::damage::{Piece, pieces};
 use crate::reading::Reading;
-use crate::{claude, codex, pi};
+use crate::{claude, codex, opencode, pi};
 
 /// Reads one line, with or without its line feed. Never fails: damage becomes a notice.
 pub fn parse(harness: Harness, line: &[u8]) -> Parsed {
@@ -25,7 +25,7 @@ pub fn subagent(harness: Harness, name: &str) -> Option<String> {
         Harness::ClaudeCode => claude::subagent(name),
         Harness::Codex => codex::subagent(name),
         Harness::Pi => None,
-        Harness::OpenCode => None,
+        Harness::OpenCode => opencode::subagent(name),
     }
 }
 
@@ -70,7 +70,7 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
         Harness::ClaudeCode => claude::read,
         Harness::Codex => codex::read,
         Harness::Pi => pi::read,
-        Harness::OpenCode => |_: &str, _: &mut Reading| Some(()),
+        Harness::OpenCode => opencode::read,
     };
     // The strict check is several times faster than the lossy one.
     let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);

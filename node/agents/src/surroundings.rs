@@ -8,7 +8,7 @@ use pan_model::Harness;
 
 use crate::json::Json;
 use crate::lines::Lines;
-use crate::{claude, codex, pi};
+use crate::{claude, codex, opencode, pi};
 
 const WORD_BYTES: usize = 512;
 /// The most servers, or skills, that are noted.
@@ -25,7 +25,7 @@ pub fn surroundings(harness: Harness, transcript: &mut dyn BufRead) -> io::Resul
         Harness::ClaudeCode => claude::CLUES,
         Harness::Codex => codex::CLUES,
         Harness::Pi => pi::CLUES,
-        Harness::OpenCode => &[],
+        Harness::OpenCode => opencode::CLUES,
     };
     let finder = |(Clue::Word(bytes, _) | Clue::Record(bytes, _)): &Clue| Finder::new(*bytes);
     let finders: Vec<_> = clues.iter().map(finder).collect();

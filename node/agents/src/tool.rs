@@ -42,6 +42,22 @@ impl Summary {
         Self::of(&format!("{pattern}{place}{path}"))
     }
 
+    /// A patch in the format that OpenAI's models write, under the paths that it changes.
+    pub fn patch(patch: &str) -> Self {
+        let (mut paths, mut changes) = (Vec::new(), String::new());
+        for line in patch.lines() {
+            match line.strip_prefix("*** ").map(|header| header.split_once(": ")) {
+                Some(Some((verb, path))) => {
+                    paths.push(path);
+                    changes.extend(["@@ ", verb.trim_end_matches(" File"), " ", path, "\n"]);
+                }
+                Some(None) => {}
+                None => changes.extend([line, "\n"]),
+            }
+        }
+        Self::with(&paths.join(", "), changes, Format::Diff)
+    }
+
     /// A plan in Markdown, under its heading.
     pub fn plan(markdown: &str) -> Self {
         Self::with(

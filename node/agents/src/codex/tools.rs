@@ -28,7 +28,7 @@ pub fn summary(name: &str, input: Json<'_>) -> Summary {
     let text = input.text();
     let input = Json::parse(&text).unwrap_or(input);
     if !input.is_object() {
-        return if name == "apply_patch" { patch(&text) } else { Summary::of(&text) };
+        return if name == "apply_patch" { Summary::patch(&text) } else { Summary::of(&text) };
     }
     match name {
         "exec_command" | "shell" | "shell_command" | "container.exec" => {
@@ -39,7 +39,7 @@ pub fn summary(name: &str, input: Json<'_>) -> Summary {
             Some(typed) => Summary::of(&format!("Type {typed:?}")),
             None => Summary::of("Wait for more output"),
         },
-        "apply_patch" => patch(&input.get("input").text()),
+        "apply_patch" => Summary::patch(&input.get("input").text()),
         "update_plan" => Summary::checklist(input.get("plan"), "step"),
         "request_user_input" => Summary::questions(input.get("questions")),
         "spawn_agent" => {
@@ -135,21 +135,6 @@ fn command(command: Json<'_>) -> Summary {
         [_, flag, script] if flag == "-lc" || flag == "-c" => Summary::of(script),
         arguments => Summary::of(&arguments.join(" ")),
     }
-}
-
-fn patch(patch: &str) -> Summary {
-    let (mut paths, mut changes) = (Vec::new(), String::new());
-    for line in patch.lines() {
-        match line.strip_prefix("*** ").map(|header| header.split_once(": ")) {
-            Some(Some((verb, path))) => {
-                paths.push(path);
-                changes.extend(["@@ ", verb.trim_end_matches(" File"), " ", path, "\n"]);
-            }
-            Some(None) => {}
-            None => changes.extend([line, "\n"]),
-        }
-    }
-    Summary::with(&paths.join(", "), changes, Format::Diff)
 }
 
 fn file_changes(files: Json<'_>) -> Summary {

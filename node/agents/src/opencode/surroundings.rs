@@ -1,0 +1,73 @@
+//! The MCP servers and skills that a session called, and those that OpenCode has here.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::OpenCode;
+use super::config::Config;
+use super::script::CARRIED_CALL;
+use crate::Surroundings;
+use crate::equipment::Equipment;
+use crate::json::Json;
+use crate::surroundings::Clue;
+
+pub const CLUES: &[Clue] = &[Clue::Record("\"callID\"", calls)];
+
+/// The tools of OpenCode's own that are named as a server's are: `server_tool`.
+#[rustfmt::skip]
+const OWN_TOOLS: [&str; 7] = [
+    "apply_patch", "plan_enter", "plan_exit", "repo_", "list_mcp_", "read_mcp_", "lsp_",
+];
+const OWN_SKILL: &str = "customize-opencode";
+
+/// What the person's and the project's settings and folders hold.
+pub fn equipment(opencode: &OpenCode, cwd: &Path) -> Equipment {
+    let (config, mut equipment) = (Config::read(opencode, Some(cwd)), Equipment::default());
+    for name in config.values(&["mcp"]).filter_map(Value::as_object).flat_map(|it| it.keys()) {
+        if config.values(&["mcp", name, "enabled"]).next().is_none_or(|enabled| enabled != false) {
+            equipment.add_server(first_word(name));
+        }
+    }
+    equipment.add_common(&opencode.installation, cwd);
+    for folder in cwd.ancestors().chain([&*opencode.installation.expand("~")]) {
+        equipment.add_folder(&folder.join(".claude/skills"));
+    }
+    for folder in &config.folders {
+        equipment.add_folder(&folder.join("skill"));
+        equipment.add_folder(&folder.join("skills"));
+        // A file of the person's own tools names them as a server does.
+        let tools = ["tool", "tools"].map(|name| crate::files::list(&folder.join(name)));
+        for file in tools.into_iter().flatten().flatten() {
+            equipment.add_server(first_word(&file.file_name().to_string_lossy()));
+        }
+    }
+    for path in config.values(&["skills", "paths"]).filter_map(Value::as_array).flatten() {
+        let path = path.as_str().map(|path| cwd.join(opencode.installation.expand(path)));
+        path.inspect(|path| equipment.add_folder(path));
+    }
+    equipment
+}
+
+fn calls(line: Json<'_>, had: &mut Surroundings) {
+    for part in line.get("parts").list() {
+        let [tool, id, state] = part.get("data").fields(["tool", "callID", "state"]);
+        let tool = tool.word();
+        if id.word().starts_with(CARRIED_CALL) || state.get("status").word() != "completed" {
+            continue;
+        }
+        if tool == "skill" {
+            let name = state.get("input").get("name").text();
+            if name != OWN_SKILL {
+                had.note_skill(&name);
+            }
+        } else if tool.contains('_') && !OWN_TOOLS.iter().any(|own| tool.starts_with(own)) {
+            had.note_server(first_word(tool));
+        }
+    }
+}
+
+/// Nothing marks where a server's name ends in that of its tool.
+fn first_word(name: &str) -> &str {
+    name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().unwrap_or(name)
+}
