@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pan_web::{Handler, serve, sign_in_url};
+use pan_web::{Handler, one_use_link, serve, sign_in_url};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, broadcast};
@@ -242,4 +242,19 @@ async fn a_token_that_cannot_travel_is_an_error() {
 #[test]
 fn the_sign_in_url_keeps_the_token_in_the_fragment() {
     assert_eq!(sign_in_url(7000, "secret"), "http://127.0.0.1:7000/#token=secret");
+}
+
+#[tokio::test]
+async fn a_one_use_link_hides_the_token_and_gives_it_once() {
+    let url = sign_in_url(7000, "secret");
+    let link = one_use_link(url.clone()).await.unwrap();
+    assert!(!link.contains("secret"));
+    let (port, path) = link.strip_prefix("http://127.0.0.1:").unwrap().split_once('/').unwrap();
+    let door = Door { port: port.parse().unwrap(), echo: echo() };
+    let follow = format!("GET /{path}");
+
+    assert_eq!(door.ask("GET /", &[HOST], "").await.status, 404);
+    assert_eq!(door.ask(&follow, &[HOST], "").await.header("location"), Some(url.as_str()));
+    let again = door.ask(&follow, &[HOST], "").await;
+    assert_eq!((again.status, again.header("location")), (410, None));
 }

@@ -64,7 +64,7 @@ export function JoinDialog({ node, onClose }: { node: Status; onClose: () => voi
           join.mutate();
         }}
       >
-        <Field label="Code" value={code} onChange={setCode} first />
+        <Field label="Code" value={code} onChange={setCode} />
         <Field label="Address" placeholder="host:port" value={address} onChange={setAddress} />
         <p className="aside wrap">
           The address is optional: give it when the machines are not on one local network, as over a
@@ -81,17 +81,13 @@ interface FieldProps {
   placeholder?: string;
   value: string;
   onChange: (value: string) => void;
-  first?: boolean;
 }
 
-const focus = (field: HTMLInputElement | null) => field?.focus();
-
-function Field({ label, placeholder, value, onChange, first }: FieldProps) {
+function Field({ label, placeholder, value, onChange }: FieldProps) {
   return (
     <label className="labelled">
       {label}
       <input
-        ref={first ? focus : undefined}
         className="field"
         autoComplete="off"
         autoCapitalize="none"

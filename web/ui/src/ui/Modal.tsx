@@ -24,7 +24,13 @@ export function Modal({ title, description, actions, busy, onClose, children }: 
     <Dialog.Root open disablePointerDismissal onOpenChange={() => busy || onClose()}>
       <Dialog.Portal>
         <Dialog.Backdrop className="backdrop" />
-        <Dialog.Popup className="modal" ref={popup} initialFocus={popup}>
+        <Dialog.Popup
+          className="modal"
+          ref={popup}
+          initialFocus={() =>
+            popup.current?.querySelector<HTMLElement>("form input") ?? popup.current
+          }
+        >
           <header>
             <Dialog.Title>{title}</Dialog.Title>
             <Dialog.Description className="muted">{description}</Dialog.Description>
