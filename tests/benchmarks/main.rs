@@ -4,6 +4,7 @@
 
 mod history;
 mod proc;
+mod project;
 mod rows;
 mod samples;
 mod sides;

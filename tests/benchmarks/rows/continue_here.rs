@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use pan_tests::{Generator, Harness, Machine, Remote};
 
-use crate::Bench;
 use crate::history::flush_disks;
 use crate::samples::{Samples, timed};
 use crate::table::{Amount, Line};
+use crate::{Bench, project};
 
 struct Case {
     megabytes: usize,
@@ -34,25 +34,22 @@ pub fn run(_: &Bench) -> Vec<Line> {
 fn resumes(case: &Case) -> Samples<Duration> {
     let (laptop, desktop, remote) =
         (Machine::new("laptop"), Machine::new("desktop"), Remote::new("shop"));
-    let path = |number: usize| format!("src/part_{}/file_{number}.rs", number / 100);
-    let here = laptop.clone_of(&remote, "code/shop");
-    for number in 0..case.files {
-        here.write(&path(number), format!("pub const NUMBER: usize = {number};\n").repeat(20));
-    }
-    here.commit("Add the parts");
-    here.git(&["push", "--quiet"]);
+    let here = project::publish(&laptop, &remote, case.files);
     let there = desktop.clone_of(&remote, "src/shop");
 
     let mut generator = Generator::new(1);
-    // A machine knows a checkout by a conversation that was held in it.
-    generator.conversation(&desktop, Harness::ClaudeCode, &there, 10_000);
+    // Both machines are on one disk, where the laptop's own checkout could be found too.
+    let cwd = ["--cwd", there.path().to_str().expect("a scratch path is text")];
     laptop.up();
     desktop.up();
     laptop.pair(&desktop);
 
     let resume = |round| {
         for number in (0..case.files).step_by(case.files / case.changed) {
-            here.write(&path(number), format!("// Round {round} changed file {number}.\n"));
+            here.write(
+                &project::file(number),
+                format!("// Round {round} changed file {number}.\n"),
+            );
         }
         let bytes = case.megabytes * 1_000_000;
         let mut transcript = generator.conversation(&laptop, Harness::ClaudeCode, &here, bytes);
@@ -62,8 +59,8 @@ fn resumes(case: &Case) -> Samples<Duration> {
         desktop.sync();
         flush_disks();
 
-        let (time, resumed) = timed(|| desktop.resume(&transcript.session_id, &[]));
-        assert_eq!(resumed.code, "in-place");
+        let (time, resumed) = timed(|| desktop.resume(&transcript.session_id, &cwd));
+        assert_eq!((&*resumed.code, &*resumed.cwd), ("in-place", there.path()));
         assert_eq!(there.state(), here.state());
         time
     };

@@ -6,6 +6,7 @@ mod idle;
 mod import;
 mod list_and_search;
 mod live_append;
+mod snapshot;
 mod start;
 mod wire;
 
@@ -24,6 +25,7 @@ pub const ALL: &[Row] = &[
     Row { name: "live-append", has_peers: true, run: live_append::run },
     Row { name: "wire", has_peers: true, run: wire::run },
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
+    Row { name: "snapshot", has_peers: true, run: snapshot::run },
     Row { name: "import", has_peers: false, run: import::run },
     Row { name: "first-sync", has_peers: false, run: first_sync::run },
     Row { name: "idle", has_peers: false, run: idle::run },
