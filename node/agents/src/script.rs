@@ -62,7 +62,11 @@ impl Script {
         }
         let fitted = window.finish();
         let mut steps = fitted.steps;
-        steps.push((None, Step::Assistant(closing)));
+        // A terminal may fold all but the last message of a turn.
+        match steps.last_mut() {
+            Some((_, Step::Assistant(reply))) => reply.extend(["\n\n", &closing]),
+            _ => steps.push((None, Step::Assistant(closing))),
+        }
         let summarised =
             if fitted.summarised { ", in favour of the agent's own summary" } else { "" };
         let left_out = [

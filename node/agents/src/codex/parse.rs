@@ -25,6 +25,11 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
             response_item(payload, ordinal.exists(), out);
             true
         }
+        // Codex has no record for a title, so pan puts that of a converted conversation here.
+        "session_meta" => {
+            out.title(payload.get("pan_title"), false);
+            true
+        }
         "compacted" => {
             let message = payload.get("message").text();
             let preamble = message.starts_with("Another language model started");

@@ -52,6 +52,7 @@ pub fn stage(
         "id": id, "session_id": id, "timestamp": format!("{now:.3}"), "cwd": cwd.to_string_lossy(),
         "originator": "pan", "cli_version": VERSION, "source": "cli", "history_mode": "paginated",
         "model_provider": Config::read(&codex.installation.home).provider(),
+        "pan_title": script.title,
     });
     rollout.add("session_meta", &meta);
     for (index, (at, step)) in script.steps.iter().enumerate() {
@@ -75,10 +76,6 @@ pub fn stage(
         }
     }
     rollout.end_turn();
-    rollout.add(
-        "event_msg",
-        &json!({"type": "thread_name_updated", "thread_id": id, "thread_name": script.title}),
-    );
     let name = Name { time: Offset::UTC.to_datetime(now), thread, revert: None };
     staging::fresh(&id, codex.rollouts.sessions.join(name.path()), &rollout.text, staging)
 }

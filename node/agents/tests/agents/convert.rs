@@ -60,7 +60,7 @@ fn a_written_session_reads_back_as_the_same_steps() {
             "{harness}"
         );
         assert_eq!(lines.iter().filter(|line| line.turn == Some(Turn::End)).count(), 2);
-        assert_eq!(lines.last().unwrap().title.as_ref().unwrap().text, "Soup");
+        assert_eq!(lines.iter().find_map(|line| line.title.as_ref()).unwrap().text, "Soup");
     }
 }
 

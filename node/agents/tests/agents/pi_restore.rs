@@ -112,3 +112,31 @@ fn a_note_joins_the_persons_own_addition_to_the_system_prompt() {
         ["pi", "--session", &path, flag, &own, flag, "Mind it."]
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a3_while_a_pi_of_this_home_runs_no_local_file_is_replaced() {
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+    use std::time::{Duration, SystemTime};
+
+    let (machine, other) = (Machine::new(Pi), Machine::new(Pi));
+    let saved = Saved::new(header(X, "/old"));
+    other.restore(&saved);
+    let cwd = machine.folder.path().canonicalize().unwrap().display().to_string();
+    let path = machine.write(&filed(&format!("-{}--", cwd.replace('/', "-"))), header(X, &cwd));
+    let touch = |time| std::fs::File::open(&path).unwrap().set_modified(time).unwrap();
+    let mut pi = Command::new("sh");
+    pi.arg0("pi").args(["-c", "echo; read -r _"]).env_clear().env("HOME", format!("{cwd}/home"));
+    let mut pi = pi.current_dir(&cwd).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(pi.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+
+    touch(SystemTime::UNIX_EPOCH);
+    assert!(machine.agent.open_sessions().is_empty());
+    touch(SystemTime::now() + Duration::from_secs(60));
+    assert_eq!(machine.agent.open_sessions(), [(X.into(), None)].into());
+    assert!(machine.restore(&saved).notes.contains("may still have"));
+    assert_eq!(other.restore(&saved).id, X);
+    pi.wait().unwrap();
+    assert!(machine.agent.open_sessions().is_empty());
+}

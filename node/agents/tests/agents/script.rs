@@ -181,5 +181,5 @@ fn s3_times_never_fall_nor_lie_ahead() {
     let steps = Script::new(Harness::Pi, "", items, 10_000).steps;
     assert!(matches!(steps[0].1, Step::User(_)));
     assert_eq!(steps[0].0.to_string(), "2020-01-02T00:00:00Z");
-    assert!(steps.is_sorted_by_key(|(at, _)| *at) && steps[5].0 <= Timestamp::now());
+    assert!(steps.is_sorted_by_key(|(at, _)| *at) && steps[4].0 <= Timestamp::now());
 }
