@@ -2,6 +2,9 @@
 
 use serde_json::value::RawValue;
 
+/// What a timeline says in place of damage.
+pub const DAMAGED: &str = "A damaged record cannot be shown. Its bytes are kept.";
+
 /// A stretch of a damaged line.
 #[derive(Debug, PartialEq)]
 pub enum Piece<'a> {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 use pan_model::{Content, Harness};
 
-use crate::damage::{Piece, pieces};
+use crate::damage::{DAMAGED, Piece, pieces};
 use crate::reading::Reading;
 use crate::{claude, codex, opencode, pi};
 
@@ -81,7 +81,7 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
             match piece {
                 Piece::Record(text) => _ = record(text, &mut reading),
                 Piece::Damage => {
-                    reading.fail("A damaged record cannot be shown. Its bytes are kept.");
+                    reading.fail(DAMAGED);
                     reading.parsed.substance = true;
                 }
             }

@@ -71,6 +71,10 @@ impl Changes<'_> {
         if !rows.is_database && messages.iter().all(|key| self.memory.rows.contains_key(key)) {
             return Ok(());
         }
+        // An undo removes its messages one by one, and then this mark.
+        if rows.is_database && rows.is_undoing() {
+            return Ok(());
+        }
         let parts = rows.messages.iter().flat_map(keyed_parts).map(|(key, _)| key);
         let present: HashSet<_> = parts.chain(messages).collect();
         let is_gone = |key: &Key, entry: &Entry| !entry.awaited && !present.contains(key);

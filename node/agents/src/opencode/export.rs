@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::config::Model;
 use super::fold::{Folded, Message, Row};
 use super::ids;
-use super::memory::{Entry, Memory, Shown, content_digest, message_key};
+use super::memory::{Entry, Memory, Shown, content_digest, message_key, part_key};
 use super::object::{Object, list};
 use super::parse::{is_typed, prompt_in_summary};
 use crate::json::Json;
@@ -269,7 +269,7 @@ fn stand_in(message: &Message) -> Option<Row> {
     let text = prompt_in_summary(message.row.json()).filter(|_| message.parts.is_empty())?;
     let id = ids::stem(&message.row.id).to_owned();
     message.is_prompt.then(|| Row {
-        key: super::memory::part_key(&id, &id),
+        key: part_key(&id, &id),
         id,
         data: json!({ "type": "text", "text": text }).to_string(),
         ..Row::default()

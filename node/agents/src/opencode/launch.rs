@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::store::{Snapshot, steadily};
 use super::{OpenCode, ids};
-use crate::json::Json;
 use crate::{Error, Launch};
 
 /// No flag is needed for permissions: an imported session has none, so this machine's settings apply.
@@ -40,7 +39,7 @@ fn add_note(opencode: &OpenCode, id: &str, cwd: &Path, note: &str) -> Result<(),
 
 /// Of a session that is there, an import reads nothing but the id.
 fn export(rows: &Snapshot<'_>, id: &str, note: &str) -> io::Result<Value> {
-    if Json::parse(&rows.session).is_some_and(|session| session.get("revert").exists()) {
+    if rows.is_undoing() {
         return Err(io::Error::other(
             "the next prompt would remove it with the messages that were undone",
         ));

@@ -6,11 +6,10 @@ use pan_model::{Content, Kind};
 use super::memory::Shown;
 use super::tools;
 use crate::Turn;
+use crate::damage::DAMAGED;
 use crate::json::Json;
 use crate::reading::{Picture, Reading};
 use crate::text::append;
-
-const DAMAGED: &str = "A damaged record cannot be shown. Its bytes are kept.";
 
 /// Reads one line; `None`, with nothing noted, if it is not exactly one record.
 pub fn read(line: &str, out: &mut Reading) -> Option<()> {

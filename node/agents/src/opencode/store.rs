@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
+use crate::json::Json;
+
 const PAUSE: Duration = Duration::from_millis(5);
 const ATTEMPTS: u32 = 200;
 
@@ -31,6 +33,13 @@ pub struct Snapshot<'a> {
     pub is_database: bool,
     /// Reads the content at a row's `place`.
     pub content: &'a dyn Fn(Place) -> io::Result<String>,
+}
+
+impl Snapshot<'_> {
+    /// Whether messages are marked as undone, for the next prompt to remove.
+    pub fn is_undoing(&self) -> bool {
+        Json::parse(&self.session).is_some_and(|session| session.get("revert").exists())
+    }
 }
 
 pub struct Message {

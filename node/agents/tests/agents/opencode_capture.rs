@@ -94,6 +94,10 @@ fn commands_compactions_errors_and_undoing_show() {
     ]);
     assert_eq!(shown[shown.len() - 2].turn, Some(Turn::End));
 
+    store.sql("UPDATE session SET revert = '{}'; DELETE FROM message WHERE id = 'msg_c1'");
+    store.sql("UPDATE event_sequence SET seq = seq + 1");
+    store.newly_shows(&[]);
+    store.sql("UPDATE session SET revert = NULL");
     store.sql("DELETE FROM message WHERE id > 'msg_c'; DELETE FROM part WHERE id > 'prt_c'");
     store.prompt("d", "stay");
     store.newly_shows(&[(Notice, "Some of the messages above were undone."), (User, "stay")]);
