@@ -93,7 +93,7 @@ impl Shared {
         };
         let warning = format!(
             "{who} has a clone: two nodes run with copies of its key. The work of both is kept, \
-             but they count as one machine until one of them gets a new identity."
+             but they count as one machine until `pan vault new-identity NAME` is run on one."
         );
         self.warn(Topic::Clone(machine), Some(warning));
     }

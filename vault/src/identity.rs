@@ -38,7 +38,7 @@ impl Identity {
         Self { signing: SigningKey::from_bytes(&seed), unwrapping: age::pq::Identity::generate() }
     }
 
-    /// Writes the keys to a new file at `path`.
+    /// Puts the keys at `path`, in place of any that are there.
     pub fn saved(self, path: &Path) -> Result<Self> {
         self.write(path).map_err(Error::at(path))?;
         Ok(self)
@@ -76,7 +76,7 @@ impl Identity {
         let seed = Zeroizing::new(HEXLOWER.encode(self.signing.as_bytes()));
         writeln!(file, "{SIGNING}{}\n{}", *seed, self.unwrapping.to_string().expose_secret())?;
         file.as_file().sync_all()?;
-        file.persist_noclobber(path)?;
+        file.persist(path)?;
         fs::File::open(folder)?.sync_all()
     }
 }

@@ -13,8 +13,9 @@ pub struct Note {
     pub value: Vec<u8>,
 }
 
+/// An entry that no other machine has counts as this one's, though it was written under an earlier identity.
 pub(crate) const OFFERED: &str =
-    "NOT (machine = ?1 AND scope IN (SELECT scope FROM scopes WHERE withheld))";
+    "NOT ((machine = ?1 OR NOT shared) AND scope IN (SELECT scope FROM scopes WHERE withheld))";
 
 impl Vault {
     /// Sets whether this machine's own entries in a scope stay here. It holds for entries not yet written too.
@@ -47,7 +48,9 @@ impl Vault {
 
     /// Whether peers may know of an entry; ask again right before sending it or its objects.
     pub fn is_offered(&self, entry: &Summary) -> Result<bool> {
-        Ok(entry.machine != self.machine() || !self.is_withheld(entry.scope)?)
+        let sql = format!("SELECT 1 FROM entries WHERE seq = ?2 AND {OFFERED}");
+        Ok(!self.is_withheld(entry.scope)?
+            || self.store.lock().exists(&sql, params![self.machine(), entry.seq])?)
     }
 
     /// Records that another machine has these entries on disk.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rusqlite::params;
 
 use crate::roster::{Admit, Profile, Remove};
-use crate::{Change, Kind, MachineId, Result, Role, Roster, Scope, Vault};
+use crate::{Change, Identity, Kind, MachineId, Result, Role, Roster, Scope, Vault};
 
 impl Vault {
     /// The member list as it is now.
@@ -33,6 +33,44 @@ impl Vault {
     pub fn admit(&self, machine: MachineId, name: &str, role: Role) -> Result<()> {
         self.write_clear(Kind::ADMIT, Scope::ROSTER, &Admit { machine, role, name: name.into() })
             .map(drop)
+    }
+
+    /// Makes `successor` a full member with every key, so that this vault can next be opened as that machine.
+    pub fn hand_over(&self, successor: &Identity, name: &str) -> Result<()> {
+        // On starting, the copy gave the identity that it shared its own host name. The original gets its name back.
+        let mut profiles: Vec<Profile> = Vec::new();
+        for entry in self
+            .in_scope(Scope::ROSTER)?
+            .iter()
+            .filter(|e| (e.machine, e.kind) == (self.machine(), Kind::PROFILE))
+        {
+            profiles.extend(self.entry(entry.id)?.clear());
+        }
+        if let Some(before) = profiles
+            .iter()
+            .filter(|profile| profile.name != name)
+            .max_by_key(|profile| profile.count)
+        {
+            self.introduce(&before.name, Role::Full)?;
+        }
+        self.admit(successor.machine(), name, Role::Full)?;
+        let recipient = Some(successor.unwrapping.to_public().to_string());
+        let admit = Admit {
+            machine: self.machine(),
+            role: Role::Full,
+            name: self.roster().name(self.machine()),
+        };
+        for unsigned in [
+            self.clear(
+                Kind::PROFILE,
+                Scope::ROSTER,
+                &Profile { count: 0, name: name.into(), recipient },
+            ),
+            self.clear(Kind::ADMIT, Scope::ROSTER, &admit),
+        ] {
+            self.insert(&unsigned.sign(successor)?)?;
+        }
+        self.flush()
     }
 
     /// Puts a machine out, accepting those of its entries that are in effect here.

@@ -204,6 +204,12 @@ impl Vault {
         Ok(())
     }
 
+    /// Flushes, and folds the log into the database so that the next start need not read it.
+    pub fn close(&self) -> Result<()> {
+        self.flush()?;
+        Ok(self.store.lock().db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
     /// Gives back the memory that caches hold.
     pub fn shrink(&self) -> Result<()> {
         Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
@@ -238,11 +244,12 @@ impl Vault {
         scope: Scope,
         body: &impl serde::Serialize,
     ) -> Result<Summary> {
+        self.write(self.clear(kind, scope, body), &[])
+    }
+
+    pub(crate) fn clear(&self, kind: Kind, scope: Scope, body: &impl serde::Serialize) -> Unsigned {
         let (cover, body) = (self.next_number(scope), to_cbor(body));
-        self.write(
-            Unsigned { kind, scope, at: 0, objects: Vec::new(), cover, epoch: None, body },
-            &[],
-        )
+        Unsigned { kind, scope, at: 0, objects: Vec::new(), cover, epoch: None, body }
     }
 
     pub(crate) fn tell(&self, change: &Change) {

@@ -116,6 +116,11 @@ pub enum Vault {
         #[arg(long, value_name = "DIR")]
         to: PathBuf,
     },
+    /// Make a copied pan home a machine of its own, still paired
+    NewIdentity {
+        /// Its name from now on
+        name: String,
+    },
     /// Verify every entry and object, and repair from peers
     Check,
     /// List or change the ignored files, such as .env, that travel with this folder's project

@@ -21,6 +21,8 @@ use crate::{
     Flags, Home, capture, code, indexer, place, presence, requests, sharing, socket, status,
 };
 
+pub(crate) const KEY_FILE: &str = "machine.key";
+
 /// Everything that a running node shares among its threads.
 pub(crate) struct Node {
     pub home: Home,
@@ -114,7 +116,7 @@ impl Node {
     }
 
     fn open(home: &Home, config: &Config, last_port: u16, url: String) -> Result<Arc<Self>> {
-        let identity = Identity::load_or_create(&home.join("machine.key"))?;
+        let identity = Identity::load_or_create(&home.join(KEY_FILE))?;
         let vault = Arc::new(Vault::open(&home.join("vault"), identity, rand::random())?);
         let index = Index::open(&home.join("index.db"), vault.clone())?;
         let sharing = sharing::Sharing::load(home)?;

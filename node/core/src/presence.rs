@@ -11,12 +11,15 @@ use pan_vault::MachineId;
 use parking_lot::Mutex;
 
 use crate::error::Result;
-use crate::node::Node;
+use crate::node::{Node, now};
 use crate::requests::json;
 use crate::upkeep::Chore;
 
 /// An agent that is killed leaves no sign, so open sessions are looked at this often.
 const RECHECK: Duration = Duration::from_secs(15);
+
+/// In milliseconds.
+const JUST_NOW: i64 = 60_000;
 
 type States = BTreeMap<ConversationId, State>;
 
@@ -53,10 +56,13 @@ impl Presence {
 }
 
 impl Node {
-    /// Has the sessions looked at again if a changed conversation is open here.
+    /// Has the sessions looked at again if a changed conversation is open here, or may be.
     pub fn follow_presence(&self, row: &Row) {
         if self.presence.open.lock().contains(&row.owner.record.id) {
             self.schedule(Chore::Presence);
+        } else if row.owner.machine == self.vault.machine() && row.updated_at > now() - JUST_NOW {
+            // Some agents give no sign of starting but the lines that they write.
+            self.chores.within(Duration::from_secs(1), Chore::Presence);
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::Path;
 use pan_model::api::{Excluded, Exclusion, Failure};
 use pan_model::{Checkout, ConversationId, Session};
 use pan_vault::Scope;
-use parking_lot::{RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
@@ -22,8 +22,8 @@ const FILE: &str = "exclusions.json";
 
 pub struct Sharing(RwLock<Rules>);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Rules(BTreeSet<Rule>);
+/// Judging can add a rule, but only one that covers nothing new.
+pub struct Rules(Mutex<BTreeSet<Rule>>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,12 +37,12 @@ enum Rule {
 impl Sharing {
     pub fn load(home: &Home) -> Result<Self> {
         let rules =
-            home.read(FILE)?.map_or(Ok(Rules::default()), |text| serde_json::from_str(&text));
+            home.read(FILE)?.map_or(Ok(BTreeSet::new()), |text| serde_json::from_str(&text));
         let unreadable = |error| {
             Failure::new(format!("Cannot read {}: {error}.", home.join(FILE).display()))
                 .hint("Correct it, or delete it and exclude those projects again.")
         };
-        Ok(Self(rules.map_err(unreadable)?.into()))
+        Ok(Self(Rules(rules.map_err(unreadable)?.into()).into()))
     }
 
     /// The rules, which cannot change while this is held. Hold it from judging an entry until it is written.
@@ -77,12 +77,13 @@ impl Rules {
         // A session that has not said where it works might be in any excluded place.
         let unplaced =
             |rule: &Rule| session.cwd.is_none() && !matches!(rule, Rule::Conversation(_));
-        self.0.iter().any(|rule| rule.names(scope, session) || unplaced(rule))
+        self.0.lock().iter().any(|rule| rule.names(scope, session) || unplaced(rule))
     }
 
     /// A snapshot holds the whole checkout, so one excluded folder within keeps it all here.
     fn reach_into(&self, root: &Path) -> bool {
         self.0
+            .lock()
             .iter()
             .any(|rule| matches!(rule, Rule::Path(folder) if Path::new(folder).starts_with(root)))
     }
@@ -91,7 +92,7 @@ impl Rules {
 impl Node {
     /// Withholds a scope if the rules cover a session that is about to write to it.
     pub fn judge_session(&self, rules: &Rules, scope: Scope, session: &Session) -> Result<()> {
-        if rules.0.is_empty() {
+        if rules.0.lock().is_empty() {
             return Ok(());
         }
         let mut sessions = vec![session.clone()];
@@ -128,30 +129,16 @@ impl Node {
                 Rule::Conversation(ConversationId::root(self.find(&id)?.row.scope.0))
             }
         };
-        let mut rules = self.sharing.0.write();
-        let mut changed = rules.clone();
-        if excluded {
-            changed.0.insert(rule.clone());
-            // A project's key changes with its remote, so its checkouts are excluded by folder as well.
-            if let Rule::Project(key) = &rule {
-                let checkouts = self
-                    .index
-                    .read(|view| view.local_sessions(Some(key)))?
-                    .into_iter()
-                    .flat_map(|(_, session)| session.checkouts);
-                changed.0.extend(
-                    checkouts
-                        .filter(|checkout| checkout.project.key == *key)
-                        .map(|checkout| Rule::Path(checkout.main_root)),
-                );
+        let rules = self.sharing.0.write();
+        self.change_rules(&rules, |all| {
+            if excluded {
+                all.insert(rule.clone());
+            } else {
+                let same: Vec<_> =
+                    all.iter().filter(|other| self.are_the_same(other, &rule)).cloned().collect();
+                all.retain(|other| !same.iter().any(|same| self.are_the_same(other, same)));
             }
-        } else {
-            let same: Vec<_> =
-                changed.0.iter().filter(|other| self.are_the_same(other, &rule)).cloned().collect();
-            changed.0.retain(|other| !same.iter().any(|same| self.are_the_same(other, same)));
-        }
-        self.home.write(FILE, &crate::requests::json(&changed))?;
-        *rules = changed;
+        })?;
         let rules = parking_lot::RwLockWriteGuard::downgrade(rules);
 
         self.indexer.settle();
@@ -176,6 +163,28 @@ impl Node {
         Ok(outcome)
     }
 
+    fn change_rules(&self, rules: &Rules, change: impl FnOnce(&mut BTreeSet<Rule>)) -> Result<()> {
+        let mut rules = rules.0.lock();
+        let mut changed = rules.clone();
+        change(&mut changed);
+        if changed != *rules {
+            self.home.write(FILE, &crate::requests::json(&changed))?;
+            *rules = changed;
+        }
+        Ok(())
+    }
+
+    /// A project's key changes with its remote, so each checkout of an excluded one is excluded by its folder too.
+    fn pin_checkouts(&self, rules: &Rules, session: &Session) -> Result<()> {
+        self.change_rules(rules, |all| {
+            for checkout in &session.checkouts {
+                if all.contains(&Rule::Project(checkout.project.key.clone())) {
+                    all.insert(Rule::Path(checkout.main_root.clone()));
+                }
+            }
+        })
+    }
+
     fn judge_all(&self, rules: &Rules, scopes: &BTreeMap<Scope, Vec<Session>>) -> Result<()> {
         // A fork follows its parent, so this goes round until nothing moves.
         let mut moved = true;
@@ -198,6 +207,7 @@ impl Node {
     fn is_covered(&self, rules: &Rules, scope: Scope, sessions: &[Session]) -> Result<bool> {
         let is_placed = sessions.iter().any(|session| session.cwd.is_some());
         for session in sessions.iter().filter(|session| session.cwd.is_some() == is_placed) {
+            self.pin_checkouts(rules, session)?;
             let parent = session
                 .parent
                 .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?;
@@ -234,7 +244,7 @@ impl Node {
         }
         let rule = Rule::Path(path.into());
         let sessions = self.index.read(|view| view.local_sessions(None))?;
-        if self.sharing.rules().0.contains(&rule)
+        if self.sharing.rules().0.lock().contains(&rule)
             || sessions.iter().any(|(scope, session)| rule.names(*scope, session))
         {
             return Ok(path.into());

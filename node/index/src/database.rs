@@ -73,6 +73,14 @@ impl Index {
         result
     }
 
+    /// Folds the log into the database so that the next start need not read it, unless the index is in use.
+    pub fn close(&self) -> Result<()> {
+        let fold = |db: &Connection| {
+            db.execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+        };
+        Ok(self.writer.try_lock().map_or(Ok(()), |db| fold(&db))?)
+    }
+
     /// Gives back the memory that caches hold.
     pub fn shrink(&self) -> Result<()> {
         let mut readers = self.readers.lock();

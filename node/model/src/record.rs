@@ -66,7 +66,7 @@ pub struct Session {
     pub harness: Harness,
     /// The agent's own id for it.
     pub id: String,
-    /// The transcript's path below the agent's folder, with `/` between names.
+    /// The transcript's path below the agent's folder, or its whole path if it is elsewhere.
     pub path: String,
     /// The folder that the agent works in, where the transcript names one.
     pub cwd: Option<String>,

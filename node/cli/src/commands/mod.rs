@@ -41,6 +41,7 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Vault(Vault::Versions { id }) => listing::versions(client()?, id, json),
         Command::Vault(Vault::Resume(resume)) => resume::resume(client()?, resume, json),
         Command::Vault(Vault::Restore { id, to }) => vault::restore(client()?, id, &to, json),
+        Command::Vault(Vault::NewIdentity { name }) => node::new_identity(client()?, name, json),
         Command::Vault(Vault::Check) => vault::check(client()?, json),
         Command::Vault(Vault::Carry { patterns, remove }) => {
             vault::carry(client()?, patterns, remove, json)

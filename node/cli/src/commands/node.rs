@@ -1,4 +1,4 @@
-//! `up`, `down` and `status`.
+//! `up`, `down`, `status` and `vault new-identity`.
 
 use console::style;
 use pan_core::{Flags, Home};
@@ -54,6 +54,12 @@ pub fn down(home: &Home, json: bool) -> Result {
         line(if was_running { "Stopped." } else { "pan is not running here." })
     });
     Ok(())
+}
+
+pub fn new_identity(mut client: Client, name: String, json: bool) -> Result {
+    client.call::<()>(Request::NewIdentity { name })?;
+    daemon::wait_until_stopped(&client.home)?;
+    status(Client::start(&client.home)?, json)
 }
 
 pub fn status(mut client: Client, json: bool) -> Result {

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use pan_model::{Chain, Claim, Harness, Key, Position, TRANSCRIPT};
-use pan_vault::{Note, Scope};
+use pan_vault::{MachineId, Note, Scope};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -167,13 +167,13 @@ impl Cursor {
 
 impl Node {
     pub fn cursor(&self, path: &Path) -> Result<Option<(Scope, Cursor)>> {
-        let note = self.vault.note(self.vault.identity().digest(path.as_os_str().as_bytes()))?;
-        Ok(note.and_then(|note| Some((note.scope, decode(&note)?))))
+        let note = self.vault.note(key_of(path))?;
+        Ok(note.and_then(|note| Some((note.scope, self.decode(&note)?))))
     }
 
     /// The cursors of every file that this machine has had of a conversation.
     pub fn cursors(&self, scope: Scope) -> Result<Vec<Cursor>> {
-        Ok(self.vault.notes(scope)?.iter().filter_map(decode).collect())
+        Ok(self.vault.notes(scope)?.iter().filter_map(|note| self.decode(note)).collect())
     }
 
     /// The cursor of the transcript that this machine last wrote to in a conversation.
@@ -187,9 +187,9 @@ impl Node {
 
     pub fn cursor_note(&self, path: &Path, scope: Scope, cursor: &Cursor) -> Note {
         let mut value = Vec::new();
-        ciborium::into_writer(cursor, &mut value)
+        ciborium::into_writer(&(self.vault.machine(), cursor), &mut value)
             .expect("a cursor is plain data, and a Vec takes any write");
-        Note { key: self.vault.identity().digest(path.as_os_str().as_bytes()), scope, value }
+        Note { key: key_of(path), scope, value }
     }
 
     /// The conversation that a native session adds to: the one that a restore tied it to, else its own.
@@ -202,8 +202,18 @@ impl Node {
     pub fn binding_note(&self, harness: Harness, session_id: &str, scope: Scope) -> Note {
         Note { key: pan_model::conversation_scope(harness, session_id), scope, value: Vec::new() }
     }
+
+    /// A machine that has taken a new identity goes on from its cursors, in sessions of its own.
+    fn decode(&self, note: &Note) -> Option<Cursor> {
+        let (machine, cursor): (MachineId, Cursor) = ciborium::from_reader(&note.value[..]).ok()?;
+        Some(Cursor {
+            session: cursor.session.filter(|_| machine == self.vault.machine()),
+            ..cursor
+        })
+    }
 }
 
-fn decode(note: &Note) -> Option<Cursor> {
-    ciborium::from_reader(&note.value[..]).ok()
+fn key_of(path: &Path) -> [u8; 16] {
+    let hash = blake3::derive_key("pan cursor", path.as_os_str().as_bytes());
+    std::array::from_fn(|at| hash[at])
 }

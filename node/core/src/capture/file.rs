@@ -122,7 +122,7 @@ impl Node {
             key: Key(i64::from(rand::random::<u32>())),
             harness: agent.harness(),
             id,
-            path: transcript.strip_prefix(agent.home()).map(text).unwrap_or_default(),
+            path: text(transcript.strip_prefix(agent.home()).unwrap_or(transcript)),
             cwd: cwd.map(text),
             home: text(self.home.user()),
             project: place.project,

@@ -149,7 +149,8 @@ impl Node {
         row.owner.machine == self.vault.machine() && row.updated_at >= now() - ACTIVE
     }
 
-    fn active(&self) -> Result<Vec<Row>> {
+    /// This machine's conversations whose checkouts are followed.
+    pub fn active(&self) -> Result<Vec<Row>> {
         let mut rows = self.index.read(|view| view.updated_since(now() - ACTIVE))?;
         rows.retain(|row| self.is_active(row));
         Ok(rows)

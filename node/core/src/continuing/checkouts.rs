@@ -29,11 +29,7 @@ impl Node {
         };
         let mut folders: Vec<_> =
             roots(true).chain(near.map(PathBuf::from)).chain(roots(false)).collect();
-        folders.extend(
-            self.matching_folder(session, &theirs.main_root)
-                .into_iter()
-                .chain([theirs.main_root.clone().into()]),
-        );
+        folders.extend(self.matching_folder(session, &theirs.main_root));
         let (mut asked, mut seen) = (HashSet::new(), HashSet::new());
         let found = folders
             .iter()
@@ -49,6 +45,10 @@ impl Node {
                     .into_iter()
                     .filter(|found| seen.insert(found.root.clone())),
             );
+        }
+        // The same path outside the home folder may be a shared disk, and so the other machine's own checkout.
+        if !candidates.iter().any(by_key) && below(&theirs.main_root, &session.home).is_none() {
+            candidates.extend(self.checkout_at(theirs.main_root.as_ref()));
         }
         let is_known_by_key = candidates.iter().any(by_key);
         candidates.retain(|checkout| {

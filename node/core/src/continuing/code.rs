@@ -58,7 +58,7 @@ impl Node {
             .map(|theirs| Repository::new(self, subject, theirs))
             .collect::<Result<Vec<_>>>()?;
         match &repositories[..] {
-            [] => planner.plain_folder(),
+            [] => planner.plain_folder()?,
             [only] if only.theirs.folder.is_empty() => planner.one(only)?,
             several => planner.several(several)?,
         }
@@ -78,15 +78,21 @@ impl Node {
 }
 
 impl Planner<'_> {
-    fn plain_folder(&mut self) {
-        let session = &self.subject.from.record;
-        let same =
-            session.cwd.as_ref().map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
-        self.plan.folder = self
-            .chosen
-            .clone()
-            .or_else(|| self.node.matching_folder(session, session.cwd.as_ref()?))
-            .or(same);
+    fn plain_folder(&mut self) -> Result<()> {
+        let Self { node, subject, .. } = *self;
+        let session = &subject.from.record;
+        let existing = |cwd: &Option<String>| {
+            cwd.as_ref().map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir())
+        };
+        let sessions = node.index.read(|view| view.sessions(subject.row.scope))?;
+        let was_here = sessions
+            .iter()
+            .rev()
+            .filter(|known| known.machine == node.vault.machine())
+            .find_map(|known| existing(&known.record.cwd));
+        let matching = || node.matching_folder(session, session.cwd.as_ref()?);
+        self.plan.folder =
+            self.chosen.clone().or(was_here).or_else(matching).or_else(|| existing(&session.cwd));
         match &self.plan.folder {
             Some(folder) if !folder.is_dir() => {
                 self.plan.notes.push(format!("{} is new here, and starts empty.", folder.display()))
@@ -94,6 +100,7 @@ impl Planner<'_> {
             Some(_) => {}
             None => self.plan.question = Some(Question::Folder { was: session.cwd.clone() }),
         }
+        Ok(())
     }
 
     fn one(&mut self, repository: &Repository<'_>) -> Result<()> {
@@ -129,7 +136,7 @@ impl Planner<'_> {
                 );
                 self.plan.question = Some(Question::WithoutCode { reason });
             }
-            None => self.plain_folder(),
+            None => self.plain_folder()?,
         }
         Ok(())
     }
@@ -299,13 +306,6 @@ impl CodePlan {
         } else {
             Some(within(self.steps.first()?.1.root()?, folder))
         }
-    }
-
-    /// The checkout that a new worktree would be like.
-    pub fn checkout(&self) -> Option<PathBuf> {
-        self.steps.iter().find_map(|(_, step)| {
-            if let Step::Restore(plan) = step { Some(plan.checkout.root.clone()) } else { None }
-        })
     }
 
     pub fn outcome(&self) -> CodeOutcome {

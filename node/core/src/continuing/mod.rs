@@ -14,7 +14,8 @@ use std::collections::BTreeSet;
 use pan_agents::Agent;
 use pan_index::Row;
 use pan_model::api::{
-    ContinueOptions, ContinuePlan, Continued, Failure, OnDrift, Question, Request, Saved, State,
+    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Failure, OnDrift, Question, Request,
+    Saved, State,
 };
 use pan_vault::Scope;
 
@@ -81,9 +82,11 @@ impl Node {
         notes.extend(
             script.into_iter().flat_map(|script| script.left_out).chain(code.notes.iter().cloned()),
         );
-        if let Some(folder) = cwd.clone().or_else(|| code.checkout()).filter(|_| missing.is_none())
+        // A project's own servers and skills may come with the code, so where code moves this waits until it has.
+        if let Some(cwd) =
+            cwd.as_ref().filter(|_| missing.is_none() && code.outcome() >= CodeOutcome::Unchanged)
         {
-            notes.extend(agent.lacks(subject.surroundings(self)?, &folder));
+            notes.extend(agent.lacks(subject.surroundings(self)?, cwd));
         }
         let claim = if subject.is_fork { FORK.into() } else { subject.generation.to_string() };
         Ok(ContinuePlan {
@@ -135,6 +138,9 @@ impl Node {
         let paused = self.pause_snapshots();
         let (cwd, code, mut notes) = plan.apply(self)?;
         drop(paused);
+        if code < CodeOutcome::Unchanged {
+            notes.extend(agent.lacks(subject.surroundings(self)?, &cwd));
+        }
 
         let session::Restored { id, session_id, notes: more } =
             self.restore_session(agent, &subject, script.as_ref(), &cwd)?;

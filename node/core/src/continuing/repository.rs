@@ -75,16 +75,29 @@ impl<'a> Repository<'a> {
         let Self { node, subject, .. } = *self;
         let mut earlier = Vec::new();
         node.index.read(|view| {
-            // A fork leaves the conversation's own uncommitted work where it is.
-            for checkpoint in view
-                .checkpoints(subject.row.scope)?
+            let states = |scope| {
+                let mut states = Vec::new();
+                for checkpoint in view
+                    .checkpoints(scope)?
+                    .iter()
+                    .filter(|checkpoint| checkpoint.folder == self.theirs.folder)
+                {
+                    let stored = view.snapshot(Scope(checkpoint.code), checkpoint.snapshot)?;
+                    states.extend(stored.and_then(|stored| state_of(&stored).ok()));
+                }
+                Ok::<_, Error>(states)
+            };
+            // A fork and its parent leave each other's uncommitted work where it is.
+            if !subject.is_earlier {
+                earlier = states(subject.row.scope)?;
+            }
+            for fork in node
+                .active()?
                 .iter()
-                .filter(|c| c.folder == self.theirs.folder && !subject.is_earlier)
+                .filter(|row| row.parent == Some(subject.row.id) && row.scope != subject.row.scope)
             {
-                earlier.extend(
-                    view.snapshot(Scope(checkpoint.code), checkpoint.snapshot)?
-                        .and_then(|stored| state_of(&stored).ok()),
-                );
+                let theirs: Vec<_> = states(fork.scope)?.iter().map(Snapshot::id).collect();
+                earlier.retain(|state| !theirs.contains(&state.id()));
             }
             for id in node.presence.running_on(node.vault.machine()) {
                 let checkouts =

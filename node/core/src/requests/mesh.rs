@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pan_model::api::{Checked, Invitation, Peer, Status};
+use pan_vault::Identity;
 
+use crate::Flags;
 use crate::error::{Error, Result};
-use crate::node::Node;
+use crate::node::{KEY_FILE, Node};
 
 /// How long a stopping node tries to save and send.
 const LAST_CALL: Duration = Duration::from_secs(5);
@@ -23,6 +25,18 @@ impl Node {
 
     pub(super) fn join(&self, code: &str, peer: Option<&str>) -> Result<Peer> {
         Ok(self.peer(self.runtime.block_on(self.mesh.join(code, peer))?))
+    }
+
+    pub(super) fn new_identity(&self, name: String) -> Result<()> {
+        let flags = Flags { name: Some(name), ..Flags::default() };
+        let identity = Identity::from_seed(rand::random());
+        self.vault.hand_over(&identity, &flags.settle(&self.home)?.name)?;
+        // Peers must hear of the new key while the old one still opens their door.
+        self.save_and_send()?;
+        flags.remember(&self.home)?;
+        identity.saved(&self.home.join(KEY_FILE))?;
+        self.stop.notify_one();
+        Ok(())
     }
 
     pub(super) fn sync(&self) -> Result<Status> {
@@ -79,5 +93,6 @@ pub async fn wind_down(node: &Arc<Node>) -> Result<()> {
         tracing::warn!("{}", error.sentence());
     }
     node.mesh.close().await;
-    Ok(node.vault.flush()?)
+    node.vault.close()?;
+    Ok(node.index.close()?)
 }

@@ -125,6 +125,7 @@ impl Node {
             }
             Request::Invite {} => Reply::Invite(self.invite()),
             Request::Join { code, peer } => Reply::Join(self.join(&code, peer.as_deref())?),
+            Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
         })

@@ -79,6 +79,8 @@ requests! {
     Invite {} -> Invitation;
     /// Joins the machine that showed `code`, found by mDNS or at `peer`.
     Join { code: String, peer: Option<String> } -> Peer;
+    /// Gives a copied home keys and a name of its own, as a member beside the original, and stops the node.
+    NewIdentity { name: String } -> ();
     /// Saves everything now, and returns once each reachable peer and this machine have each other's data.
     Sync {} -> Status;
     /// Verifies every entry and object, and repairs from peers what it can.
