@@ -87,7 +87,10 @@ export class Reader {
     if (!edge) return this.#open({ at: "last" });
     const page = await this.#fetch({ at, item: edge.id });
     if (page.restarted) return this.#begin(page);
-    const { conversation, subagents, items, earlier, later } = page;
+    const { conversation, items, earlier, later } = page;
+    // An equal list keeps its identity, or every row would be drawn again for each new item.
+    const subagents =
+      page.subagents.join() === now.subagents.join() ? now.subagents : page.subagents;
     const same = { ...now, conversation, subagents };
     if (at === "before")
       return { ...same, items: items.concat(now.items), earlier, prepended: true };
