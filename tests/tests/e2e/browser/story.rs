@@ -1,6 +1,8 @@
 //! A conversation begun on one machine continues on the other, all through the dashboard.
 
-use pan_tests::{Generator, Harness, Machine, Remote};
+use std::fs;
+
+use pan_tests::{Checkout, Generator, GitState, Harness, Machine, Remote};
 
 use super::driver::{Browser, role, with};
 use super::{address_of, conversation};
@@ -35,6 +37,7 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
     on_desktop.push("Join with a code");
     on_desktop.sees(&format!("role=dialog >> {}", role("switch", "Share garden")));
     on_desktop.push("Next");
+    on_desktop.sees("label:has-text('Code') input:focus");
     on_desktop.enter(&role("textbox", "Address"), &laptop.status().listen.to_string());
     on_desktop.enter(&role("textbox", "Code"), "wrong");
     on_desktop.push("Join");
@@ -62,15 +65,16 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
     assert_eq!(desktop.list().len(), 14);
     assert!(desktop.list().iter().all(|row| row.session_id != diary.session_id));
 
-    laptop.kill();
+    let left = lose(&laptop, &there);
     on_laptop.sees(&with("output", "Reconnecting to laptop"));
     on_desktop.push("Continue here");
     on_desktop.sees(&with("dd", &here.path().to_string_lossy()));
-    on_desktop.sees(&with("dd", "1 commit, 1 staged file, 1 unstaged file, 1 untracked file"));
+    on_desktop
+        .sees(&with("dd", "1 unpushed commit, 1 staged file, 1 unstaged file, 1 untracked file"));
     on_desktop.audit();
     on_desktop.push("Continue");
     on_desktop.push("Copy command");
-    assert_eq!(here.state(), there.state());
+    assert_eq!(here.state(), left);
     on_desktop.sees(&role("button", "Copied"));
     let command = on_desktop.clipboard();
     assert_eq!(command, on_desktop.text("[role=dialog] .command code"));
@@ -95,6 +99,7 @@ fn continue_here_asks_before_it_clones_and_names_a_bad_folder() {
     laptop.pair(&desktop);
     let session = laptop.agent(Harness::Codex).prompt(&there, "RUN: echo new > note").session_id;
     laptop.sync();
+    let left = lose(&laptop, &there);
 
     let browser = Browser::start();
     let tab = browser.open(&address_of(&desktop, &session));
@@ -113,5 +118,13 @@ fn continue_here_asks_before_it_clones_and_names_a_bad_folder() {
     tab.push("Continue");
     tab.sees(&with("[role=dialog] code", "codex"));
     let id = desktop.conversation(&session).id;
-    assert_eq!(desktop.checkout(desktop.resume(&id, &[]).cwd).read("note"), "new\n");
+    assert_eq!(desktop.checkout(desktop.resume(&id, &[]).cwd).state(), left);
+}
+
+/// Kills a machine and removes its checkout, which the other could reach on their common disk.
+fn lose(machine: &Machine, checkout: &Checkout) -> GitState {
+    machine.kill();
+    let state = checkout.state();
+    fs::remove_dir_all(checkout).unwrap();
+    state
 }

@@ -162,6 +162,22 @@ fn a_message_is_found_bookmarked_and_returned_to() {
 }
 
 #[test]
+fn a_hit_opens_at_its_message_when_only_a_few_long_ones_follow() {
+    let laptop = Machine::new("laptop");
+    let long = "A paragraph.\n\n".repeat(60);
+    conversation(&laptop, 1, "shop", numbered(1..=40).chain([long.clone(), long]));
+    let url = laptop.up().url;
+    laptop.sync();
+
+    let browser = Browser::start();
+    let tab = browser.open(&url);
+    tab.enter("role=searchbox", "m40x");
+    tab.click(&with(".hit", "m40x"));
+    tab.sees(&role("button", "Latest"));
+    tab.sees(&message(40));
+}
+
+#[test]
 fn folded_work_opens_with_its_diff_its_whole_output_and_its_image() {
     let laptop = Machine::new("laptop");
     let (agent, folder) = (laptop.agent(Harness::ClaudeCode), laptop.folder("shop"));
@@ -188,7 +204,29 @@ fn folded_work_opens_with_its_diff_its_whole_output_and_its_image() {
     tab.click(&with("article.is-tool button", "Write"));
     tab.sees(&with(".diff .added", "+marzipan"));
     tab.click(&with("article.is-tool button", "Bash"));
-    assert!(!tab.text(&with("article.is-tool", "Bash")).contains("\n2500\n2501\n2502\n"));
+    let last_lines = with("article pre", "4999 5000");
+    tab.sees(&with("article pre", "1 2 3"));
+    assert_eq!(tab.count(&last_lines), 0);
     tab.push("Show all");
-    tab.sees(&with("article pre", "2500 2501 2502"));
+    tab.sees(&last_lines);
+}
+
+#[test]
+fn a_subagent_is_reached_from_its_call_and_from_the_header() {
+    let laptop = Machine::new("laptop");
+    let call = r#"TOOL: Agent {"description":"Look around","prompt":"Find the nougat"}"#;
+    let session = laptop.agent(Harness::ClaudeCode).prompt(laptop.folder("shop"), call).session_id;
+    laptop.up();
+    laptop.sync();
+    let its_prompt = "article :text-is('Find the nougat')";
+
+    let browser = Browser::start();
+    let tab = browser.open(&address_of(&laptop, &session));
+    tab.click(&format!("article.is-tool >> {}", role("link", "Open subagent")));
+    tab.sees(its_prompt);
+    tab.click(&role("link", "Back to the conversation"));
+    tab.gone(its_prompt);
+    tab.push("Subagents 1");
+    tab.click(&role("menuitem", "Find the nougat"));
+    tab.sees(its_prompt);
 }
