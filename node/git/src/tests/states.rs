@@ -232,6 +232,10 @@ fn line_endings_are_converted_for_clean_files_and_kept_for_changed_ones() {
         );
         b.follow(&a, &snapshot, Outcome::InPlace);
         assert_eq!(b.sh("cat *.txt *.bat"), a.sh("cat *.txt *.bat"));
+
+        // The rules apply also when they are not among the files that change.
+        b.follow(&a, &a.save(r"printf 'e\r\n' > src/e.bat; git add src"), Outcome::InPlace);
+        assert_eq!(b.sh("cat src/e.bat"), "e\r\n");
     });
 }
 
