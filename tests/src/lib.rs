@@ -23,7 +23,7 @@ pub use generator::{Generator, Transcript};
 pub use git::{Checkout, GitState, Remote};
 pub use home::{Home, append, files_under, write};
 pub use machine::Machine;
-pub use model::{Model, Request};
+pub use model::{Call, Model, Request};
 pub use namespace::Namespace;
 pub use process::{Lines, Output, Process, Run, is_alive};
 pub use relay::Relay;

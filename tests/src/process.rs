@@ -47,7 +47,7 @@ pub struct Process(Child);
 pub struct Lines {
     command: String,
     lines: Receiver<(Instant, String)>,
-    _process: Process,
+    process: Process,
 }
 
 /// Whether a process still runs. One that only waits to be reaped does not.
@@ -101,7 +101,7 @@ impl Run for Command {
             let mut printed = stdout.lines().map_while(Result::ok);
             printed.try_for_each(|line| sender.send((Instant::now(), line)))
         });
-        Lines { command: describe(self), lines, _process: process }
+        Lines { command: describe(self), lines, process }
     }
 }
 
@@ -161,6 +161,12 @@ impl Drop for Process {
 }
 
 impl Lines {
+    /// Writes a line to its stdin.
+    pub fn send(&mut self, line: &str) {
+        let stdin = self.process.0.stdin.as_mut().expect("stdin is piped");
+        writeln!(stdin, "{line}").expect("write to a child");
+    }
+
     /// Skips to the next line that contains `text`, and returns it with the time it was printed.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> (Instant, String) {

@@ -61,4 +61,8 @@ impl Cli for Pi {
     fn ready(&self) -> &'static str {
         "scripted"
     }
+
+    fn exit(&self) -> &'static str {
+        "/quit"
+    }
 }

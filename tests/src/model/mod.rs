@@ -3,6 +3,7 @@
 //! It records every request, and [`script`] picks each reply from the last thing the user wrote.
 
 mod anthropic;
+mod history;
 mod openai;
 mod script;
 
@@ -24,6 +25,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+pub use self::history::Call;
 use crate::runtime::{RUNTIME, Task};
 use crate::{Home, Lines, Run};
 
