@@ -184,7 +184,7 @@ impl Mesh {
         let shared = self.shared();
         for id in damaged {
             let may_be_known = move |vault: &Vault| match vault.summary(id)? {
-                Some(entry) => Ok(vault.is_offered(&entry)? || vault.was_sent(entry.scope)?),
+                Some(entry) => Ok(vault.offers(entry.id)? || vault.was_sent(entry.scope)?),
                 None => pan_vault::Result::Ok(false),
             };
             if !matches!(shared.with_vault(may_be_known).await, Some(Ok(true))) {

@@ -46,13 +46,6 @@ impl Vault {
         self.store.lock().summaries(OFFERED, [self.machine()])
     }
 
-    /// Whether peers may know of an entry; ask again right before sending it or its objects.
-    pub fn is_offered(&self, entry: &Summary) -> Result<bool> {
-        let sql = format!("SELECT 1 FROM entries WHERE seq = ?2 AND {OFFERED}");
-        Ok(!self.is_withheld(entry.scope)?
-            || self.store.lock().exists(&sql, params![self.machine(), entry.seq])?)
-    }
-
     /// Records that another machine has these entries on disk.
     pub fn mark_shared(&self, ids: impl IntoIterator<Item = EntryId>) -> Result<()> {
         let store = self.store.lock();

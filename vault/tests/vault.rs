@@ -308,7 +308,7 @@ fn a_withheld_scope_offers_only_what_others_wrote() {
     let (own, foreign) = (a.save(b"own"), b.save(b"foreign"));
     meet(&[&a, &b]);
     assert_eq!(b.summary(own.id).unwrap(), None);
-    assert!(a.is_offered(&foreign).unwrap() && a.unshared().unwrap().is_empty());
+    assert!(a.offers(foreign.id).unwrap() && a.unshared().unwrap().is_empty());
     a.withhold(SCOPE, false).unwrap();
     assert_eq!(a.unshared().unwrap(), [SCOPE]);
     a.mark_shared([own.id]).unwrap();

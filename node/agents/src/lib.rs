@@ -25,7 +25,7 @@ mod text;
 mod tool;
 
 pub use agent::{Agent, Environment, Error, Found, Launch, agents};
-pub use parsed::{Image, Parsed, Title, Turn, image, parse, subagent};
+pub use parsed::{Image, Parsed, Title, Turn, image, is_transcript, parse, subagent};
 pub use restore::{Placed, Restore, Source, Staged};
 pub use rows::{Log, Rows};
 pub use script::{Script, Step};

@@ -29,6 +29,11 @@ pub fn subagent(harness: Harness, name: &str) -> Option<String> {
     }
 }
 
+/// Whether a conversation's file is its own transcript or a subagent's, rather than a document.
+pub fn is_transcript(harness: Harness, name: &str) -> bool {
+    name == pan_model::TRANSCRIPT || subagent(harness, name).is_some()
+}
+
 /// The meaning of one line.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parsed {

@@ -1,7 +1,7 @@
 //! The node's parts, and starting and stopping them.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Once, OnceLock, Weak};
 
 use pan_agents::Agent;
 use pan_index::Index;
@@ -41,6 +41,8 @@ pub(crate) struct Node {
     pub chores: Agenda<Chore>,
     /// Held through a restore, so that two never interleave.
     pub restoring: Mutex<()>,
+    /// Whether the restores that the last run left half done have been finished.
+    pub recovered: Once,
     /// Held from reading a catalog until its change is indexed, since a feed's changes must be in sequence.
     pub editing: Mutex<()>,
     pub stop: Notify,
@@ -146,6 +148,7 @@ impl Node {
             news: Default::default(),
             chores: Agenda::default(),
             restoring: Mutex::default(),
+            recovered: Once::new(),
             editing: Mutex::default(),
             stop: Notify::new(),
             runtime: tokio::runtime::Handle::current(),

@@ -56,10 +56,20 @@ impl Node {
         }
         let mut peers: Vec<_> = roster.peers().map(|peer| self.peer(peer.id)).collect();
         peers.sort_by(|a, b| a.name.cmp(&b.name));
-        let unshared = self.vault.unshared()?;
-        let (conversations, unsent) = self
-            .index
-            .read(|view| Ok::<_, pan_index::Error>((view.count()?, view.count_in(&unshared)?)))?;
+        let mut unshared = self.vault.unshared()?;
+        let (conversations, unsent) = self.index.read(|view| {
+            // A conversation is not safe elsewhere until its code is.
+            for scope in unshared.clone() {
+                unshared.extend(
+                    view.users_of(scope)?
+                        .into_iter()
+                        .filter(|&user| !self.vault.is_withheld(user).unwrap_or(false)),
+                );
+            }
+            unshared.sort_unstable();
+            unshared.dedup();
+            Ok::<_, pan_index::Error>((view.count()?, view.count_in(&unshared)?))
+        })?;
         Ok(Status {
             machine: roster.name(self.vault.machine()),
             pid: std::process::id(),

@@ -108,9 +108,7 @@ impl View<'_> {
     fn attach(&self, save: &Waiting, open: Option<&mut ContentReader<'_>>) -> Result<bool> {
         let Some(session) = self.session(save.scope, save.session)? else { return Ok(false) };
         let (harness, generation) = (session.record.harness, session.record.generation());
-        let is_transcript =
-            save.name == TRANSCRIPT || pan_agents::subagent(harness, &save.name).is_some();
-        let harness = is_transcript.then_some(harness);
+        let harness = pan_agents::is_transcript(harness, &save.name).then_some(harness);
 
         let mut strands = self.strands(save.file)?;
         let builds_on = save.replaces.unwrap_or(save.from);

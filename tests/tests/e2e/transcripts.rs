@@ -147,7 +147,10 @@ fn t13_side_files_stay_under_their_parent_and_open_under_another_home() {
     let hits: Vec<Value> = desktop.pan_json(&["search", "re", "task7"]);
     assert_eq!((hits.len(), &hits[0]["subagent"]), (1, &"a7".into()));
     assert!(desktop.pan(&["vault", "show", &written.id, "--subagent", "a7"]).contains("re task7"));
-    let there = Written::resumed(&desktop, &desktop.resume(&written.id, &[]));
+    let resumed = desktop.resume(&written.id, &[]);
+    let there = Written::resumed(&desktop, &resumed);
+    desktop.agent(Harness::ClaudeCode).prompt_resumed(&resumed, "go on");
+    assert!(desktop.model().request_for("go on").contains(&format!("are now in {}", there.path.with_extension("").display())));
     files.iter().for_each(|(name, text)| {
         assert_eq!(&fs::read_to_string(side(&there, name)).unwrap(), text)
     });

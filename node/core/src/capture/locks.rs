@@ -21,6 +21,18 @@ impl Locks {
         Held(self, scope)
     }
 
+    /// Waits for the saves that are under way, of one conversation or of all.
+    pub fn wait(&self, only: Option<Scope>) {
+        let held: Vec<_> = self
+            .held
+            .lock()
+            .iter()
+            .copied()
+            .filter(|&scope| only.is_none_or(|only| only == scope))
+            .collect();
+        held.into_iter().for_each(|scope| drop(self.lock(scope)));
+    }
+
     pub fn try_lock(&self, scope: Scope) -> Option<Held<'_>> {
         let is_free = self.held.lock().insert(scope);
         is_free.then(|| Held(self, scope))

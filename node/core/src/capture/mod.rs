@@ -149,6 +149,8 @@ impl Node {
                 }
             }
         }
+        // A file looks saved from the moment of its commit, which the index hears of just after.
+        self.capture.locks.wait(only);
         Ok(())
     }
 

@@ -188,6 +188,7 @@ impl Node {
     }
 
     fn try_snapshot(&self, root: &Path) -> Result<()> {
+        self.finish_restores();
         let mut all = self.code.followed.lock();
         let mut rows = self.active()?;
         rows.retain(|row| {

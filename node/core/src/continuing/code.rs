@@ -41,6 +41,7 @@ impl Node {
         subject: &Subject,
         options: &ContinueOptions,
     ) -> Result<CodePlan> {
+        self.finish_restores();
         let chosen = options
             .cwd
             .as_deref()
@@ -57,10 +58,19 @@ impl Node {
         let repositories = checkouts
             .map(|theirs| Repository::new(self, subject, theirs))
             .collect::<Result<Vec<_>>>()?;
-        match &repositories[..] {
-            [] => planner.plain_folder()?,
-            [only] if only.theirs.folder.is_empty() => planner.one(only)?,
-            several => planner.several(several)?,
+        let planned = match &repositories[..] {
+            [] => planner.plain_folder(),
+            [only] if only.theirs.folder.is_empty() => planner.one(only),
+            several => planner.several(several),
+        };
+        match planned {
+            Err(error @ Error::Git(pan_git::Error::MissingBase { .. })) => {
+                planner.plan = CodePlan {
+                    question: Some(Question::WithoutCode { reason: error.sentence() }),
+                    ..CodePlan::default()
+                };
+            }
+            planned => planned?,
         }
         repositories.iter().for_each(|repository| planner.describe(repository));
 

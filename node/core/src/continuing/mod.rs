@@ -1,6 +1,6 @@
 //! Continue here: planning it, and carrying the plan out.
 //!
-//! Planning changes nothing outside pan's home. Carrying out plans again, brings the code, records
+//! Planning changes no file or branch; at most it fetches a missing base commit. Carrying out plans again, brings the code, records
 //! the claim and only then writes the agent's files, so running it again finishes one that was cut short.
 
 mod checkouts;
@@ -31,10 +31,12 @@ const FORK: &str = "fork";
 impl Node {
     /// Saves a conversation's files and code, for this machine or a peer that is about to continue it.
     pub fn save(&self, id: &str, is_for_peer: bool) -> Result<Saved> {
-        let scope = self.find(id)?.row.scope;
-        if is_for_peer && self.vault.is_withheld(scope)? {
-            return Ok(Saved { state: State::Stopped, code: Vec::new() });
-        }
+        let scope = match self.find(id).map(|named| named.row.scope) {
+            Ok(scope) if !is_for_peer || !self.vault.is_withheld(scope)? => scope,
+            Err(error) if !is_for_peer => return Err(error),
+            // Neither an excluded conversation nor the titles in a list of matches are a peer's to know of.
+            _ => return Ok(Saved { state: State::Stopped, code: Vec::new() }),
+        };
         self.save_conversation(scope)?;
         self.look_at_sessions()?;
         let row = self.find(id)?.row;
@@ -142,8 +144,12 @@ impl Node {
             notes.extend(agent.lacks(subject.surroundings(self)?, &cwd));
         }
 
-        let session::Restored { id, session_id, notes: more } =
+        let session::Restored { id, session_id, notes: more, documents } =
             self.restore_session(agent, &subject, script.as_ref(), &cwd)?;
+        let moved = documents.map(|folder| {
+            format!("Saved files of this session that earlier messages name by another path, such as tool results, are now in {}.", folder.display())
+        });
+        let note = note.into_iter().chain(moved).reduce(|drift, moved| format!("{drift} {moved}"));
         let pan_agents::Launch { command, env, warning } =
             agent.launch(&session_id, &cwd, note.as_deref());
         notes.extend(more.into_iter().chain(warning));

@@ -119,15 +119,21 @@ impl<'a> Repository<'a> {
             )
         };
         let store = self.unpacked()?;
-        let plan = match plan(&store) {
+        let planned = match plan(&store) {
             // The store is only a cache.
             Err(pan_git::Error::MissingObject(_)) => {
                 store.clear()?;
                 plan(&self.unpacked()?)
             }
-            plan => plan,
+            planned => planned,
         };
-        Ok(Step::Restore(plan?.into()))
+        let planned = planned?;
+        // What will happen can be told only once the commits that the snapshot builds on are here.
+        if matches!(planned.action, Action::NeedsBase(_)) {
+            pan_git::fetch_base(&planned.checkout, snapshot)?;
+            return Ok(Step::Restore(plan(&store)?.into()));
+        }
+        Ok(Step::Restore(planned.into()))
     }
 
     /// Plans a clone, unless there is nothing to clone from.
@@ -241,10 +247,12 @@ impl Step {
 }
 
 impl Node {
-    /// Finishes the restores of code that the last run left half done.
+    /// Finishes the restores of code that the last run left half done. Call it before reading a checkout.
     pub fn finish_restores(&self) {
-        let _one_at_a_time = self.restoring.lock();
-        let _paused = self.pause_snapshots();
+        self.recovered.call_once(|| self.recover());
+    }
+
+    fn recover(&self) {
         let recovered = pan_git::recover(&self.home.join("journal")).map_err(Error::from);
         for restore in self
             .report("journal", "A restore that was cut short is not finished.", recovered)

@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use pan_agents::{Agent, Placed, Restore, Script};
+use pan_agents::{Agent, Placed, Restore, Script, is_transcript};
 use pan_index::{History, View};
 use pan_model::{Claim, ConversationId, Position, Record, Session, TRANSCRIPT};
 use pan_vault::{Note, Scope};
@@ -18,6 +18,8 @@ pub struct Restored {
     pub id: ConversationId,
     pub session_id: String,
     pub notes: Vec<String>,
+    /// The folder of the side files that are no transcripts, which the transcript names by absolute paths.
+    pub documents: Option<PathBuf>,
 }
 
 impl Node {
@@ -99,6 +101,13 @@ impl Node {
             staged.files().iter().map(|file| file.path.clone()).collect(),
             staged.notes().to_vec(),
         );
+        let document = staged
+            .files()
+            .iter()
+            .find(|file| !is_transcript(harness, &file.name) && file.name.contains('/'));
+        let documents = document
+            .and_then(|file| file.path.ancestors().nth(file.name.split('/').count()))
+            .map(PathBuf::from);
         staged.install()?;
         let _ = std::fs::remove_dir_all(&staging);
         drop(lock);
@@ -108,11 +117,9 @@ impl Node {
         }
         self.indexer.settle_scope(scope);
         let rows = self.index.read(|view| view.in_scope(scope))?;
-        let id = rows
-            .iter()
-            .find(|row| row.owner.record.key == key)
-            .map_or(subject.row.id, |row| row.id);
-        Ok(Restored { id, session_id, notes })
+        let intended = if subject.is_fork { ConversationId::root(scope.0) } else { subject.row.id };
+        let id = rows.iter().find(|row| row.owner.record.key == key).map_or(intended, |row| row.id);
+        Ok(Restored { id, session_id, notes, documents })
     }
 
     /// The cursor from which capture goes on once a file is in place: at `tip` of the conversation, or from its start.
@@ -128,8 +135,7 @@ impl Node {
         if before.as_ref().is_some_and(|(other, _)| *other != scope) {
             return Ok(None);
         }
-        let lines =
-            file.name == TRANSCRIPT || pan_agents::subagent(session.harness, &file.name).is_some();
+        let lines = is_transcript(session.harness, &file.name);
         let awaits = Some(Box::new(before.map(|(_, cursor)| cursor)));
         let mut cursor = Cursor {
             session: Some(session.key),
