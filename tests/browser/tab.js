@@ -75,6 +75,10 @@ export class Tab {
     await this.#page.locator(selector).pressSequentially(text);
   }
 
+  async choose(selector, label) {
+    await this.#page.locator(selector).selectOption({ label });
+  }
+
   press(key) {
     return this.#page.keyboard.press(key);
   }

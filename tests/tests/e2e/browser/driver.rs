@@ -93,6 +93,7 @@ impl Tab<'_> {
         click(selector: &str);
         hover(selector: &str);
         enter(selector: &str, text: &str);
+        choose(selector: &str, label: &str);
         press(key: &str);
         sees(selector: &str);
         gone(selector: &str);

@@ -1,11 +1,10 @@
 //! A conversation begun on one machine continues on the other, all through the dashboard.
 
-use std::fs;
-
 use pan_tests::{Checkout, Generator, GitState, Harness, Machine, Remote};
 
 use super::driver::{Browser, role, with};
 use super::{address_of, conversation};
+use crate::support::{Written, do_some_work, mesh};
 
 #[test]
 fn a_conversation_and_its_code_outlive_the_laptop() {
@@ -121,10 +120,40 @@ fn continue_here_asks_before_it_clones_and_names_a_bad_folder() {
     assert_eq!(desktop.checkout(desktop.resume(&id, &[]).cwd).state(), left);
 }
 
-/// Kills a machine and removes its checkout, which the other could reach on their common disk.
+#[test]
+fn the_dialog_explains_a_worktree_and_drift_and_can_pick_another_agent() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("shop"));
+    let (there, here) = (laptop.clone_of(&remote, "code/shop"), desktop.clone_of(&remote, "shop"));
+    do_some_work(&there);
+    laptop.checkout(laptop.folder("code/shop/nested")).git(&["init"]);
+    here.write("README.md", "the desktop's own work\n");
+    let (session, before) = (Written::new(&laptop, &there, "Add marzipan").id, here.state());
+
+    let browser = Browser::start();
+    let tab = browser.open(&address_of(&desktop, &session));
+    tab.push("Continue here");
+    tab.sees(&with("dd", "A new worktree"));
+    tab.sees(&with("[role=dialog] p", "uncommitted work"));
+    tab.sees(&with("[role=dialog] li", "nested"));
+
+    tab.click(&role("checkbox", "Leave the code behind"));
+    tab.sees(&with("[role=dialog] li", "feature"));
+    tab.sees("button:text-is('Continue'):disabled");
+    tab.push("Continue with a note");
+    tab.choose(&role("combobox", "Agent"), "Codex");
+    tab.sees(&with("[role=dialog]", "a new conversation under this one"));
+    tab.audit();
+    tab.push("Continue");
+    tab.sees(&with("[role=dialog] code", "codex"));
+    tab.push("Done");
+    tab.sees(&with("footer", "On this machine"));
+    let child = desktop.list().into_iter().find(|row| row.parent.is_some()).unwrap();
+    assert_eq!((&*child.harness, here.state()), ("codex", before));
+    assert!(tab.address().contains(&child.id));
+}
+
+/// Kills a machine, and gives the state in which it left its checkout.
 fn lose(machine: &Machine, checkout: &Checkout) -> GitState {
     machine.kill();
-    let state = checkout.state();
-    fs::remove_dir_all(checkout).unwrap();
-    state
+    checkout.state()
 }

@@ -3,7 +3,7 @@
 import { useState } from "react";
 import type { ContinueOptions, ContinuePlan } from "../api/types";
 import { isComposing } from "../lib/keys";
-import { clean } from "../lib/text.logic";
+import { agentNames, clean } from "../lib/text.logic";
 import { Age } from "../ui/Age";
 import { Callout, Sentence } from "../ui/Notices";
 import { answers, asking, changes } from "./continue.logic";
@@ -22,6 +22,12 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
       <dl className="facts">
         <dt>From</dt>
         <dd>{plan.from}</dd>
+        <dt>
+          <label htmlFor="continue-agent">Agent</label>
+        </dt>
+        <dd>
+          <AgentPicker plan={plan} set={set} />
+        </dd>
         <dt>Folder</dt>
         <dd>
           {cwd ? (
@@ -89,6 +95,28 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
       )}
       <Notes notes={plan.notes} />
     </>
+  );
+}
+
+function AgentPicker({ plan: { harness, agents }, set }: { plan: ContinuePlan; set: SetOptions }) {
+  return (
+    <select
+      id="continue-agent"
+      className="field compact"
+      value={harness}
+      onChange={({ target }) =>
+        set({ harness: agents.find((agent) => agent === target.value) ?? null })
+      }
+    >
+      {!agents.includes(harness) && (
+        <option value={harness}>{agentNames[harness]} (not installed)</option>
+      )}
+      {agents.map((agent) => (
+        <option key={agent} value={agent}>
+          {agentNames[agent]}
+        </option>
+      ))}
+    </select>
   );
 }
 

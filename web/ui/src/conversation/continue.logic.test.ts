@@ -15,7 +15,7 @@ test.each([
 });
 
 test("every answer can be taken back", () => {
-  const options = { ...NO_OPTIONS, harness: "codex", fork: true, clone: true, on_drift: "note" };
+  const options = { ...NO_OPTIONS, fork: true, clone: true, on_drift: "note" };
   expect(Object.assign(options, ...answers(options).map(({ set }) => set))).toEqual(NO_OPTIONS);
   expect(answers(NO_OPTIONS)).toEqual([]);
 });

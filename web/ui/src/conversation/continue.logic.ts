@@ -79,19 +79,18 @@ export function asking(question: Question, { from, agents }: ContinuePlan): Aski
         text: "The code here is not the code that the conversation knew.",
         details: question.differences,
         choices: [
-          { label: "Tell the agent", set: { on_drift: "note" } },
-          { label: "Go on without a note", set: { on_drift: "continue" } },
+          { label: "Continue with a note", set: { on_drift: "note" } },
+          { label: "Continue without a note", set: { on_drift: "continue" } },
         ],
       };
   }
 }
 
 /** The answers given so far, each with the options that take it back. */
-export function answers({ harness, fork, clone, on_drift }: ContinueOptions): Choice[] {
+export function answers({ fork, clone, on_drift }: ContinueOptions): Choice[] {
   const drift =
     on_drift === "note" ? "Tell the agent how the code differs" : "Go on although the code differs";
   return [
-    harness !== null && { label: `Continue with ${agentNames[harness]}`, set: { harness: null } },
     fork && { label: "Continue in a fork", set: { fork: false } },
     clone && { label: "Clone the project", set: { clone: false } },
     on_drift !== null && { label: drift, set: { on_drift: null } },

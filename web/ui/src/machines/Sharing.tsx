@@ -99,6 +99,7 @@ interface ReviewProps {
 /** The first step of either side of a pairing: what this machine is about to share. */
 export function Review({ node, title, next, busy, onNext, onClose, children }: ReviewProps) {
   const shown = useProjects().isSuccess;
+  const reading = node.progress.some(({ job }) => job !== "receive");
   const changing = useIsMutating({ mutationKey }) > 0;
   return (
     <Modal
@@ -113,7 +114,7 @@ export function Review({ node, title, next, busy, onNext, onClose, children }: R
           <button
             type="button"
             className="button primary"
-            disabled={!shown || changing || busy}
+            disabled={!shown || reading || changing || busy}
             onClick={onNext}
           >
             {busy && <Spinner />}
@@ -122,10 +123,9 @@ export function Review({ node, title, next, busy, onNext, onClose, children }: R
         </>
       }
     >
-      {node.progress.some(({ job }) => job !== "receive") && (
-        <Callout warning>
-          Your history is still being read. Projects that appear later are shared too, so wait if
-          you want to see them all first.
+      {reading && (
+        <Callout>
+          Your history is still being read. You can go on once every project is listed.
         </Callout>
       )}
       <Sharing />
