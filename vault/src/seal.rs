@@ -1,8 +1,8 @@
 //! Sealing: one zstd frame inside one age file.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 
+use parking_lot::Mutex;
 use zeroize::Zeroizing;
 use zstd::bulk::{Compressor, Decompressor};
 
@@ -10,17 +10,20 @@ use crate::{Error, Result};
 
 const LEVEL: i32 = 3;
 
-thread_local! {
-    // Setting up a context costs more than compressing one line.
-    static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+/// Setting up a context costs more than compressing one line, so used ones are kept.
+static COMPRESSORS: Mutex<Vec<Compressor<'static>>> = Mutex::new(Vec::new());
+
+/// Frees the contexts that are not in use.
+pub fn release() {
+    COMPRESSORS.lock().clear();
 }
 
 /// Compresses and encrypts.
 pub fn seal(to: &age::pq::Recipient, plain: &[u8]) -> Result<Vec<u8>> {
-    let packed = COMPRESSOR.with_borrow_mut(|compressor| match compressor {
-        Some(compressor) => compressor.compress(plain),
-        None => compressor.insert(Compressor::new(LEVEL)?).compress(plain),
-    });
+    let idle = COMPRESSORS.lock().pop();
+    let mut compressor = idle.map_or_else(|| Compressor::new(LEVEL), Ok).map_err(Error::Sealed)?;
+    let packed = compressor.compress(plain);
+    COMPRESSORS.lock().push(compressor);
     encrypt(to, &Zeroizing::new(packed.map_err(Error::Sealed)?)).map_err(Error::Sealed)
 }
 

@@ -212,6 +212,7 @@ impl Vault {
 
     /// Gives back the memory that caches hold.
     pub fn shrink(&self) -> Result<()> {
+        crate::seal::release();
         Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
     }
 

@@ -9,6 +9,7 @@ mod code;
 mod config;
 mod continuing;
 mod error;
+mod heap;
 mod home;
 mod indexer;
 mod node;

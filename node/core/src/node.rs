@@ -55,6 +55,7 @@ pub fn run(
     flags: &Flags,
     ready: impl FnOnce(Status),
 ) -> std::result::Result<(), Failure> {
+    crate::heap::prepare();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime

@@ -25,7 +25,7 @@ pub enum Chore {
 }
 
 /// How long a conversation must be quiet before it is repacked.
-const QUIET: Duration = Duration::from_secs(120);
+pub const QUIET: Duration = Duration::from_secs(120);
 
 impl Node {
     pub fn schedule(&self, chore: Chore) {
@@ -59,7 +59,7 @@ impl Node {
             Chore::Shrink => {
                 self.vault.shrink()?;
                 self.index.shrink()?;
-                release_heap();
+                crate::heap::release();
             }
             Chore::Presence => self.look_at_sessions()?,
             Chore::Status => self.announce_status()?,
@@ -80,14 +80,3 @@ pub fn work(node: &Arc<Node>) {
         }
     }
 }
-
-/// glibc keeps freed pages, which after an import are most of the process.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code, reason = "malloc_trim has no safe wrapper")]
-fn release_heap() {
-    // SAFETY: it takes no pointers and may be called from any thread at any time.
-    unsafe { libc::malloc_trim(0) };
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn release_heap() {}

@@ -1,7 +1,7 @@
 //! How a checkout differs from where a conversation left off, when no code is restored.
 
 use crate::scan::Scanner;
-use crate::{Checkout, Head, Result, Snapshot};
+use crate::{Checkout, Head, Oid, Result, Snapshot};
 
 /// What is known of a checkout's state. A field that is `None` is not compared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -10,8 +10,8 @@ pub struct Position {
     pub branch: Option<String>,
     /// The commit in hexadecimal, whole or abbreviated.
     pub commit: Option<String>,
-    /// Whether there were uncommitted changes.
-    pub dirty: Option<bool>,
+    /// The uncommitted changes, as [`Snapshot::changes`] names them.
+    pub changes: Option<Option<Oid>>,
 }
 
 impl From<&Snapshot> for Position {
@@ -19,12 +19,12 @@ impl From<&Snapshot> for Position {
         Self {
             branch: Some(branch_name(&snapshot.head).to_owned()),
             commit: snapshot.head.commit.map(String::from),
-            dirty: Some(snapshot.is_dirty()),
+            changes: Some(snapshot.changes),
         }
     }
 }
 
-/// Lists the differences as sentences. Files are looked at only if `then.dirty` is known.
+/// Lists the differences as sentences. Files are looked at only if `then.changes` is known.
 pub fn drift(checkout: &Checkout, then: &Position) -> Result<Vec<String>> {
     let head = checkout.head()?;
     let mut sentences = Vec::new();
@@ -44,13 +44,16 @@ pub fn drift(checkout: &Checkout, then: &Position) -> Result<Vec<String>> {
             head.commit.map_or("has no commits".to_owned(), |now| format!("is at {}", now.short()));
         sentences.push(format!("The work was at commit {commit}; this checkout {now}."));
     }
-    if let Some(dirty) = then.dirty
-        && dirty != Scanner::new(&checkout.root).scan_all()?.snapshot.is_dirty()
-    {
-        sentences.push(match dirty {
-            true => "The work had uncommitted changes; this checkout has none.".to_owned(),
-            false => "The work had no uncommitted changes; this checkout has some.".to_owned(),
-        });
+    if let Some(changes) = then.changes {
+        let sentence = match (changes, Scanner::new(&checkout.root).scan_all()?.snapshot.changes) {
+            (then, now) if then == now => None,
+            (Some(_), Some(_)) => {
+                Some("The work had other uncommitted changes than this checkout has.")
+            }
+            (Some(_), None) => Some("The work had uncommitted changes; this checkout has none."),
+            (None, _) => Some("The work had no uncommitted changes; this checkout has some."),
+        };
+        sentences.extend(sentence.map(String::from));
     }
     Ok(sentences)
 }

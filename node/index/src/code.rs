@@ -1,13 +1,14 @@
 //! Which snapshot of the code goes with which place in a conversation.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use pan_model::{Checkpoint, Key, Snapshot};
 use pan_vault::{ContentReader, EntryId, Scope};
 use rusqlite::{Params, params};
 
 use crate::rows::At;
-use crate::{History, Result, View};
+use crate::{History, Result, SessionRow, View};
 
 /// A snapshot and where its pack is.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +17,17 @@ pub struct StoredSnapshot {
     pub entry: EntryId,
     pub record: Snapshot,
     offset: u64,
+}
+
+/// The code to continue with.
+#[derive(Debug, Default)]
+pub struct Code {
+    /// The snapshot, then those that its pack builds on; empty if there is none.
+    pub chain: Vec<StoredSnapshot>,
+    /// The checkpoints of the states that it grew out of. Only these may be replaced by it.
+    pub lineage: Vec<Checkpoint>,
+    /// A newer snapshot has been announced, and has not arrived.
+    pub is_behind: bool,
 }
 
 impl<'a> View<'a> {
@@ -35,36 +47,35 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The newest snapshot of one checkout that goes with a history and has arrived whole, with those that it builds
-    /// on after it, and whether a newer one has been announced.
-    pub fn code(
-        &self,
-        scope: Scope,
-        history: &History,
-        folder: &str,
-    ) -> Result<(Vec<StoredSnapshot>, bool)> {
+    /// The newest code of one checkout that goes with a history and has arrived whole.
+    pub fn code(&self, scope: Scope, history: &History, owner: Key, folder: &str) -> Result<Code> {
         let sessions = self.sessions(scope)?;
         let generation = |key| {
             sessions.iter().find(|s| s.record.key == key).map_or(0, |s| s.record.generation())
         };
         let mut checkpoints = self.checkpoints(scope)?;
         checkpoints.retain(|checkpoint| checkpoint.folder == folder);
-        // The latest claim speaks for the code: an earlier owner's terminal may still add lines and checkpoints.
-        let owner = self.owner_of(scope, history)?.map(|owner| owner.record.key);
+        // The owner speaks for the code: an earlier owner's terminal may still add lines and checkpoints.
         checkpoints.sort_by_key(|c| {
-            Reverse((Some(c.session) == owner, generation(c.session), c.count, c.session))
+            Reverse((c.session == owner, generation(c.session), c.count, c.session))
         });
-        let mut missed = false;
-        for checkpoint in checkpoints {
+        let mut code = Code::default();
+        for checkpoint in &checkpoints {
             if !self.passes(history, checkpoint.position)? {
                 continue;
             }
             match self.snapshot_chain(Scope(checkpoint.code), checkpoint.snapshot)? {
-                Some(chain) => return Ok((chain, missed)),
-                None => missed = true,
+                Some(chain) => {
+                    return Ok(Code {
+                        chain,
+                        lineage: lineage(checkpoint, &checkpoints, &sessions),
+                        ..code
+                    });
+                }
+                None => code.is_behind = true,
             }
         }
-        Ok((Vec::new(), missed))
+        Ok(code)
     }
 
     /// A snapshot, then those that it builds on; `None` if any has not arrived.
@@ -120,4 +131,22 @@ impl<'a> View<'a> {
             Ok(StoredSnapshot { scope, entry, record, offset })
         })
     }
+}
+
+/// A session's checkpoints up to `last`, and so on back through each snapshot that a session began with.
+fn lineage(last: &Checkpoint, all: &[Checkpoint], sessions: &[SessionRow]) -> Vec<Checkpoint> {
+    let (mut reached, mut next) = (BTreeMap::new(), vec![last]);
+    while let Some(checkpoint) = next.pop() {
+        let known = reached.get(&checkpoint.session).copied();
+        reached.insert(checkpoint.session, checkpoint.count.max(known.unwrap_or(0)));
+        let session = sessions
+            .iter()
+            .find(|session| known.is_none() && session.record.key == checkpoint.session);
+        let restored = session.map_or(&[][..], |session| &session.record.restored);
+        next.extend(all.iter().filter(|earlier| restored.contains(&earlier.snapshot)));
+    }
+    all.iter()
+        .filter(|checkpoint| reached.get(&checkpoint.session) >= Some(&checkpoint.count))
+        .cloned()
+        .collect()
 }

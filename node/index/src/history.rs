@@ -86,6 +86,13 @@ impl<'a> View<'a> {
         Ok(History { path: main.map(|branch| branch.own).unwrap_or_default() })
     }
 
+    /// Whether some of a scope's saves have arrived without those that they build on.
+    pub fn has_gaps(&self, scope: Scope) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM files JOIN saves ON file = files.key WHERE scope = ? AND waits >= 0";
+        Ok(self.value::<i64>(sql, [scope])?.is_some())
+    }
+
     /// Where the saves of a file end, by which capture recognises a copy of bytes that the vault has.
     pub fn save_ends(&self, scope: Scope, name: &str) -> Result<Vec<Position>> {
         let sql = "SELECT end FROM saves WHERE file = ? AND waits IS NULL";

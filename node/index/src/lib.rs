@@ -22,7 +22,7 @@ mod tokens;
 mod versions;
 
 pub use apply::Touched;
-pub use code::StoredSnapshot;
+pub use code::{Code, StoredSnapshot};
 pub use conversations::{ProjectTotals, Row, SessionRow};
 pub use database::{Index, View};
 pub use error::{Error, Result};

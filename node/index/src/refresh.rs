@@ -27,6 +27,11 @@ impl View<'_> {
         Ok(self.owner(&history.path, &claims)?.or_else(|| sessions.first().cloned()))
     }
 
+    /// The session in which the last thing on a history was typed, whoever has claimed it since.
+    pub fn author_of(&self, history: &History) -> Result<Option<SessionRow>> {
+        self.owner(&history.path, &[])
+    }
+
     pub(crate) fn refresh(&self, scope: Scope, catalog_changed: bool) -> Result<Touched> {
         let before: Vec<String> =
             self.column("DELETE FROM conversations WHERE scope = ? RETURNING id", [scope])?;

@@ -77,6 +77,8 @@ pub struct Session {
     pub checkouts: Vec<Checkout>,
     /// Present when Continue here made the session.
     pub claim: Option<Claim>,
+    /// The snapshots that Continue here put into its checkouts, from which its own descend.
+    pub restored: Vec<Key>,
     /// The conversation that this one was forked from on purpose.
     pub parent: Option<ConversationId>,
 }

@@ -5,7 +5,7 @@ use std::fs;
 use pan_tests::{Checkout, Harness, Key, Machine, Remote, eventually, write};
 use serde_json::json;
 
-use crate::support::{Written, api, do_some_work, mesh, resume_noting, texts};
+use crate::support::{Written, api, do_some_work, mesh, resume_noting, reunite, texts};
 
 /// A conversation on the laptop, in a checkout with work of every kind.
 struct Scene {
@@ -74,6 +74,33 @@ fn other_uncommitted_work_is_untouched_and_the_code_gets_a_worktree() {
         (&*again.code, again.cwd, worktree.state()),
         ("in-place", resumed.cwd, scene.here.state())
     );
+}
+
+#[test]
+fn work_that_never_reached_the_other_machine_is_not_replaced_on_the_trip_back() {
+    let scene = Scene::new();
+    scene.here.git(&["reset", "--soft", "origin/main"]);
+    let (there, before) = (scene.there(), scene.here.state());
+    there.git(&["switch", "--create", "feature"]);
+    there.write("unrelated.txt", "the desktop's own\n");
+    assert!(scene.refusal(&["--no-code"]).contains("other uncommitted changes"));
+    scene.desktop.resume(&scene.written.id, &["--no-code", "--on-drift", "continue"]);
+    assert_eq!(scene.laptop.resume(&scene.written.id, &[]).code, "worktree");
+    assert_eq!(scene.here.state(), before);
+
+    // Nor is an edit that was saved only after the other machine had gone on without it.
+    let scene = Scene::new();
+    let there = scene.there();
+    scene.laptop.down();
+    scene.desktop.resume(&scene.written.id, &[]);
+    there.write("desktop.txt", "the desktop's\n");
+    scene.desktop.down();
+    scene.here.write("late.txt", "the laptop's\n");
+    scene.laptop.up();
+    scene.laptop.sync();
+    reunite(&scene.desktop, &scene.laptop);
+    assert_eq!(scene.laptop.resume(&scene.written.id, &[]).code, "worktree");
+    assert_eq!(scene.here.read("late.txt"), "the laptop's\n");
 }
 
 #[test]
@@ -207,6 +234,18 @@ fn an_earlier_version_continues_as_a_fork_with_that_versions_code() {
         (&*latest.code, there.state(), worktree.state().status),
         ("worktree", then, scene.here.state().status)
     );
+}
+
+#[test]
+fn an_earlier_version_has_the_code_of_the_machine_that_took_that_turn() {
+    let scene = Scene::new();
+    let (_there, then) = (scene.there(), scene.here.state());
+    let resumed = scene.desktop.resume(&scene.written.id, &["--no-code", "--on-drift", "continue"]);
+    scene.desktop.sync();
+    Written::resumed(&scene.desktop, &resumed).add_turn("without the code");
+    scene.desktop.sync();
+    let fork = scene.desktop.resume(&format!("{}@1", resumed.id), &["--worktree"]);
+    assert_eq!(scene.desktop.checkout(fork.cwd.parent().unwrap()).state(), then);
 }
 
 #[test]

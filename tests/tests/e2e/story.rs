@@ -8,9 +8,7 @@ use pan_tests::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{
-    Typed, Written, api, do_some_work, mesh, restored, resume_noting, reunite, texts,
-};
+use crate::support::{Written, api, do_some_work, mesh, restored, resume_noting, reunite, texts};
 
 for_each_harness!(the_laptop_dies_and_the_desktop_goes_on);
 
@@ -68,7 +66,7 @@ fn the_laptop_dies_and_the_desktop_goes_on(harness: Harness) {
     laptop.agent(harness).prompt_resumed(&back, "third words");
     let request = laptop.model().request_for("third words");
     let prompts = ["first words", "RUN: echo made > by-agent.txt", "second words", "third words"];
-    assert_eq!(prompts.map(|prompt| request.times_typed(prompt)), [1; 4]);
+    assert_eq!(request.prompts_among(&prompts), prompts);
 
     laptop.sync();
     desktop.sync();
@@ -100,10 +98,7 @@ fn a_terminal_left_open_goes_stale_and_loses_nothing(harness: Harness) {
     agent.quit(terminal);
     let prompts =
         ["typed on first", "typed on second", "typed on third", "typed back at the start"];
-    assert_eq!(
-        prompts.map(|prompt| first.model().request_for(prompts[3]).times_typed(prompt)),
-        [1; 4]
-    );
+    assert_eq!(first.model().request_for(prompts[3]).prompts_among(&prompts), prompts);
 
     first.sync();
     for machine in [&first, &second, &third] {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use pan_tests::{Checkout, Harness, Machine, Request, Resumed, append, write};
+use pan_tests::{Checkout, Harness, Machine, Resumed, append, write};
 use serde_json::{Value, json};
 
 /// Running machines, each paired with the first and connected to all.
@@ -140,22 +140,5 @@ impl Written {
         let (uuid, now) = (uuid::Uuid::new_v4().to_string(), jiff::Timestamp::now().to_string());
         let record = json!({"type": kind, "uuid": uuid, "sessionId": self.id, "cwd": self.cwd, "gitBranch": "main", "timestamp": now, "message": message});
         format!("{record}\n")
-    }
-}
-
-/// Counting prompts in what an agent sent to the model.
-pub trait Typed {
-    /// How many times the user's messages hold `prompt`.
-    fn times_typed(&self, prompt: &str) -> usize;
-}
-
-impl Typed for Request {
-    fn times_typed(&self, prompt: &str) -> usize {
-        let messages =
-            ["messages", "input"].into_iter().filter_map(|key| self.body[key].as_array()).flatten();
-        messages
-            .filter(|message| message["role"] == "user")
-            .map(|message| message["content"].to_string().matches(prompt).count())
-            .sum()
     }
 }

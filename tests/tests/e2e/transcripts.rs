@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use pan_tests::{Generator, Harness, Machine, append, eventually, for_each_harness, write};
 use serde_json::Value;
 
-use crate::support::{Typed, Written, mesh, restored, resume_noting, texts};
+use crate::support::{Written, mesh, restored, resume_noting, texts};
 
 fn running(name: &str) -> Machine {
     let machine = Machine::new(name);
@@ -150,7 +150,12 @@ fn t13_side_files_stay_under_their_parent_and_open_under_another_home() {
     let resumed = desktop.resume(&written.id, &[]);
     let there = Written::resumed(&desktop, &resumed);
     desktop.agent(Harness::ClaudeCode).prompt_resumed(&resumed, "go on");
-    assert!(desktop.model().request_for("go on").contains(&format!("are now in {}", there.path.with_extension("").display())));
+    assert!(
+        desktop
+            .model()
+            .request_for("go on")
+            .contains(&format!("are now in {}", there.path.with_extension("").display()))
+    );
     files.iter().for_each(|(name, text)| {
         assert_eq!(&fs::read_to_string(side(&there, name)).unwrap(), text)
     });
@@ -263,11 +268,8 @@ fn s7_s8_each_machine_uses_its_own_agent_folder_and_resolved_paths() {
     let back = laptop.resume(&id, &[]);
     assert_eq!((back.env.get("CLAUDE_CONFIG_DIR"), &back.cwd), (None, &laptop.folder("notes")));
     laptop.agent(Harness::ClaudeCode).prompt_resumed(&back, "third words");
-    assert_eq!(
-        ["first words", "second words"]
-            .map(|prompt| laptop.model().request_for("third words").times_typed(prompt)),
-        [1, 1]
-    );
+    let prompts = ["first words", "second words", "third words"];
+    assert_eq!(laptop.model().request_for(prompts[2]).prompts_among(&prompts), prompts);
 }
 
 #[test]

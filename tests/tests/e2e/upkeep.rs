@@ -126,3 +126,56 @@ fn s4_a_copied_home_loses_no_work_and_is_given_an_identity_of_its_own() {
         );
     }
 }
+
+#[test]
+fn s3_with_wrong_clocks_the_later_edit_and_the_later_claim_still_win() {
+    let [slow, fast] = [("slow", "-1h"), ("fast", "+3y")].map(|(name, offset)| {
+        let machine = Machine::new(name);
+        let library = Command::new("faketime")
+            .args(["-f", "+0", "printenv", "LD_PRELOAD"])
+            .run()
+            .success()
+            .stdout;
+        let clock = [
+            ("LD_PRELOAD", library.trim()),
+            ("FAKETIME", offset),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+        ];
+        let up = [
+            "up",
+            "--name",
+            name,
+            "--port",
+            "0",
+            "--listen",
+            "127.0.0.1:0",
+            "--no-mdns",
+            "--no-open",
+        ];
+        machine.pan_command(&up).envs(clock).run().success();
+        machine
+    });
+    slow.pair(&fast);
+    let id = Written::new(&fast, fast.folder("notes"), "start").id;
+    fast.sync();
+    for (turn, (machine, other)) in
+        [(&slow, &fast), (&fast, &slow), (&slow, &fast)].into_iter().enumerate()
+    {
+        machine.sync();
+        machine.pan(&["conv", "rename", &id, &format!("title {turn}")]);
+        Written::resumed(machine, &machine.resume(&id, &[])).add_turn(&format!("turn {turn}"));
+        machine.sync();
+        other.sync();
+        let [row] = &other.list()[..] else { panic!("there is a fork") };
+        assert_eq!(
+            (&row.title, &*row.machine, row.prompts),
+            (&format!("title {turn}"), machine.name(), turn + 2)
+        );
+    }
+    let made = |machine: &Machine| {
+        machine.pan_json::<Value>(&["vault", "invite", "--yes"])["expires_at"].as_str().unwrap()
+            [..4]
+            .to_owned()
+    };
+    assert_ne!(made(&slow), made(&fast), "the clocks were not set");
+}

@@ -38,6 +38,7 @@ impl World {
             checkouts: Vec::new(),
             revision: 0,
             claim,
+            restored: Vec::new(),
             parent: None,
         };
         self.write(machine, scope, Record::Session(session.into()), Vec::new());

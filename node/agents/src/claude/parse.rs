@@ -156,10 +156,15 @@ fn command_output(text: &str) -> String {
 
 fn result([id, content, error]: [Json<'_>; 3], outcome: Json<'_>, out: &mut Reading) {
     let body = Body::of(content);
-    let wrapper = ["tool_use_error", "persisted-output"]
-        .into_iter()
-        .find(|tag| body.text.strip_prefix('<').is_some_and(|rest| rest.starts_with(tag)));
-    let text = wrapper.and_then(|tag| tagged(&body.text, tag)).unwrap_or(&body.text);
+    // Each is the tag that a result opens with, and the one that holds its text.
+    let wrappers = [
+        ("tool_use_error", "tool_use_error"),
+        ("persisted-output", "persisted-output"),
+        ("retrieval_status", "output"),
+    ];
+    let opens = |tag: &str| body.text.strip_prefix('<').is_some_and(|rest| rest.starts_with(tag));
+    let wrapper = wrappers.into_iter().find(|(first, _)| opens(first));
+    let text = wrapper.and_then(|(_, tag)| tagged(&body.text, tag)).unwrap_or(&body.text);
     let mut item = tool::result(id, text, error.is_true());
     // Most outcomes hold whole files, and a search is far quicker than a parse.
     if memchr::memmem::find(outcome.raw().as_bytes(), b"\"agentId\"").is_some() {

@@ -165,6 +165,14 @@ fn t10_each_result_names_its_own_call() {
 }
 
 #[test]
+fn a_background_tasks_output_is_shown_without_its_framing() {
+    let framed = "<retrieval_status>success</retrieval_status>\n<output>\nbuilt\n</output>";
+    let parsed =
+        parse(&user(json!([{"type": "tool_result", "tool_use_id": "c1", "content": framed}])));
+    assert_eq!(shown(&parsed), [(Result, "built")]);
+}
+
+#[test]
 fn a_result_names_the_subagent_as_its_file_does() {
     let mut record =
         user(json!([{"type": "tool_result", "tool_use_id": "c1", "content": "found"}]));

@@ -129,6 +129,7 @@ impl Node {
             checkouts: place.checkouts,
             revision: 0,
             claim: None,
+            restored: Vec::new(),
             parent: None,
         }
     }

@@ -26,7 +26,7 @@ use self::watch::Watch;
 use crate::agenda::Agenda;
 use crate::error::{Error, Result};
 use crate::node::Node;
-use crate::upkeep::Chore;
+use crate::upkeep::{Chore, QUIET};
 
 /// How often the agents' folders are scanned when they cannot be watched.
 const POLL: Duration = Duration::from_secs(3);
@@ -46,6 +46,8 @@ pub struct Capture {
 enum Job {
     /// Look at a file, or at all that is in a folder.
     Look(PathBuf),
+    /// Read a file that has gone quiet from its start, since growth is checked only against its last bytes.
+    Verify(PathBuf),
     /// Look at an agent's store of rows.
     Rows(Harness),
     /// Set up the watches again, and scan every root.
@@ -72,6 +74,7 @@ pub fn follow(node: &Arc<Node>) {
         match node.capture.agenda.next() {
             Job::Look(folder) if folder.is_dir() => node.capture.backlog.scan(vec![folder]),
             Job::Look(path) => node.take(path, Pace::Live),
+            Job::Verify(path) => node.verify(path),
             Job::Rows(harness) => node.capture.backlog.read_rows(harness),
             Job::Watch => {
                 let failure = watch.renew().err();
@@ -157,7 +160,10 @@ impl Node {
     fn take(&self, path: PathBuf, pace: Pace) {
         let Capture { agenda, backlog, .. } = &self.capture;
         match self.try_file(&path, pace) {
-            Ok(Outcome::Saved(scope)) if pace == Pace::Live => self.schedule(Chore::Repack(scope)),
+            Ok(Outcome::Saved(scope)) if pace == Pace::Live => {
+                self.schedule(Chore::Repack(scope));
+                agenda.after_quiet(QUIET, Job::Verify(path));
+            }
             Ok(Outcome::Saved(_) | Outcome::Nothing) | Err(Error::File { .. }) => {}
             Ok(Outcome::Later(delay)) => agenda.within(delay, Job::Look(path)),
             Ok(Outcome::Heavy) => backlog.add(crate::node::now(), path),
@@ -169,6 +175,21 @@ impl Node {
                 }
             }
             Err(_) => agenda.within(RETRY, Job::Look(path)),
+        }
+    }
+
+    fn verify(&self, path: PathBuf) {
+        let Ok(Some((scope, _))) = self.cursor(&path) else { return };
+        let Some(_lock) = self.capture.locks.try_lock(scope) else {
+            return self.capture.agenda.after_quiet(QUIET, Job::Verify(path));
+        };
+        if let Ok(Some((_, cursor))) = self.cursor(&path)
+            && self
+                .vault
+                .put_notes(&[self.cursor_note(&path, scope, &Cursor { stamp: None, ..cursor })])
+                .is_ok()
+        {
+            self.capture.backlog.add(0, path);
         }
     }
 

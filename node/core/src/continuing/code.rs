@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pan_git::{Checkout, Snapshot};
+use pan_model::Key;
 use pan_model::api::{CodeOutcome, ContinueOptions, Failure, Question, SnapshotSummary};
 
 use super::Subject;
@@ -19,6 +20,8 @@ pub struct CodePlan {
     steps: Vec<(String, Step)>,
     /// The agent's folder: as it is, or below the root of the only repository.
     folder: Option<PathBuf>,
+    /// The snapshots that come along.
+    pub restored: Vec<Key>,
     pub snapshot: Option<SnapshotSummary>,
     pub question: Option<Question>,
     pub drift: Vec<String>,
@@ -268,18 +271,20 @@ impl Planner<'_> {
     /// Adds what a repository's snapshot holds and lacks.
     fn describe(&mut self, repository: &Repository<'_>) {
         let name = &repository.theirs.folder;
-        if repository.is_behind && !self.subject.is_earlier && !self.options.no_code {
+        if repository.code.is_behind && !self.subject.is_earlier && !self.options.no_code {
             let from = self.node.vault.roster().name(self.subject.from.machine);
             self.plan.left_behind.push(about(
                 name,
                 format!("The newest code from {from} has not reached this machine."),
             ));
         }
-        let Some((Snapshot { head, counts, left_behind, .. }, at)) =
-            self.wanted(repository).zip(repository.taken_at())
+        let Some((Snapshot { head, counts, left_behind, .. }, stored)) =
+            self.wanted(repository).zip(repository.code.chain.first())
         else {
             return;
         };
+        let at = stored.record.at;
+        self.plan.restored.push(stored.record.key);
         self.plan.left_behind.extend(left_behind.iter().map(|left| about(name, left.to_string())));
         let empty = SnapshotSummary {
             at: timestamp(at),

@@ -71,7 +71,13 @@ impl Node {
         let is_running = state == State::Running && !subject.is_earlier && script.is_none();
         subject.is_fork |= script.is_some() || is_running && options.fork;
 
-        let code = self.plan_code(&subject, options)?;
+        let mut code = self.plan_code(&subject, options)?;
+        if !subject.is_earlier && self.index.read(|view| view.has_gaps(subject.row.scope))? {
+            code.left_behind.insert(
+                0,
+                "The newest part of the conversation has not all reached this machine.".into(),
+            );
+        }
         let (from, cwd) = (self.vault.roster().name(subject.from.machine), code.cwd());
         let mut notes = Vec::new();
         if subject.is_fork {
@@ -127,6 +133,7 @@ impl Node {
         }
 
         let plan = self.plan_code(&subject, options)?;
+        subject.restored.clone_from(&plan.restored);
         if plan.question.is_some() {
             return Err(Failure::new(
                 "Things have changed since the plan was made, so nothing was done.",

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use pan_git::{Action, Applied, Checkout, Outcome, Snapshot, Store};
-use pan_index::StoredSnapshot;
+use pan_index::Code;
+use pan_model::Checkpoint;
 use pan_model::api::CodeOutcome;
 use pan_vault::Scope;
 
@@ -18,11 +19,8 @@ pub struct Repository<'a> {
     node: &'a Node,
     subject: &'a Subject,
     pub theirs: &'a pan_model::Checkout,
-    /// The snapshot's record, then those that it builds on.
-    chain: Vec<StoredSnapshot>,
+    pub code: Code,
     pub snapshot: Option<Snapshot>,
-    /// A newer snapshot has been announced, and has not arrived.
-    pub is_behind: bool,
 }
 
 /// What happens to one repository here.
@@ -46,22 +44,16 @@ impl<'a> Repository<'a> {
         subject: &'a Subject,
         theirs: &'a pan_model::Checkout,
     ) -> Result<Self> {
-        let (chain, is_behind) = node
-            .index
-            .read(|view| view.code(subject.row.scope, &subject.history, &theirs.folder))?;
+        let code = node.index.read(|view| {
+            view.code(subject.row.scope, &subject.history, subject.from.record.key, &theirs.folder)
+        })?;
         Ok(Self {
             node,
             subject,
             theirs,
-            snapshot: chain.first().map(state_of).transpose()?,
-            chain,
-            is_behind,
+            snapshot: code.chain.first().map(state_of).transpose()?,
+            code,
         })
-    }
-
-    /// When the snapshot was taken.
-    pub fn taken_at(&self) -> Option<i64> {
-        self.chain.first().map(|stored| stored.record.at)
     }
 
     /// Plans for the best of some checkouts, or with `only` for the first and none of its worktrees.
@@ -75,28 +67,23 @@ impl<'a> Repository<'a> {
         let Self { node, subject, .. } = *self;
         let mut earlier = Vec::new();
         node.index.read(|view| {
-            let states = |scope| {
+            let states = |checkpoints: &[Checkpoint]| {
                 let mut states = Vec::new();
-                for checkpoint in view
-                    .checkpoints(scope)?
-                    .iter()
-                    .filter(|checkpoint| checkpoint.folder == self.theirs.folder)
-                {
+                for checkpoint in checkpoints {
                     let stored = view.snapshot(Scope(checkpoint.code), checkpoint.snapshot)?;
                     states.extend(stored.and_then(|stored| state_of(&stored).ok()));
                 }
                 Ok::<_, Error>(states)
             };
-            // A fork and its parent leave each other's uncommitted work where it is.
-            if !subject.is_earlier {
-                earlier = states(subject.row.scope)?;
-            }
+            earlier = states(&self.code.lineage)?;
+            // A state that a fork is working on here is not the conversation's to replace.
             for fork in node
                 .active()?
                 .iter()
                 .filter(|row| row.parent == Some(subject.row.id) && row.scope != subject.row.scope)
             {
-                let theirs: Vec<_> = states(fork.scope)?.iter().map(Snapshot::id).collect();
+                let theirs: Vec<_> =
+                    states(&view.checkpoints(fork.scope)?)?.iter().map(Snapshot::id).collect();
                 earlier.retain(|state| !theirs.contains(&state.id()));
             }
             for id in node.presence.running_on(node.vault.machine()) {
@@ -148,7 +135,7 @@ impl<'a> Repository<'a> {
     /// The project's store, with the snapshot and those that it builds on unpacked.
     fn unpacked(&self) -> Result<Store> {
         let store = self.node.store(&self.theirs.project.key)?;
-        for stored in self.chain.iter().rev() {
+        for stored in self.code.chain.iter().rev() {
             let snapshot = state_of(stored)?;
             if !store.has(&snapshot) {
                 self.node.index.read(|view| {

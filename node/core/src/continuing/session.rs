@@ -79,6 +79,7 @@ impl Node {
         } else {
             (subject.row.scope, subject.history.tip(), subject.generation.saturating_add(1))
         };
+        session.restored.clone_from(&subject.restored);
         session.claim = Some(Claim { at, generation, made_at: now() });
 
         let mut notes = vec![self.binding_note(harness, &session_id, scope)];

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use pan_agents::{Agent, Script, Surroundings};
 use pan_index::{History, Row, SessionRow};
+use pan_model::Key;
 use pan_model::api::{Failure, Window};
 
 use crate::error::{Error, Result};
@@ -21,6 +22,8 @@ pub struct Subject {
     pub is_earlier: bool,
     /// It goes on as a new conversation, under this one.
     pub is_fork: bool,
+    /// The snapshots that come along.
+    pub restored: Vec<Key>,
     surroundings: OnceCell<Surroundings>,
 }
 
@@ -32,10 +35,13 @@ impl Subject {
             if history.tip().len == 0 {
                 return Err(Failure::new("Only side files of this conversation were found, so there is nothing to continue.").into());
             }
-            let from = view.owner_of(row.scope, &history)?.unwrap_or_else(|| row.owner.clone());
+            
             let generation = view.sessions(row.scope)?.iter().map(|session| session.record.generation()).max().unwrap_or(0);
             let is_earlier = view.last_item(&history)? != view.last_item(&view.history(&row)?)?;
-            Ok(Self { row, history, from, generation, is_earlier, is_fork: is_earlier, surroundings: OnceCell::new() })
+            // An earlier version goes with the code of the turn that ended there, not that of a claim made on it.
+            let from = if is_earlier { view.author_of(&history)? } else { view.owner_of(row.scope, &history)? };
+            let from = from.unwrap_or_else(|| row.owner.clone());
+            Ok(Self { row, history, from, generation, is_earlier, is_fork: is_earlier, restored: Vec::new(), surroundings: OnceCell::new() })
         })
     }
 
@@ -57,7 +63,7 @@ impl Subject {
     /// Where the transcript says that its checkout was.
     pub fn position(&self, node: &Node) -> Result<pan_git::Position> {
         let Surroundings { branch, commit, .. } = self.surroundings(node)?.clone();
-        Ok(pan_git::Position { branch, commit, dirty: None })
+        Ok(pan_git::Position { branch, commit, changes: None })
     }
 
     /// The timeline fitted to `agent`, unless that is the conversation's own.

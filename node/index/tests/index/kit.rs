@@ -118,6 +118,7 @@ impl Machine {
             checkouts: Vec::new(),
             revision: 0,
             claim,
+            restored: Vec::new(),
             parent: None,
         };
         self.write(&[Record::Session(session.into())], "");
