@@ -82,7 +82,7 @@ impl Vault {
         }
         let store = self.store.lock();
         for entry in entries {
-            store.run("DELETE FROM notes WHERE scope = ?", [entry.scope])?;
+            store.run("DELETE FROM notes WHERE scope = ? AND tag IS NOT NULL", [entry.scope])?;
         }
         self.delete(&store, &entries.iter().map(|entry| entry.seq).collect::<Vec<_>>())
     }

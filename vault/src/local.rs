@@ -3,13 +3,15 @@
 use rusqlite::params;
 
 use crate::vault::Store;
-use crate::{Change, EntryId, Kind, Result, Scope, Summary, Vault};
+use crate::{Change, Entry, EntryId, Kind, Result, Scope, Summary, Vault};
 
-/// A value that this machine keeps beside a scope. It is stored in the clear, and dropped if the scope loses an entry.
+/// A value that this machine keeps beside a scope. It is stored in the clear.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     pub key: [u8; 16],
     pub scope: Scope,
+    /// Groups notes that tell of entries. A tagged note is dropped if its scope loses an entry.
+    pub tag: Option<[u8; 16]>,
     pub value: Vec<u8>,
 }
 
@@ -36,7 +38,16 @@ impl Vault {
         self.store.lock().exists("SELECT 1 FROM scopes WHERE scope = ? AND withheld", [scope])
     }
 
-    /// Whether another machine has ever had one of this machine's entries in a scope.
+    /// Records that an entry is about to leave this machine.
+    pub fn mark_sent(&self, entry: &Entry) -> Result<()> {
+        if entry.machine == self.machine() {
+            self.store.lock().mark_sent(entry.scope)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether any of this machine's entries in a scope has ever left it.
     pub fn was_sent(&self, scope: Scope) -> Result<bool> {
         self.store.lock().exists("SELECT 1 FROM scopes WHERE scope = ? AND sent", [scope])
     }
@@ -54,8 +65,7 @@ impl Vault {
         for id in ids {
             let sql = "UPDATE entries SET shared = 1 WHERE id = ? AND NOT shared RETURNING scope";
             for scope in store.column::<Scope>(sql, [id])? {
-                let sql = "INSERT INTO scopes (scope, sent) VALUES (?, 1) ON CONFLICT DO UPDATE SET sent = 1 WHERE NOT sent";
-                store.run(sql, [scope])?;
+                store.mark_sent(scope)?;
                 changed = true;
             }
         }
@@ -77,12 +87,12 @@ impl Vault {
 
     /// The note with this key.
     pub fn note(&self, key: [u8; 16]) -> Result<Option<Note>> {
-        Ok(self.store.lock().notes("key = ?", key)?.pop())
+        Ok(self.store.lock().notes("key = ?", [key])?.pop())
     }
 
-    /// The notes beside a scope.
-    pub fn notes(&self, scope: Scope) -> Result<Vec<Note>> {
-        self.store.lock().notes("scope = ?", scope.0)
+    /// A scope's notes that have one tag.
+    pub fn notes(&self, scope: Scope, tag: [u8; 16]) -> Result<Vec<Note>> {
+        self.store.lock().notes("scope = ? AND tag = ?", [scope.0, tag])
     }
 
     /// Sets notes apart from any entry.
@@ -95,20 +105,30 @@ impl Vault {
 }
 
 impl Store {
-    pub fn put_notes(&self, notes: &[Note]) -> Result<()> {
-        for Note { key, scope, value } in notes {
-            let sql = "INSERT INTO notes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET scope = ?2, value = ?3";
-            self.run(sql, params![key, scope, value])?;
+    fn mark_sent(&self, scope: Scope) -> Result<()> {
+        if !self.exists("SELECT 1 FROM scopes WHERE scope = ? AND sent", [scope])? {
+            self.run(
+                "INSERT INTO scopes (scope, sent) VALUES (?, 1) ON CONFLICT DO UPDATE SET sent = 1",
+                [scope],
+            )?;
         }
         Ok(())
     }
 
-    fn notes(&self, condition: &str, value: [u8; 16]) -> Result<Vec<Note>> {
-        let mut query = self
-            .db
-            .prepare_cached(&format!("SELECT key, scope, value FROM notes WHERE {condition}"))?;
-        let rows = query.query_map([value], |row| {
-            Ok(Note { key: row.get(0)?, scope: row.get(1)?, value: row.get(2)? })
+    pub fn put_notes(&self, notes: &[Note]) -> Result<()> {
+        for Note { key, scope, tag, value } in notes {
+            let sql = "INSERT INTO notes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET scope = ?2, tag = ?3, value = ?4";
+            self.run(sql, params![key, scope, tag, value])?;
+        }
+        Ok(())
+    }
+
+    fn notes(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Note>> {
+        let mut query = self.db.prepare_cached(&format!(
+            "SELECT key, scope, tag, value FROM notes WHERE {condition}"
+        ))?;
+        let rows = query.query_map(values, |row| {
+            Ok(Note { key: row.get(0)?, scope: row.get(1)?, tag: row.get(2)?, value: row.get(3)? })
         })?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }

@@ -40,5 +40,5 @@ CREATE TABLE scopes (
 ) WITHOUT ROWID;
 CREATE TABLE pieces (digest BLOB PRIMARY KEY, object BLOB NOT NULL, epoch BLOB NOT NULL) WITHOUT ROWID;
 CREATE INDEX pieces_by_object ON pieces (object);
-CREATE TABLE notes (key BLOB PRIMARY KEY, scope BLOB NOT NULL, value BLOB NOT NULL) WITHOUT ROWID;
-CREATE INDEX notes_by_scope ON notes (scope);
+CREATE TABLE notes (key BLOB PRIMARY KEY, scope BLOB NOT NULL, tag BLOB, value BLOB NOT NULL) WITHOUT ROWID;
+CREATE INDEX notes_by_scope ON notes (scope, tag);

@@ -216,8 +216,8 @@ impl Vault {
         Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
     }
 
-    /// Flushes the database's log from outside, so that writers are not held up meanwhile.
-    pub(crate) fn sync_log(&self) -> Result<()> {
+    /// Makes notes and withholding durable. It works on the log from outside, so writers are not held up.
+    pub fn sync_log(&self) -> Result<()> {
         objects::sync(&self.log)
     }
 

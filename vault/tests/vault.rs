@@ -318,7 +318,7 @@ fn a_withheld_scope_offers_only_what_others_wrote() {
 #[test]
 fn an_unflushed_entry_with_a_torn_object_is_dropped_with_its_notes() {
     let a = Machine::new("a");
-    let notes = [Note { key: [1; 16], scope: SCOPE, value: vec![1] }];
+    let notes = [Note { key: [1; 16], scope: SCOPE, tag: Some([2; 16]), value: vec![1] }];
     let whole = a.save(b"whole");
     let torn = a.save_as(&noise(5, 100_000), Commit { notes: &notes, ..Commit::default() });
     std::fs::write(&a.object_files()[0], b"").unwrap();

@@ -47,6 +47,11 @@ pub trait Agent: Send + Sync {
     /// The folder that a transcript's session works in, from its records.
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>>;
 
+    /// The session that a transcript says the agent forked it from.
+    fn origin(&self, _transcript: &Path) -> io::Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Whether a transcript file takes over from the session's earlier one, as a rewrite of it would.
     fn takes_over(&self, _transcript: &Path) -> bool {
         false

@@ -28,6 +28,11 @@ pub trait Source {
     /// One file's bytes.
     fn open(&self, name: &str) -> io::Result<Box<dyn BufRead + '_>>;
 
+    /// Whether the vault has a local file exactly as it is now, so that replacing it loses nothing.
+    fn holds(&self, _local: &Path) -> bool {
+        false
+    }
+
     /// The transcript of another of this agent's sessions, if the vault has it.
     fn open_session(&self, session_id: &str) -> io::Result<Option<Box<dyn BufRead + '_>>>;
 }

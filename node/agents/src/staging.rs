@@ -158,6 +158,13 @@ pub struct Covered {
     stamp: Stamp,
 }
 
+impl Covered {
+    /// A local file that may go because it is saved elsewhere, as long as it stays as it is.
+    pub fn saved(path: PathBuf) -> Result<Option<Self>, Error> {
+        Ok(Stamp::of(&path)?.map(|stamp| Self { path, stamp }))
+    }
+}
+
 /// Keeps the agent out of a session from staging until it is installed, or at least notices it
 /// coming in.
 pub trait Guard {

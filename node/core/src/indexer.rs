@@ -71,6 +71,11 @@ impl Indexer {
         }
     }
 
+    /// Waits until the index holds nothing that the vault has lost.
+    pub fn wait_for_review(&self) {
+        self.changed.wait_while(&mut self.queue.lock(), |queue| queue.is_reviewing());
+    }
+
     /// Waits until the index has all that the vault has.
     pub fn settle(&self) {
         self.changed.wait_while(&mut self.queue.lock(), |queue| {
@@ -80,8 +85,8 @@ impl Indexer {
 
     /// Waits until the index has all that the vault has of one scope, which goes first.
     pub fn settle_scope(&self, scope: Scope) {
+        self.wait_for_review();
         let mut queue = self.queue.lock();
-        self.changed.wait_while(&mut queue, |queue| queue.is_reviewing());
         if queue.unfinished.contains_key(&scope) {
             let urgent: Vec<_> =
                 queue.waiting.extract_if(.., |_, entry| entry.scope == scope).collect();

@@ -46,7 +46,9 @@ impl Node {
     }
 
     pub fn place(&self, cwd: &Path) -> Place {
-        if let Some(checkout) = self.checkout_at(cwd) {
+        // A folder that has been deleted still belongs to the repository that it was in.
+        let existing = cwd.ancestors().find(|folder| folder.is_absolute() && folder.is_dir());
+        if let Some(checkout) = existing.and_then(|folder| self.checkout_at(folder)) {
             let checkout = self.describe_checkout(&checkout, String::new());
             return Place { project: checkout.project.clone(), checkouts: vec![checkout] };
         }
@@ -60,6 +62,13 @@ impl Node {
             project: folder_project(cwd, self.home.user()),
             checkouts: within.into_iter().filter_map(part).collect(),
         }
+    }
+
+    /// A path as a person types it, in which `~` is the home folder.
+    pub fn expanded(&self, typed: &str) -> PathBuf {
+        Path::new(typed)
+            .strip_prefix("~")
+            .map_or(typed.into(), |below| self.home.user().join(below))
     }
 
     pub fn describe_checkout(&self, checkout: &pan_git::Checkout, folder: String) -> Checkout {

@@ -33,6 +33,9 @@ pub struct Snapshot {
     /// Up to fifty ignored files that look like configuration, the shallowest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub config: Vec<String>,
+    /// Up to a thousand untracked files that only their owner may read, which git's modes cannot say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) private: Vec<gix::bstr::BString>,
     /// The carry list with which it was taken.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub carry: Vec<String>,
@@ -189,7 +192,7 @@ impl fmt::Display for LeftBehind {
             Omission::Operation(name) => {
                 write!(
                     f,
-                    "An unfinished {} stays behind; its files come as they are.",
+                    "An unfinished {} stays behind, with any commits it has yet to apply. The files come as they are now.",
                     name.escape_debug()
                 )
             }

@@ -60,8 +60,16 @@ impl View<'_> {
         save: i64,
         mut open: Option<(EntryId, &mut ContentReader<'_>)>,
     ) -> Result<()> {
-        let mut next = vec![save];
-        while let Some(key) = next.pop() {
+        // Nearly every save builds on the very end of another. Finding a place within one takes a read
+        // of the vault, so that is tried only once those have run out.
+        let (mut next, mut grown) = (vec![save], None);
+        loop {
+            let Some(key) = next.pop() else {
+                let Some((file, least, most)) = grown.take() else { return Ok(()) };
+                let sql = "SELECT key FROM saves WHERE file = ? AND waits BETWEEN ? AND ? ORDER BY waits DESC";
+                next = self.column(sql, params![file, least, most])?;
+                continue;
+            };
             let Some(save) = self.waiting(key)? else { continue };
             let open = open
                 .as_mut()
@@ -69,16 +77,17 @@ impl View<'_> {
                 .map(|(_, content)| &mut **content);
             match self.attempt(|| self.attach(&save, open))? {
                 Ok(true) => {
-                    let sql = "SELECT key FROM saves WHERE file = ? AND waits BETWEEN ? AND ? ORDER BY waits DESC";
+                    let sql = "SELECT key FROM saves WHERE file = ? AND waits = ? AND coalesce(replaces, start) = ?";
                     next.extend(
-                        self.column::<i64>(sql, params![save.file, save.from.len, save.to.len])?,
+                        self.column::<i64>(sql, params![save.file, save.to.len, At(save.to)])?,
                     );
+                    let (_, least, most) = grown.unwrap_or((save.file, u64::MAX, 0));
+                    grown = Some((save.file, least.min(save.from.len), most.max(save.to.len)));
                 }
                 Ok(false) => {}
                 Err(error) => tracing::warn!(entry = ?save.entry, %error, "cannot index a save"),
             }
         }
-        Ok(())
     }
 
     fn waiting(&self, key: i64) -> Result<Option<Waiting>> {
@@ -238,7 +247,8 @@ impl Walk<'_> {
 
     fn record(&mut self, line: &Line<'_>, parsed: Parsed) -> Result<()> {
         self.strand.substance |= parsed.substance;
-        let at = parsed.at.map_or(self.save.at, |at| at.as_millisecond());
+        // A save's own time would depend on how the bytes were cut into saves.
+        let at = parsed.at.map_or(0, |at| at.as_millisecond());
         for (part, item) in parsed.items.iter().enumerate() {
             let key = self.add_item(line, part, at)?;
             let words = tokens::of_item(item);
@@ -269,7 +279,7 @@ impl Walk<'_> {
     fn add_item(&mut self, line: &Line<'_>, part: usize, at: i64) -> Result<i64> {
         // The search index is smallest, and fastest to fill, where keys rise in small steps. So they
         // jump to the item's time only after a pause, and there start apart from other saves' keys.
-        let second = (at / 1000).clamp(1, 1 << 36);
+        let second = (if at == 0 { self.save.at } else { at } / 1000).clamp(1, 1 << 36);
         if self.last_key == 0 || second > (self.last_key >> KEY_SHIFT) + 600 {
             self.last_key =
                 second << KEY_SHIFT | i64::from(line.end.mark().tag >> (33 - KEY_SHIFT));

@@ -57,11 +57,11 @@ impl<'a> View<'a> {
         checkpoints.retain(|checkpoint| checkpoint.folder == folder);
         // The owner speaks for the code: an earlier owner's terminal may still add lines and checkpoints.
         checkpoints.sort_by_key(|c| {
-            Reverse((c.session == owner, generation(c.session), c.count, c.session))
+            Reverse((c.session == owner, generation(c.session), c.count, c.session, c.snapshot))
         });
         let mut code = Code::default();
         for checkpoint in &checkpoints {
-            if !self.passes(history, checkpoint.position)? {
+            if !self.goes_with(scope, history, checkpoint, owner)? {
                 continue;
             }
             match self.snapshot_chain(Scope(checkpoint.code), checkpoint.snapshot)? {
@@ -76,6 +76,26 @@ impl<'a> View<'a> {
             }
         }
         Ok(code)
+    }
+
+    /// The owner's checkpoint may name a line that its own side later left, such as one that an old
+    /// terminal wrote on closing. It then belongs unless it comes after the history's end.
+    fn goes_with(
+        &self,
+        scope: Scope,
+        history: &History,
+        checkpoint: &Checkpoint,
+        owner: Key,
+    ) -> Result<bool> {
+        if self.passes(history, checkpoint.position)? {
+            return Ok(true);
+        }
+        let own = if checkpoint.session == owner {
+            self.history_at(scope, checkpoint.position.mark())?
+        } else {
+            None
+        };
+        own.map_or(Ok(false), |own| Ok(!self.passes(&own, history.tip())?))
     }
 
     /// A snapshot, then those that it builds on; `None` if any has not arrived.

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use pan_model::tree::{self, Strand};
-use pan_model::{Mark, Position, TRANSCRIPT};
+use pan_model::{Key, Mark, Position, TRANSCRIPT};
 use pan_vault::{ContentReader, EntryId, Scope};
 use rusqlite::params;
 
@@ -80,10 +80,20 @@ impl<'a> View<'a> {
         self.column(sql, params![scope, TRANSCRIPT])
     }
 
-    /// A side file at its newest; where machines wrote it differently, the side that would keep an id.
-    pub fn side_history(&self, scope: Scope, name: &str) -> Result<History> {
-        let main = tree::branches(&self.strands_of(scope, name)?).into_iter().next();
-        Ok(History { path: main.map(|branch| branch.own).unwrap_or_default() })
+    /// A side file at its newest. Where machines wrote it differently, it is the side that the session
+    /// `owner` wrote, else the one that would keep an id.
+    pub fn side_history(&self, scope: Scope, name: &str, owner: Key) -> Result<History> {
+        let strands = self.strands_of(scope, name)?;
+        let mut chosen = None;
+        for leaf in tree::branches(&strands).iter().filter_map(|branch| branch.own.last()) {
+            let is_owners = self
+                .writer(leaf.key, leaf.end.len)?
+                .is_some_and(|writer| writer.record.key == owner);
+            if is_owners || chosen.is_none() {
+                chosen = Some(History::ending(&strands, leaf.key, leaf.end));
+            }
+        }
+        Ok(chosen.unwrap_or_default())
     }
 
     /// Whether some of a scope's saves have arrived without those that they build on.

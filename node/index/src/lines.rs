@@ -56,7 +56,10 @@ impl<R: BufRead> Lines<R> {
 
 impl Line<'_> {
     pub fn parse(&self, harness: Harness) -> Parsed {
-        parse(harness, self.bytes, self.end.len - self.start.len)
+        let mut parsed = parse(harness, self.bytes, self.end.len - self.start.len);
+        // A record without its line feed is saved again once that comes, and must then give way rather than fork.
+        parsed.substance &= self.bytes.last().is_none_or(|&last| last == b'\n');
+        parsed
     }
 }
 

@@ -112,7 +112,7 @@ impl View<'_> {
             let sql = "SELECT count(*) FROM landmarks WHERE strand = ? AND kind = ?";
             prompts +=
                 self.value::<u32>(sql, params![strand.key, Landmark::Prompt as u8])?.unwrap_or(0);
-            let sql = "SELECT at FROM items WHERE strand = ? ORDER BY end DESC LIMIT 1";
+            let sql = "SELECT at FROM items WHERE strand = ? AND at != 0 ORDER BY end DESC LIMIT 1";
             updated_at = self.value::<i64>(sql, [strand.key])?.or(updated_at);
         }
         if updated_at.is_none() {
@@ -262,7 +262,8 @@ impl View<'_> {
     }
 
     fn earliest(&self, path: &[Strand], kind: Landmark) -> Result<Option<String>> {
-        let sql = "SELECT text FROM landmarks WHERE strand = ? AND kind = ? AND text != '' ORDER BY end LIMIT 1";
+        let sql = "SELECT text FROM landmarks WHERE strand = ? AND kind = ? AND text != ''
+                   AND (text NOT LIKE '/%' OR instr(text, ' ')) ORDER BY end LIMIT 1";
         path.iter()
             .find_map(|strand| self.value(sql, params![strand.key, kind as u8]).transpose())
             .transpose()

@@ -63,6 +63,7 @@ CREATE TABLE extents (
 CREATE INDEX extents_by_save ON extents (save);
 
 -- An item is the `part`th of the line `start..end`. Keys rise with time, which orders search hits.
+-- `at` is 0 where the line has no time.
 CREATE TABLE items (
     key INTEGER PRIMARY KEY,
     strand INTEGER NOT NULL REFERENCES strands ON DELETE CASCADE,
@@ -98,7 +99,7 @@ CREATE TABLE checkpoints (
     position BLOB NOT NULL,
     code BLOB NOT NULL,
     snapshot INTEGER NOT NULL,
-    PRIMARY KEY (scope, session, folder, count)
+    PRIMARY KEY (scope, session, folder, count, snapshot)
 ) WITHOUT ROWID;
 CREATE INDEX checkpoints_by_code ON checkpoints (code, snapshot);
 CREATE TABLE snapshots (

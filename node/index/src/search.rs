@@ -33,8 +33,8 @@ impl View<'_> {
                 && let Some(found) = found.next()?
             {
                 let (place, scope, name): (Place, Scope, String) =
-                    (Place::read(found)?, found.get(6)?, found.get(7)?);
-                let id = match found.get::<_, Option<Text<ConversationId>>>(8)? {
+                    (Place::read(found)?, found.get(5)?, found.get(6)?);
+                let id = match found.get::<_, Option<Text<ConversationId>>>(7)? {
                     Some(Text(id)) => id,
                     None if name == TRANSCRIPT => continue,
                     None => ConversationId::root(scope.0),

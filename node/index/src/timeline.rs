@@ -2,7 +2,6 @@
 
 use std::io::Read;
 
-use jiff::Timestamp;
 use pan_agents::Image;
 use pan_model::api::Window;
 use pan_model::{ConversationId, Harness, Item, ItemId, Mark};
@@ -27,18 +26,17 @@ pub(crate) struct Place {
     pub strand: i64,
     start: u64,
     pub id: ItemId,
-    at: i64,
 }
 
 /// A pivot after every item.
 const END: (u64, u32) = (i64::MAX as u64, 0);
 
-pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part, items.at";
+pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part";
 
 impl Place {
     pub fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let id = ItemId { record: Mark { len: row.get(2)?, tag: row.get(3)? }, part: row.get(4)? };
-        Ok(Self { strand: row.get(0)?, start: row.get(1)?, id, at: row.get(5)? })
+        Ok(Self { strand: row.get(0)?, start: row.get(1)?, id })
     }
 }
 
@@ -180,7 +178,7 @@ pub(crate) fn read_items(
 ) -> Result<Vec<Item>> {
     let line = places[0];
     let parsed = lines::parse(harness, &read_line(reader, line)?, line.id.record.len - line.start);
-    let at = parsed.at.or_else(|| Timestamp::from_millisecond(line.at).ok());
+    let at = parsed.at;
     let wanted = (0..).zip(parsed.items).filter_map(|(part, content)| {
         places.iter().find(|place| place.id.part == part).map(|place| Item {
             id: place.id,

@@ -307,9 +307,10 @@ impl Outbox {
     }
 }
 
-/// An entry that may be sent and can be read.
+/// An entry that may be sent and can be read, noted as sent.
 fn load(vault: &Vault, id: EntryId) -> Result<Option<Entry>> {
-    Ok(if vault.offers(id)? { vault.entry(id).ok() } else { None })
+    let entry = if vault.offers(id)? { vault.entry(id).ok() } else { None };
+    entry.map(|entry| vault.mark_sent(&entry).map(|()| entry)).transpose()
 }
 
 fn whole(ticket: Ticket, entry: &Entry) -> Message {

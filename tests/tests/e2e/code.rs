@@ -5,7 +5,7 @@ use std::fs;
 use pan_tests::{Checkout, Harness, Key, Machine, Remote, eventually, write};
 use serde_json::json;
 
-use crate::support::{Written, api, do_some_work, mesh, resume_noting, reunite, texts};
+use crate::support::{Written, api, do_some_work, mesh, restored, resume_noting, reunite, texts};
 
 /// A conversation on the laptop, in a checkout with work of every kind.
 struct Scene {
@@ -259,7 +259,7 @@ fn ignored_config_is_named_and_travels_only_when_carried() {
         &scene.desktop,
         json!({"type": "plan_continue", "id": scene.written.id, "options": {}}),
     );
-    assert!(plan["notes"].to_string().contains("missing here: .env, .env.local."), "{plan}");
+    assert!(plan["notes"].to_string().contains("not have them here: .env, .env.local."), "{plan}");
     scene.desktop.resume(&scene.written.id, &[]);
     assert!(!there.path().join(".env").exists());
 
@@ -346,4 +346,51 @@ fn a_repository_of_dotfiles_at_the_top_of_the_home_folder_is_never_snapshotted()
     desktop.sync();
     let plan = api(&desktop, json!({"type": "plan_continue", "id": id, "options": {}}));
     assert_eq!((&plan["snapshot"], &plan["code"]), (&json!(null), &json!("none")));
+}
+
+#[test]
+fn a_hand_edit_travels_though_the_old_terminal_closed_meanwhile() {
+    let scene = Scene::new();
+    let there = scene.there();
+    let resumed = scene.desktop.resume(&scene.written.id, &[]);
+    scene.written.add("{\"type\":\"cost-state\"}\n");
+    scene.sync();
+    there.write("by-hand.txt", "on the desktop\n");
+    scene.desktop.sync();
+    Written::resumed(&scene.desktop, &resumed).add_turn("changes no file");
+    scene.laptop.resume(&scene.written.id, &[]);
+    assert_eq!(scene.here.state(), there.state());
+}
+
+#[test]
+fn each_side_of_a_fork_keeps_its_own_code_and_side_files() {
+    let scene = Scene::new();
+    let there = scene.there();
+    let document = |written: &Written| written.path.with_extension("").join("workflows/state.json");
+    write(document(&scene.written), "shared");
+    scene.sync();
+    scene.laptop.down();
+    let resumed = scene.desktop.resume(&scene.written.id, &[]);
+    let on_desktop = Written::resumed(&scene.desktop, &resumed);
+    for (machine, written, checkout) in
+        [(&scene.desktop, &on_desktop, &there), (&scene.laptop, &scene.written, &scene.here)]
+    {
+        written.add_turn(machine.name());
+        write(document(written), machine.name());
+        checkout.write(&format!("{}.txt", machine.name()), "own");
+        machine.sync();
+        machine.down();
+    }
+    scene.laptop.up();
+    reunite(&scene.desktop, &scene.laptop);
+
+    let fork = scene.desktop.list().into_iter().find(|row| row.parent.is_some()).unwrap().id;
+    assert_eq!(
+        [&resumed.id, &fork].map(|id| restored(&scene.desktop, id).remove(1)),
+        [&b"desktop"[..], b"laptop"]
+    );
+    let (main, fork) = (scene.laptop.resume(&resumed.id, &[]), scene.desktop.resume(&fork, &[]));
+    assert_eq!([main.code, fork.code], ["worktree"; 2]);
+    assert!(main.cwd.join("../desktop.txt").exists() && fork.cwd.join("../laptop.txt").exists());
+    assert_eq!([scene.here.read("laptop.txt"), there.read("desktop.txt")], ["own"; 2]);
 }

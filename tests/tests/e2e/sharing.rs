@@ -134,3 +134,84 @@ fn an_excluded_project_stays_excluded_when_its_remote_changes() {
     desktop.sync();
     assert_eq!(titles(&desktop), [""; 0]);
 }
+
+#[test]
+fn an_excluded_folder_is_not_sent_from_a_worktree_of_its_repository() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("mono"));
+    let worktree = laptop.home().path().join("apart");
+    laptop.clone_of(&remote, "mono").git(&["worktree", "add", worktree.to_str().unwrap()]);
+    laptop.pan(&["vault", "exclude", "mono/src"]);
+    laptop.checkout(&worktree).write("src/private.txt", "private\n");
+    Written::new(&laptop, worktree.join("src"), "inside it");
+    let beside = Written::new(&laptop, &worktree, "beside it").id;
+    laptop.sync();
+    desktop.sync();
+    assert_eq!(titles(&desktop), ["beside it"]);
+    assert!(!desktop.resume(&beside, &["--clone"]).cwd.join("src/private.txt").exists());
+}
+
+#[test]
+fn a_conversation_stays_back_when_its_excluded_repository_goes_away() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("secret"));
+    let (checkout, worktree) =
+        (laptop.clone_of(&remote, "secret"), laptop.home().path().join("apart"));
+    checkout.git(&["worktree", "add", worktree.to_str().unwrap()]);
+    laptop.pan(&["vault", "exclude", "secret"]);
+    let written = Written::new(&laptop, &worktree, "kept back");
+    laptop.sync();
+    std::fs::remove_dir_all(checkout.path()).unwrap();
+    written.add_turn("still kept back");
+    laptop.sync();
+    laptop.folder("other");
+    ["exclude", "include"].iter().for_each(|verb| _ = laptop.pan(&["vault", verb, "other"]));
+    laptop.sync();
+    assert_eq!(titles(&desktop), [""; 0]);
+    laptop.pan(&["vault", "include", "--session", &written.id]);
+    assert_eq!(desktop.conversation(&written.id).title, "kept back");
+}
+
+#[test]
+fn excluding_another_machines_conversation_keeps_back_what_this_one_adds() {
+    let [laptop, desktop] = mesh(["laptop", "desktop"]);
+    let written = Written::new(&laptop, laptop.folder("notes"), "one");
+    written.add_turn("two");
+    laptop.sync();
+    desktop.sync();
+    desktop.pan(&["vault", "exclude", "--session", &written.id]);
+    desktop.pan(&["conv", "rename", &written.id, "renamed"]);
+    desktop.resume(&format!("{}@1", written.id), &[]);
+    desktop.sync();
+    laptop.sync();
+    assert_eq!(titles(&laptop), ["one"]);
+}
+
+#[test]
+fn a_conversation_whose_folder_is_gone_is_still_of_its_excluded_repository() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("secret"));
+    let checkout = laptop.clone_of(&remote, "secret");
+    laptop.pan(&["vault", "exclude", "--origin", &remote.url()]);
+    Written::new(&laptop, checkout.path().join(".claude/worktrees/gone"), "kept back");
+    laptop.sync();
+    desktop.sync();
+    assert_eq!((titles(&laptop).len(), titles(&desktop).len()), (1, 0));
+}
+
+#[test]
+fn code_saved_only_for_an_excluded_conversation_stays_though_the_checkout_was_shared() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("shop"));
+    let checkout = laptop.clone_of(&remote, "shop");
+    let shared = Written::new(&laptop, checkout.path(), "shared");
+    laptop.sync();
+    desktop.sync();
+    desktop.resume(&shared.id, &["--clone"]);
+    desktop.sync();
+    let private = Written::new(&laptop, checkout.path(), "private");
+    laptop.sync();
+    laptop.pan(&["vault", "exclude", "--session", &private.id]);
+    desktop.sync();
+    let before = entries(&desktop);
+    checkout.write("private.txt", "private\n");
+    laptop.sync();
+    desktop.sync();
+    assert_eq!(entries(&desktop), before);
+}

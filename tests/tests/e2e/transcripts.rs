@@ -82,8 +82,11 @@ fn other_systems_line_ends_blank_lines_and_a_missing_last_line_feed_change_nothi
             machine.show(&written.id).into_iter().map(|item| item.text).collect::<Vec<_>>(),
             ["one", "re one", "two", "re two"]
         );
+        let first = machine.show(&written.id).remove(0);
         written.add("\n".to_owned() + &written.turn("three"));
         machine.sync();
+        assert_eq!(machine.show(&written.id)[0], first);
+        assert!(machine.list().iter().all(|row| row.parent.is_none()));
         assert_eq!(texts(&machine, &written.id, "user"), ["one", "two", "three"]);
         assert_eq!(restored(&machine, &written.id), [written.bytes()]);
     }
@@ -163,6 +166,9 @@ fn t13_side_files_stay_under_their_parent_and_open_under_another_home() {
     desktop.sync();
     laptop.sync();
     assert!(laptop.pan(&["vault", "show", &written.id, "--subagent", "a0"]).contains("re more"));
+    write(side(&there, "tool-results/out.txt"), "rewritten");
+    let back = Written::resumed(&laptop, &laptop.resume(&written.id, &[]));
+    assert_eq!(fs::read_to_string(side(&back, "tool-results/out.txt")).unwrap(), "rewritten");
 }
 
 #[test]

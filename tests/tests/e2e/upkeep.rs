@@ -179,3 +179,22 @@ fn s3_with_wrong_clocks_the_later_edit_and_the_later_claim_still_win() {
     };
     assert_ne!(made(&slow), made(&fast), "the clocks were not set");
 }
+
+#[test]
+fn what_the_vault_lost_is_saved_again_though_the_index_still_tells_of_it() {
+    let machine = Machine::new("laptop");
+    machine.up();
+    machine.down();
+    let (vault, older) = (machine.pan_home().join("vault"), machine.home().temp().join("older"));
+    Command::new("cp").arg("-a").arg(&vault).arg(&older).run().success();
+    let written = Written::new(&machine, machine.folder("notes"), "one");
+    machine.up();
+    machine.sync();
+    machine.down();
+    fs::remove_dir_all(&vault).unwrap();
+    Command::new("cp").arg("-a").arg(&older).arg(&vault).run().success();
+    written.add_turn("two");
+    machine.up();
+    machine.sync();
+    assert_eq!(restored(&machine, &written.id), [written.bytes()]);
+}

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::find::{folder_name, grows_by_lines};
 use super::{Claude, sessions};
-use crate::staging::{Draft, Guard, Plan, Refusal, Written, choose};
+use crate::staging::{Covered, Draft, Guard, Plan, Refusal, Written, choose};
 use crate::{Error, Restore, Staged, files};
 
 /// Stages the source's files under the first id that is safe.
@@ -23,7 +23,7 @@ pub fn stage(claude: &Claude, restore: &Restore<'_>) -> Result<Box<dyn Staged>, 
             Some(written) => written,
             None => written.insert(write(restore)?),
         };
-        plan(claude, restore.cwd, id, written)
+        plan(claude, restore, id, written)
     })
 }
 
@@ -41,7 +41,7 @@ fn write(restore: &Restore<'_>) -> Result<Vec<(String, Written)>, Error> {
 
 fn plan(
     claude: &Claude,
-    cwd: &Path,
+    restore: &Restore<'_>,
     id: &str,
     written: &[(String, Written)],
 ) -> Result<Result<Plan, Refusal>, Error> {
@@ -49,7 +49,7 @@ fn plan(
         TRANSCRIPT => folder.join(format!("{id}.jsonl")),
         name => folder.join(id).join(name),
     };
-    let target = claude.projects.join(folder_name(&cwd.to_string_lossy()));
+    let target = claude.projects.join(folder_name(&restore.cwd.to_string_lossy()));
     // Claude Code looks for an id in every project folder, and appends wherever it finds it.
     let folders = files::list(&claude.projects).map_err(Error::reading(&claude.projects))?;
     let mut folders: Vec<_> = folders.iter().map(|folder| folder.path()).collect();
@@ -70,9 +70,17 @@ fn plan(
             covered
         } else {
             // Documents in other folders stay, as records name them by absolute path. One that
-            // differs here, such as a title, is kept and is not worth a new id.
-            let Some(covered) = written.covers([path.clone()])? else { continue };
-            covered
+            // differs here and is not saved is kept, and is not worth a new id.
+            match written.covers([path.clone()])? {
+                Some(covered) => covered,
+                None if restore.source.holds(&path) => {
+                    Covered::saved(path.clone())?.into_iter().collect()
+                }
+                None => {
+                    plan.note(format!("{} differs here, and is left as it is.", path.display()));
+                    continue;
+                }
+            }
         };
         plan.place(name, written, path, true, covered);
     }

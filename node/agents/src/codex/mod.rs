@@ -93,6 +93,11 @@ impl Agent for Codex {
         find::cwd(transcript)
     }
 
+    fn origin(&self, transcript: &Path) -> io::Result<Option<String>> {
+        let meta = meta::Meta::read(files::reader(transcript)?)?;
+        Ok(meta.and_then(|meta| meta.forked_from).map(|thread| thread.to_string()))
+    }
+
     fn takes_over(&self, transcript: &Path) -> bool {
         let revert = Name::of(transcript).filter(|name| name.revert.is_some());
         revert.is_some_and(|name| reverts::is_head(&self.rollouts, name).unwrap_or(true))

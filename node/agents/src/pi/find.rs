@@ -19,6 +19,8 @@ pub struct Header {
     pub end: usize,
     pub id: String,
     pub cwd: Option<PathBuf>,
+    /// The session that it was forked from.
+    pub origin: Option<String>,
     pub begun: Option<Timestamp>,
     pub version: u32,
 }
@@ -79,13 +81,16 @@ impl Header {
     }
 
     fn parse(text: &str, end: usize) -> Option<Self> {
-        let [kind, id, cwd, begun, version] =
-            Json::parse_fields(text, ["type", "id", "cwd", "timestamp", "version"])?;
+        let [kind, id, cwd, begun, version, parent] = Json::parse_fields(
+            text,
+            ["type", "id", "cwd", "timestamp", "version", "parentSession"],
+        )?;
         Some(Self {
             text: text.to_owned(),
             end,
             id: id.some_text().filter(|_| kind.word() == "session")?,
             cwd: cwd.some_text().map(PathBuf::from),
+            origin: parent.some_text().and_then(|file| named_id(file.as_ref()).map(str::to_owned)),
             begun: begun.word().parse().ok(),
             version: version.number().unwrap_or(1),
         })

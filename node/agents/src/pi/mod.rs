@@ -85,6 +85,10 @@ impl Agent for Pi {
         Ok(Header::of(transcript)?.and_then(|header| header.cwd))
     }
 
+    fn origin(&self, transcript: &Path) -> io::Result<Option<String>> {
+        Ok(Header::of(transcript)?.and_then(|header| header.origin))
+    }
+
     fn open_sessions(&self) -> BTreeMap<String, Option<State>> {
         running::sessions(self).into_iter().map(|id| (id, None)).collect()
     }

@@ -169,7 +169,8 @@ fn settle(
             let folder = ask(Failure::new(missing).hint("Name one with --cwd DIR."), || {
                 inquire::Text::new(&question).with_default(&here).prompt()
             })?;
-            options.cwd = Some(absolute(folder.as_ref())?);
+            options.cwd =
+                Some(if folder.starts_with('~') { folder } else { absolute(folder.as_ref())? });
         }
         Question::WithoutCode { reason } => {
             confirm(
@@ -238,5 +239,5 @@ fn describe(plan: &ContinuePlan) {
     }
     remark(&plan.summary);
     plan.notes.iter().for_each(|note| remark(format!("Note: {note}")));
-    plan.left_behind.iter().for_each(|note| remark(format!("Left behind: {note}")));
+    plan.left_behind.iter().for_each(|note| remark(format!("Warning: {note}")));
 }

@@ -80,21 +80,30 @@ pub fn exclude(mut client: Client, what: args::Exclusion, excluded: bool, json: 
     let outcome: Excluded = prompt::waiting(&mut client, "Applying", |client| {
         client.call(Request::Exclude { what, excluded })
     })?;
-    output::result(json, &outcome, |&Excluded { conversations, already_sent, kept_back }| {
-        let named = count(conversations, "conversation");
-        match (excluded, already_sent, kept_back) {
-            (true, ..) if conversations == 0 => line(
-                "Excluded. No conversation on this machine matches yet; any that does will stay here.",
-            ),
-            (true, 0, _) => line(format!("Excluded: {named}. Nothing had been sent.")),
-            (true, sent, _) => line(format!(
-                "Excluded: {named}. {sent} had already been sent, and other machines keep what they have."
-            )),
-            (false, _, 0) => line(format!("Shared: {named}.")),
-            (false, _, kept) => line(format!(
-                "Of {named}, {kept} still excluded by another rule, such as for a folder above."
-            )),
-        }
+    output::result(
+        json,
+        &outcome,
+        |&Excluded { conversations, already_sent, kept_back, .. }| {
+            let named = count(conversations, "conversation");
+            match (excluded, already_sent, kept_back) {
+                (true, ..) if conversations == 0 => line(
+                    "Excluded. No conversation on this machine matches yet; any that does will stay here.",
+                ),
+                (true, 0, _) => line(format!("Excluded: {named}. Nothing had been sent.")),
+                (true, sent, _) => line(format!(
+                    "Excluded: {named}. {sent} had already been sent, and other machines keep what they have."
+                )),
+                (false, _, 0) => line(format!("Shared: {named}.")),
+                (false, _, kept) => line(format!(
+                    "Of {named}, {kept} still excluded by another rule, such as for a folder above."
+                )),
+            }
+        },
+    );
+    outcome.within.iter().for_each(|root| {
+        remark(format!(
+            "A snapshot holds a whole checkout, so no code of {root} travels from now on."
+        ))
     });
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The files that wait for the import worker, newest first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use pan_model::Harness;
@@ -17,7 +17,8 @@ pub struct Backlog {
 #[derive(Default)]
 struct State {
     folders: BTreeSet<PathBuf>,
-    stores: BTreeSet<Harness>,
+    /// Each with whether it is being written now, and so goes ahead of the files.
+    stores: BTreeMap<Harness, bool>,
     files: BTreeSet<(i64, PathBuf)>,
     /// The first scan has not ended, so how much there is to do is not known.
     is_starting: bool,
@@ -46,8 +47,8 @@ impl Backlog {
         self.changed.notify_one();
     }
 
-    pub fn read_rows(&self, harness: Harness) {
-        self.state.lock().stores.insert(harness);
+    pub fn read_rows(&self, harness: Harness, is_live: bool) {
+        *self.state.lock().stores.entry(harness).or_default() |= is_live;
         self.changed.notify_one();
     }
 
@@ -76,14 +77,16 @@ impl Backlog {
             if !state.folders.is_empty() {
                 return Work::Scan(std::mem::take(&mut state.folders).into_iter().collect());
             }
-            // Each file of a store asks for the whole of it, so one reading waits for the rest to have asked.
+            // Each file of a store asks for the whole of it, so an import reads it once, after them all.
+            let is_due = |&(_, &is_live): &(&Harness, &bool)| is_live || state.files.is_empty();
+            if let Some((&harness, _)) = state.stores.iter().find(is_due) {
+                state.stores.remove(&harness);
+                state.is_on_file = true;
+                return Work::Rows(harness);
+            }
             if let Some((at, path)) = state.files.pop_last() {
                 state.is_on_file = true;
                 return Work::File { path, is_last_try: at == LAST };
-            }
-            if let Some(harness) = state.stores.pop_first() {
-                state.is_on_file = true;
-                return Work::Rows(harness);
             }
             self.changed.wait(&mut state);
         }

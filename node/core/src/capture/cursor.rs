@@ -23,6 +23,7 @@ const TAIL: usize = 256;
 pub struct Cursor {
     /// The file's name in the conversation.
     pub name: String,
+    pub native: Native,
     /// It grows by lines.
     pub lines: bool,
     /// Absent until something of the file is saved, or while its session has not said where it works.
@@ -39,6 +40,16 @@ pub struct Cursor {
     pub rows: Option<RowsRead>,
     /// A restore is about to put the file there. If that never happens, this holds the cursor from before.
     pub awaits: Option<Box<Option<Cursor>>>,
+}
+
+/// Stands for the agent's own id of the session that a file belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Native(#[serde(with = "serde_bytes")] [u8; 16]);
+
+impl Native {
+    pub fn of(harness: Harness, session_id: &str) -> Self {
+        Self(pan_model::conversation_scope(harness, session_id))
+    }
 }
 
 /// What a log of rows already holds.
@@ -150,9 +161,10 @@ impl Reading {
 
 impl Cursor {
     /// The cursor of a file of which nothing is saved.
-    pub fn new(name: String, lines: bool) -> Self {
+    pub fn new(native: Native, name: String, lines: bool) -> Self {
         Self {
             name,
+            native,
             lines,
             session: None,
             claim: None,
@@ -171,25 +183,37 @@ impl Node {
         Ok(note.and_then(|note| Some((note.scope, self.decode(&note)?))))
     }
 
-    /// The cursors of every file that this machine has had of a conversation.
-    pub fn cursors(&self, scope: Scope) -> Result<Vec<Cursor>> {
-        Ok(self.vault.notes(scope)?.iter().filter_map(|note| self.decode(note)).collect())
+    /// The cursors of every file that has had one name in a conversation on this machine.
+    pub fn cursors(&self, scope: Scope, name: &str) -> Result<Vec<Cursor>> {
+        Ok(self
+            .vault
+            .notes(scope, key_of(name.as_ref()))?
+            .iter()
+            .filter_map(|note| self.decode(note))
+            .collect())
     }
 
-    /// The cursor of the transcript that this machine last wrote to in a conversation.
-    pub fn transcript_cursor(&self, scope: Scope) -> Result<Option<Cursor>> {
+    /// The cursor of the transcript of the native session that a file belongs to.
+    pub fn transcript_cursor(&self, scope: Scope, native: Native) -> Result<Option<Cursor>> {
         let transcripts =
-            self.cursors(scope)?.into_iter().filter(|cursor| cursor.name == TRANSCRIPT);
+            self.cursors(scope, TRANSCRIPT)?.into_iter().filter(|cursor| cursor.native == native);
         Ok(transcripts.max_by_key(|cursor| {
             (cursor.claim.map(|claim| claim.generation), cursor.stamp.map(|stamp| stamp.modified))
         }))
+    }
+
+    /// Whether the vault has a file exactly as it is now.
+    pub fn is_saved(&self, path: &Path) -> bool {
+        let (stamp, cursor) =
+            (path.metadata().map(|file| Stamp::of(&file)), self.cursor(path).ok().flatten());
+        cursor.is_some_and(|(_, cursor)| stamp.is_ok_and(|stamp| cursor.stamp == Some(stamp)))
     }
 
     pub fn cursor_note(&self, path: &Path, scope: Scope, cursor: &Cursor) -> Note {
         let mut value = Vec::new();
         ciborium::into_writer(&(self.vault.machine(), cursor), &mut value)
             .expect("a cursor is plain data, and a Vec takes any write");
-        Note { key: key_of(path), scope, value }
+        Note { key: key_of(path), scope, tag: Some(key_of(cursor.name.as_ref())), value }
     }
 
     /// The conversation that a native session adds to: the one that a restore tied it to, else its own.
@@ -200,7 +224,12 @@ impl Node {
 
     /// Ties a native session to a conversation.
     pub fn binding_note(&self, harness: Harness, session_id: &str, scope: Scope) -> Note {
-        Note { key: pan_model::conversation_scope(harness, session_id), scope, value: Vec::new() }
+        Note {
+            key: pan_model::conversation_scope(harness, session_id),
+            scope,
+            tag: None,
+            value: Vec::new(),
+        }
     }
 
     /// A machine that has taken a new identity goes on from its cursors, in sessions of its own.
@@ -213,7 +242,7 @@ impl Node {
     }
 }
 
-fn key_of(path: &Path) -> [u8; 16] {
+pub fn key_of(path: &Path) -> [u8; 16] {
     let hash = blake3::derive_key("pan cursor", path.as_os_str().as_bytes());
     std::array::from_fn(|at| hash[at])
 }

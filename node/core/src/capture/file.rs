@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use pan_agents::{Agent, Found};
-use pan_model::{Key, Position, Session, TRANSCRIPT};
+use pan_model::{ConversationId, Key, Position, Session, TRANSCRIPT};
 use pan_vault::Scope;
 
-use super::cursor::{Cursor, Read, Reading, Stamp};
+use super::cursor::{Cursor, Native, Read, Reading, Stamp};
 use super::saving::Saving;
 use crate::error::{Error, Result};
 use crate::node::{Node, now};
@@ -68,11 +68,12 @@ impl Node {
         pace: Pace,
     ) -> Result<Outcome> {
         let (scope, fresh) = match self.cursor(path)? {
-            Some((scope, cursor)) => (scope, Cursor::new(cursor.name, cursor.lines)),
+            Some((scope, cursor)) => (scope, Cursor::new(cursor.native, cursor.name, cursor.lines)),
             None => match agent.identify(path).map_err(Error::at(path))? {
-                Some(Found::File { session_id, name, lines }) => {
-                    (self.scope_of(agent.harness(), &session_id)?, Cursor::new(name, lines))
-                }
+                Some(Found::File { session_id, name, lines }) => (
+                    self.scope_of(agent.harness(), &session_id)?,
+                    Cursor::new(Native::of(agent.harness(), &session_id), name, lines),
+                ),
                 Some(Found::Titles(_)) if matches!(pace, Pace::Live) => return Ok(Outcome::Heavy),
                 Some(Found::Titles(_))
                     if matches!(pace, Pace::Import | Pace::Now { last_try: false, .. }) =>
@@ -190,7 +191,10 @@ impl Visit<'_> {
 
         let mut session = None;
         if cursor.session.is_none() {
-            match self.node.transcript_cursor(self.scope)?.and_then(|transcript| transcript.session)
+            match self
+                .node
+                .transcript_cursor(self.scope, cursor.native)?
+                .and_then(|transcript| transcript.session)
             {
                 Some(key) if cursor.name != TRANSCRIPT => cursor.session = Some(key),
                 _ if cursor.name != TRANSCRIPT
@@ -231,8 +235,8 @@ impl Visit<'_> {
 
     /// Finds how much of a file that is new here the vault has already, as it has of a moved file or a copy.
     fn recognise(&self, fresh: Cursor) -> Result<(Cursor, Source, Reading)> {
-        let mut siblings = self.node.cursors(self.scope)?;
-        siblings.retain(|sibling| sibling.name == fresh.name && sibling.read.end.len > 0);
+        let mut siblings = self.node.cursors(self.scope, &fresh.name)?;
+        siblings.retain(|sibling| sibling.read.end.len > 0);
         siblings.sort_by_key(|sibling| std::cmp::Reverse(sibling.read.end.len));
         for Cursor { read, position, claim, .. } in siblings {
             if let Some((source, reading)) = self.open_after(read)? {
@@ -240,6 +244,8 @@ impl Visit<'_> {
             }
         }
 
+        // Until it has been compared with the vault, the index may tell of saves that a power cut took.
+        self.node.indexer.wait_for_review();
         let mut ends = self.node.index.read(|view| view.save_ends(self.scope, &fresh.name))?;
         ends.sort_unstable();
         let (mut source, mut reading, mut found) = (self.open(0)?, Reading::new(), Read::default());
@@ -262,7 +268,7 @@ impl Visit<'_> {
     /// The cursor of the transcript that this file takes over from.
     fn taken_over(&self, fresh: &Cursor) -> Result<Option<Cursor>> {
         let takes_over = fresh.name == TRANSCRIPT && self.agent.takes_over(self.path);
-        if takes_over { self.node.transcript_cursor(self.scope) } else { Ok(None) }
+        if takes_over { self.node.transcript_cursor(self.scope, fresh.native) } else { Ok(None) }
     }
 
     /// Whether a cursor is at the file's end, as it is for a file that has only moved.
@@ -289,7 +295,17 @@ impl Visit<'_> {
         let transcript = if cursor.name == TRANSCRIPT { self.path } else { Path::new("") };
         let session =
             self.node.new_session(self.agent, session_id, transcript, cwd.as_deref(), place);
-        Ok(Some(Session { claim: cursor.claim, ..session }))
+        let origin =
+            if cursor.name == TRANSCRIPT { self.io(self.agent.origin(self.path))? } else { None };
+        let origin = origin
+            .map(|origin| self.node.scope_of(session.harness, &origin))
+            .transpose()?
+            .filter(|&origin| origin != self.scope);
+        Ok(Some(Session {
+            claim: cursor.claim,
+            parent: origin.map(|origin| ConversationId::root(origin.0)),
+            ..session
+        }))
     }
 
     fn open(&self, offset: u64) -> Result<Source> {

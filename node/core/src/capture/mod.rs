@@ -12,6 +12,7 @@ mod saving;
 mod titles;
 mod watch;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,8 +20,9 @@ use std::time::Duration;
 use pan_agents::Agent;
 use pan_model::Harness;
 use pan_vault::Scope;
+use parking_lot::Mutex;
 
-pub use self::cursor::{Cursor, Read, RowsRead};
+pub use self::cursor::{Cursor, Native, Read, RowsRead};
 use self::file::{Outcome, Pace};
 use self::watch::Watch;
 use crate::agenda::Agenda;
@@ -39,6 +41,8 @@ const VISIBLE: Duration = Duration::from_millis(100);
 pub struct Capture {
     agenda: Arc<Agenda<Job>>,
     backlog: backlog::Backlog,
+    /// The stamps of the logs of rows that are known to be saved, so that a write costs only its own log.
+    row_stamps: Mutex<HashMap<[u8; 16], u64>>,
     pub locks: locks::Locks,
 }
 
@@ -75,7 +79,7 @@ pub fn follow(node: &Arc<Node>) {
             Job::Look(folder) if folder.is_dir() => node.capture.backlog.scan(vec![folder]),
             Job::Look(path) => node.take(path, Pace::Live),
             Job::Verify(path) => node.verify(path),
-            Job::Rows(harness) => node.capture.backlog.read_rows(harness),
+            Job::Rows(harness) => node.capture.backlog.read_rows(harness, true),
             Job::Watch => {
                 let failure = watch.renew().err();
                 if failure.is_some() {
@@ -170,8 +174,10 @@ impl Node {
             Ok(Outcome::Orphan) => backlog.add_last(path),
             Ok(Outcome::Rows) => {
                 if let Some(harness) = self.agent_of(&path).map(Agent::harness) {
-                    backlog.read_rows(harness);
-                    agenda.after_quiet(VISIBLE, Job::Rows(harness));
+                    backlog.read_rows(harness, pace == Pace::Live);
+                    if pace == Pace::Live {
+                        agenda.after_quiet(VISIBLE, Job::Rows(harness));
+                    }
                 }
             }
             Err(_) => agenda.within(RETRY, Job::Look(path)),

@@ -4,7 +4,7 @@ use pan_agents::{Agent, Log, Rows};
 use pan_model::{Chain, Harness, Save, TRANSCRIPT};
 use pan_vault::Scope;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Native, key_of};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::upkeep::Chore;
@@ -18,25 +18,29 @@ impl Node {
         let mut logs = self
             .report(harness.flag(), &what_fails, rows.logs().map_err(Error::at(agent.home())))
             .unwrap_or_default();
+        let stamps = self.capture.row_stamps.lock();
+        logs.retain(|log| stamps.get(&key_of(&log.path)) != Some(&log.stamp));
+        drop(stamps);
         logs.sort_by_key(|log| (log.name != TRANSCRIPT, std::cmp::Reverse(log.updated_at)));
         for log in logs {
             let scope = self.scope_of(harness, &log.session_id)?;
-            if only.is_none_or(|only| only == scope) {
-                self.report(
-                    &log.path.to_string_lossy(),
-                    &what_fails,
-                    self.save_log(agent, rows, &log, scope),
-                );
+            if only.is_some_and(|only| only != scope) {
+                continue;
+            }
+            let saved = self.save_log(agent, rows, &log, scope);
+            if self.report(&log.path.to_string_lossy(), &what_fails, saved).is_some() {
+                self.capture.row_stamps.lock().insert(key_of(&log.path), log.stamp);
             }
         }
         Ok(())
     }
 
     fn save_log(&self, agent: &dyn Agent, rows: &dyn Rows, log: &Log, scope: Scope) -> Result<()> {
+        let native = Native::of(agent.harness(), &log.session_id);
         let _lock = self.capture.locks.lock(scope);
         let mut cursor = self
             .cursor(&log.path)?
-            .map_or_else(|| Cursor::new(log.name.clone(), true), |(_, cursor)| cursor);
+            .map_or_else(|| Cursor::new(native, log.name.clone(), true), |(_, cursor)| cursor);
         let mut read = cursor.rows.take().unwrap_or_default();
         if read.stamp.replace(log.stamp) == Some(log.stamp) {
             return Ok(());
@@ -54,7 +58,8 @@ impl Node {
         }
 
         let mut session = None;
-        let known = if log.name == TRANSCRIPT { None } else { self.transcript_cursor(scope)? };
+        let known =
+            if log.name == TRANSCRIPT { None } else { self.transcript_cursor(scope, native)? };
         let key = *cursor.session.get_or_insert_with(|| {
             known.and_then(|transcript| transcript.session).unwrap_or_else(|| {
                 let (cwd, id) = (log.cwd.as_deref(), log.session_id.clone());

@@ -28,6 +28,8 @@ pub struct Saving<'a> {
     draft: Option<Draft<'a>>,
     drafted: u64,
     has_saved: bool,
+    /// Where the cursor stays when the last record has no line feed, so that it is read again with one.
+    before_open_record: Option<(super::Read, Position)>,
 }
 
 impl<'a> Saving<'a> {
@@ -51,6 +53,7 @@ impl<'a> Saving<'a> {
             draft: None,
             drafted: 0,
             has_saved: false,
+            before_open_record: None,
         }
     }
 
@@ -79,6 +82,11 @@ impl<'a> Saving<'a> {
         let takes_rest = !self.cursor.lines || is_record;
         let must_wait = takes_rest && !self.visit.is_settled && (is_mid_line || !line.is_empty());
         if takes_rest && !must_wait {
+            if self.cursor.lines {
+                let read = self.reading.so_far();
+                self.before_open_record =
+                    Some((read, self.apart.clone().map_or(read.end, |mut chain| chain.end_line())));
+            }
             self.add(&line)?;
         } else if is_mid_line {
             (self.draft, self.drafted) = (None, 0);
@@ -141,6 +149,9 @@ impl<'a> Saving<'a> {
             replaces: self.replaces.take(),
             at,
         };
+        if let Some(before) = self.before_open_record {
+            (self.cursor.read, self.cursor.position) = before;
+        }
         let draft = self.draft.take().unwrap_or_else(|| node.vault.draft(scope));
         node.commit_save(
             draft,

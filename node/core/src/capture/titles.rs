@@ -25,11 +25,15 @@ impl Node {
             let note = pan_vault::Note {
                 key,
                 scope,
+                tag: Some(key),
                 value: self.vault.identity().digest(text.as_bytes()).into(),
             };
             // Without a session, nothing has judged whether the conversation may be shared.
             if self.vault.note(key)?.as_ref() == Some(&note)
-                || self.cursors(scope)?.iter().all(|cursor| cursor.session.is_none())
+                || self
+                    .cursors(scope, pan_model::TRANSCRIPT)?
+                    .iter()
+                    .all(|cursor| cursor.session.is_none())
             {
                 continue;
             }

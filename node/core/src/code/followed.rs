@@ -15,7 +15,7 @@ use crate::node::{Node, now};
 
 pub struct Followed {
     root: PathBuf,
-    scope: Scope,
+    pub scope: Scope,
     snapshotter: Snapshotter,
     /// The last snapshot that is kept for good, then those that it builds on.
     kept: Vec<Snapshot>,
@@ -28,13 +28,13 @@ pub struct Followed {
 struct Named {
     session: Key,
     snapshot: Option<Key>,
-    count: u32,
     stage: Option<Stage>,
 }
 
 impl Followed {
     pub fn new(
         node: &Node,
+        scope: Scope,
         checkout: &Checkout,
         project: &str,
         on_change: impl Fn() + Send + 'static,
@@ -50,7 +50,6 @@ impl Followed {
             ))
             .into());
         }
-        let scope = node.code_scope(&checkout.root);
         node.indexer.settle_scope(scope);
         let chain = node.index.read(|view| match view.last_snapshot(scope)? {
             Some(last) => view.snapshot_chain(scope, last.record.key),
@@ -77,7 +76,13 @@ impl Followed {
     }
 
     /// Brings the vault up to date with the checkout, for the conversations that are active in it.
-    pub fn snapshot(&mut self, node: &Node, rows: &[Row], carry: &[String]) -> Result<()> {
+    pub fn snapshot(
+        &mut self,
+        node: &Node,
+        checkout: &pan_model::Checkout,
+        rows: &[Row],
+        carry: &[String],
+    ) -> Result<()> {
         let is_active = |id: &ConversationId| rows.iter().any(|row| row.id == *id);
         // A conversation that has gone quiet or moved away keeps the last code that it had.
         if !self.conversations.keys().all(is_active) {
@@ -87,7 +92,12 @@ impl Followed {
         self.snapshotter.carry(carry);
         let state = self.snapshotter.take()?;
         let rules = node.sharing.rules();
-        node.judge_code(&rules, &self.root, &rows.iter().map(|row| row.scope).collect::<Vec<_>>())?;
+        node.judge_code(
+            &rules,
+            checkout,
+            self.scope,
+            &rows.iter().map(|row| row.scope).collect::<Vec<_>>(),
+        )?;
         let latest = self.passing.as_ref().map(|(_, passing)| passing).or(self.kept.first());
         let key = match latest.filter(|latest| decode(latest).is_ok_and(|latest| latest == state)) {
             Some(latest) => latest.key,
@@ -155,38 +165,29 @@ impl Followed {
             .iter()
             .find(|checkout| self.root == Path::new(&checkout.root));
         let folder = checkout.map(|checkout| checkout.folder.clone()).unwrap_or_default();
-        let mut named =
-            match self.conversations.remove(&row.id).filter(|named| named.session == session) {
-                Some(named) => named,
-                None => {
-                    node.indexer.settle_scope(row.scope);
-                    let all = node.index.read(|view| view.checkpoints(row.scope))?;
-                    let last = all
-                        .iter()
-                        .filter(|checkpoint| {
-                            checkpoint.session == session && checkpoint.folder == folder
-                        })
-                        .max_by_key(|checkpoint| checkpoint.count);
-                    Named {
-                        session,
-                        snapshot: last.map(|last| last.snapshot),
-                        count: last.map_or(0, |last| last.count),
-                        stage: None,
-                    }
-                }
-            };
+        let known = self.conversations.remove(&row.id).filter(|named| named.session == session);
+        let mut named = known.unwrap_or(Named { session, snapshot: None, stage: None });
         if named.snapshot.replace(snapshot) != Some(snapshot) {
-            named.count += 1;
-            let checkpoint = Checkpoint {
-                session,
-                folder,
-                position: row.tip,
-                code: self.scope.0,
-                snapshot,
-                count: named.count,
-            };
-            node.record(row.scope, &[Record::Checkpoint(checkpoint)], &[])?;
-            node.schedule(crate::upkeep::Chore::Repack(row.scope));
+            // The count is read each time: after a restored backup, peers bring back higher ones.
+            node.indexer.settle_scope(row.scope);
+            let all = node.index.read(|view| view.checkpoints(row.scope))?;
+            let own = all
+                .iter()
+                .filter(|checkpoint| checkpoint.session == session && checkpoint.folder == folder);
+            let last = own.max_by_key(|checkpoint| (checkpoint.count, checkpoint.snapshot));
+            if last.is_none_or(|last| last.snapshot != snapshot) {
+                let count = last.map_or(1, |last| last.count.saturating_add(1));
+                let checkpoint = Checkpoint {
+                    session,
+                    folder,
+                    position: row.tip,
+                    code: self.scope.0,
+                    snapshot,
+                    count,
+                };
+                node.record(row.scope, &[Record::Checkpoint(checkpoint)], &[])?;
+                node.schedule(crate::upkeep::Chore::Repack(row.scope));
+            }
         }
         let stage = Some((row.prompts, row.in_turn));
         let has_turned = std::mem::replace(&mut named.stage, stage) != stage;

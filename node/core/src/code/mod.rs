@@ -26,6 +26,8 @@ use crate::upkeep::Chore;
 
 /// How long after its last activity a conversation's checkout is followed, in milliseconds.
 const ACTIVE: i64 = 24 * 3600 * 1000;
+/// Each edit costs a checkpoint for each conversation, so only the most recent of a checkout get them.
+const MAX_PER_CHECKOUT: usize = 16;
 /// How soon after an edit a snapshot is taken.
 const AFTER_EDIT: Duration = Duration::from_secs(2);
 /// How often a checkout is read when it cannot be watched, or after a failure.
@@ -54,6 +56,7 @@ enum Job {
 pub fn work(node: &Arc<Node>) {
     node.finish_restores();
     node.indexer.settle();
+    node.report("exclusions", "Exclusions may not all be in force.", node.enforce_exclusions());
     node.report("recent", "Code is not being saved.", node.active())
         .iter()
         .flatten()
@@ -61,20 +64,25 @@ pub fn work(node: &Arc<Node>) {
     loop {
         match node.code.agenda.next() {
             Job::Conversation(id) => {
-                _ = node.report("recent", "Code is not being saved.", node.save_code(id))
+                let roots = node.report("recent", "Code is not being saved.", node.roots_of(id));
+                roots
+                    .into_iter()
+                    .flatten()
+                    .for_each(|root| node.code.agenda.now(Job::Checkout(root)));
             }
-            Job::Checkout(root) => node.snapshot(&root),
+            Job::Checkout(root) => node.snapshot(&root, None),
         }
         node.schedule(Chore::Shrink);
     }
 }
 
 impl Node {
-    /// The scope of a checkout's snapshots. It is this machine's own, and tells others nothing.
-    pub fn code_scope(&self, root: &Path) -> Scope {
-        Scope(
-            self.vault.identity().digest(&[b"code ", root.as_os_str().as_encoded_bytes()].concat()),
-        )
+    /// The scope of a checkout's snapshots, which is this machine's own and tells others nothing.
+    /// Those taken for excluded conversations alone have a second, `private` one.
+    pub fn code_scope(&self, root: &Path, private: bool) -> Scope {
+        let name =
+            [b"code", &[u8::from(private)][..], root.as_os_str().as_encoded_bytes()].concat();
+        Scope(self.vault.identity().digest(&name))
     }
 
     /// The cache of a project's git objects.
@@ -100,20 +108,18 @@ impl Node {
         for row in self.active()? {
             roots.extend(self.checkouts_now(&row)?);
         }
-        roots.iter().for_each(|root| self.snapshot(root));
+        roots.iter().for_each(|root| self.snapshot(root, None));
         Ok(())
     }
 
     /// Snapshots one conversation's checkouts on this thread, and gives the scopes that their snapshots are in.
     pub fn save_code(&self, id: ConversationId) -> Result<Vec<Scope>> {
-        let Some(row) =
-            self.index.read(|view| view.conversation(id))?.filter(|row| self.is_active(row))
-        else {
-            return Ok(Vec::new());
-        };
-        let roots = self.checkouts_now(&row)?;
-        roots.iter().for_each(|root| self.snapshot(root));
-        Ok(roots.iter().map(|root| self.code_scope(root)).collect())
+        let roots = self.roots_of(id)?;
+        roots.iter().for_each(|root| self.snapshot(root, Some(id)));
+        Ok(roots
+            .iter()
+            .flat_map(|root| [false, true].map(|private| self.code_scope(root, private)))
+            .collect())
     }
 
     /// Stops snapshots being taken for as long as this is held.
@@ -156,6 +162,11 @@ impl Node {
         Ok(rows)
     }
 
+    fn roots_of(&self, id: ConversationId) -> Result<Vec<PathBuf>> {
+        let row = self.index.read(|view| view.conversation(id))?.filter(|row| self.is_active(row));
+        row.map_or(Ok(Vec::new()), |row| self.checkouts_now(&row))
+    }
+
     /// The roots of a conversation's checkouts, with its session recorded again if a turn has made or changed any.
     fn checkouts_now(&self, row: &Row) -> Result<Vec<PathBuf>> {
         let known = &row.owner.record;
@@ -180,40 +191,51 @@ impl Node {
     }
 
     /// A failure has its warning and is tried again later; the last snapshot is still good meanwhile.
-    fn snapshot(&self, root: &Path) {
+    fn snapshot(&self, root: &Path, wanted: Option<ConversationId>) {
         let what_fails = format!("The code in {} is not being saved.", root.display());
-        if self.report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root)).is_none() {
+        if self
+            .report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root, wanted))
+            .is_none()
+        {
             self.code.agenda.within(POLL, Job::Checkout(root.into()));
         }
     }
 
-    fn try_snapshot(&self, root: &Path) -> Result<()> {
+    fn try_snapshot(&self, root: &Path, wanted: Option<ConversationId>) -> Result<()> {
         self.finish_restores();
         let mut all = self.code.followed.lock();
         let mut rows = self.active()?;
         rows.retain(|row| {
             row.owner.record.checkouts.iter().any(|checkout| root == Path::new(&checkout.root))
         });
-        let known = all.remove(root);
+        rows.sort_by_key(|row| Some(row.id) != wanted);
+        rows.truncate(MAX_PER_CHECKOUT);
+        let mut private = true;
+        for row in &rows {
+            private &= self.vault.is_withheld(row.scope)?;
+        }
+        let scope = self.code_scope(root, private);
+        let known = all.remove(root).filter(|known| known.scope == scope);
         let Some(checkout) =
             self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
         else {
             return Ok(());
         };
-        let project = self.describe_checkout(&checkout, String::new()).project.key;
+        let described = self.describe_checkout(&checkout, String::new());
+        let project = &described.project.key;
         let (agenda, job) = (self.code.agenda.clone(), Job::Checkout(root.into()));
         let on_change = move || agenda.within(AFTER_EDIT, job.clone());
         let followed =
-            known.map_or_else(|| Followed::new(self, &checkout, &project, on_change), Ok)?;
+            known.map_or_else(|| Followed::new(self, scope, &checkout, project, on_change), Ok)?;
         let followed = all.entry(root.into()).or_insert(followed);
 
         // A mistake in the file must not stop the code from being saved.
         let carry = self.report(
             "carry",
             "No ignored files are being carried.",
-            config::carry(&self.home, &project),
+            config::carry(&self.home, project),
         );
-        followed.snapshot(self, &rows, &carry.unwrap_or_default())?;
+        followed.snapshot(self, &described, &rows, &carry.unwrap_or_default())?;
         let warning = format!(
             "{} cannot be watched, so it is read twice a minute. Raise the system's limit on watches.",
             root.display()

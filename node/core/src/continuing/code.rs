@@ -48,7 +48,7 @@ impl Node {
         let chosen = options
             .cwd
             .as_deref()
-            .map(|cwd| chosen_folder(cwd.as_ref(), options.clone))
+            .map(|cwd| chosen_folder(&self.expanded(cwd), options.clone))
             .transpose()?;
         let mut planner =
             Planner { node: self, subject, options, chosen, plan: CodePlan::default() };
@@ -67,9 +67,13 @@ impl Node {
             several => planner.several(several),
         };
         match planned {
-            Err(error @ Error::Git(pan_git::Error::MissingBase { .. })) => {
+            Err(Error::Git(pan_git::Error::MissingBase { commit, .. })) => {
+                let reason = format!(
+                    "The code builds on commit {}, which the checkout here lacks and could not fetch from its remote.",
+                    commit.short()
+                );
                 planner.plan = CodePlan {
-                    question: Some(Question::WithoutCode { reason: error.sentence() }),
+                    question: Some(Question::WithoutCode { reason }),
                     ..CodePlan::default()
                 };
             }
@@ -275,7 +279,7 @@ impl Planner<'_> {
             let from = self.node.vault.roster().name(self.subject.from.machine);
             self.plan.left_behind.push(about(
                 name,
-                format!("The newest code from {from} has not reached this machine."),
+                format!("The newest code from {from} has not reached this machine, or is excluded there."),
             ));
         }
         let Some((Snapshot { head, counts, left_behind, .. }, stored)) =

@@ -85,7 +85,7 @@ impl Node {
                 "It goes on as a new conversation under this one, which stays as it is.".into(),
             );
         } else if state != State::Stopped && subject.from.machine != self.vault.machine() {
-            notes.push(format!("The agent is still open on {from}. That terminal goes stale: typing there would make a fork."));
+            notes.push(format!("The agent is still open on {from}. That terminal goes stale: if both go on, the conversation forks."));
         }
         notes.extend(
             script.into_iter().flat_map(|script| script.left_out).chain(code.notes.iter().cloned()),

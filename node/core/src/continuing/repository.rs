@@ -173,11 +173,24 @@ impl Step {
     pub fn summary(&self) -> String {
         match self {
             Self::Stay { .. } => "The code here is left as it is.".into(),
+            Self::Restore(plan) if plan.replaces_work() => {
+                format!(
+                    "{} Its uncommitted work is an earlier state of this code, and gives way to the newer.",
+                    plan.action
+                )
+            }
+            Self::Restore(plan) if self.outcome() == CodeOutcome::Worktree => {
+                format!(
+                    "{} The checkout, {}, stays as it is.",
+                    plan.action,
+                    plan.checkout.root.display()
+                )
+            }
             Self::Restore(plan) => plan.action.to_string(),
             Self::Clone { snapshot: Some(_), .. } => {
-                "It is cloned, and the snapshot is applied to the clone.".into()
+                "Clones the project and applies the snapshot.".into()
             }
-            Self::Clone { .. } => "It is cloned as its remote has it.".into(),
+            Self::Clone { .. } => "Clones the project as its remote has it.".into(),
         }
     }
 
@@ -193,7 +206,10 @@ impl Step {
         let collisions = collisions
             .iter()
             .filter_map(|paths| listed("A disk that ignores case takes these for one file", paths));
-        let config = listed("These ignored files were there and are missing here", &config);
+        let config = listed(
+            "These ignored files were there, and the agent will not have them here",
+            &config,
+        );
         collisions
             .chain(config.map(|note| {
                 note + " `pan vault carry` on the other machine brings such files along."

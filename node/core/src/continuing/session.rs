@@ -10,7 +10,7 @@ use pan_model::{Claim, ConversationId, Position, Record, Session, TRANSCRIPT};
 use pan_vault::{Note, Scope};
 
 use super::Subject;
-use crate::capture::{Cursor, Read, RowsRead};
+use crate::capture::{Cursor, Native, Read, RowsRead};
 use crate::error::{Error, Result};
 use crate::node::{Node, now};
 
@@ -40,7 +40,7 @@ impl Node {
             if let Some(script) = script {
                 return Ok((agent.stage_script(script, cwd, &staging)?, Vec::new()));
             }
-            let source = Files::of(view, subject)?;
+            let source = Files::of(self, view, subject)?;
             let sessions = view.sessions(subject.row.scope)?;
             let mut session_ids = vec![subject.from.record.id.clone()];
             for id in sessions.iter().rev().map(|session| &session.record.id) {
@@ -142,7 +142,7 @@ impl Node {
             session: Some(session.key),
             claim: session.claim,
             awaits,
-            ..Cursor::new(file.name.clone(), lines)
+            ..Cursor::new(Native::of(session.harness, &session.id), file.name.clone(), lines)
         };
         if let Some((tip, memory)) = tip.zip(file.memory.clone()) {
             (cursor.rows, cursor.position) = (Some(RowsRead { stamp: None, memory }), tip);
@@ -157,18 +157,19 @@ impl Node {
 
 /// A conversation's files, for an agent to stage.
 struct Files<'a> {
+    node: &'a Node,
     view: View<'a>,
     files: Vec<(String, History)>,
 }
 
 impl<'a> Files<'a> {
-    fn of(view: View<'a>, subject: &Subject) -> Result<Self> {
+    fn of(node: &'a Node, view: View<'a>, subject: &Subject) -> Result<Self> {
         let mut files = vec![(TRANSCRIPT.to_owned(), subject.history.clone())];
         for name in view.side_files(subject.row.scope)? {
-            let history = view.side_history(subject.row.scope, &name)?;
+            let history = view.side_history(subject.row.scope, &name, subject.from.record.key)?;
             files.push((name, history));
         }
-        Ok(Self { view, files })
+        Ok(Self { node, view, files })
     }
 }
 
@@ -181,6 +182,10 @@ impl pan_agents::Source for Files<'_> {
         let (_, history) =
             self.files.iter().find(|(known, _)| known == name).ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(self.view.read_history(history)))
+    }
+
+    fn holds(&self, local: &Path) -> bool {
+        self.node.is_saved(local)
     }
 
     fn open_session(&self, session_id: &str) -> io::Result<Option<Box<dyn BufRead + '_>>> {

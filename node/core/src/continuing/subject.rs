@@ -35,7 +35,7 @@ impl Subject {
             if history.tip().len == 0 {
                 return Err(Failure::new("Only side files of this conversation were found, so there is nothing to continue.").into());
             }
-            
+
             let generation = view.sessions(row.scope)?.iter().map(|session| session.record.generation()).max().unwrap_or(0);
             let is_earlier = view.last_item(&history)? != view.last_item(&view.history(&row)?)?;
             // An earlier version goes with the code of the turn that ended there, not that of a claim made on it.

@@ -34,7 +34,7 @@ impl Node {
             for side in view.side_files(scope)? {
                 files.push((
                     transcript.with_extension("").join(inside(&side)?),
-                    view.side_history(scope, &side)?,
+                    view.side_history(scope, &side, named.row.owner.record.key)?,
                 ));
             }
 

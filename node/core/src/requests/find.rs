@@ -83,11 +83,12 @@ impl Node {
         let roster = self.vault.roster();
         let mut message = format!("{text:?} matches {} conversations:", rows.len());
         for row in rows.iter().take(LISTED) {
+            let (title, machine) =
+                (pan_index::headline(&row.title, 60), roster.name(row.owner.machine));
+            let fork = if row.parent.is_some() { ", a fork" } else { "" };
             message += &format!(
-                "\n  {}  {}  ({})",
-                row.id,
-                pan_index::headline(&row.title, 60),
-                roster.name(row.owner.machine)
+                "\n  {}  {title}  ({} on {machine}{fork})",
+                row.id, row.owner.record.harness
             );
         }
         if rows.len() > LISTED {

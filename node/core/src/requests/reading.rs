@@ -99,15 +99,12 @@ impl Node {
                 None => named.history(view)?,
                 Some(wanted) => {
                     let found = subagents.iter().find(|(subagent, _)| subagent == wanted);
+                    let unknown =
+                        || Failure::new(format!("This conversation has no subagent {wanted:?}."));
                     view.side_history(
                         scope,
-                        &found
-                            .ok_or_else(|| {
-                                Failure::new(format!(
-                                    "This conversation has no subagent {wanted:?}."
-                                ))
-                            })?
-                            .1,
+                        &found.ok_or_else(unknown)?.1,
+                        named.row.owner.record.key,
                     )?
                 }
             };

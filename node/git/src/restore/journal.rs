@@ -94,6 +94,7 @@ pub(super) struct Restore {
     pub steps: Vec<Step>,
     pub stamps: Stamps,
     pub carried: Vec<CarriedFile>,
+    pub private: Vec<BString>,
 }
 
 impl Journal {
@@ -153,6 +154,7 @@ impl Restore {
             steps,
             stamps: Stamps::new(),
             carried: snapshot.carried.clone(),
+            private: snapshot.private.clone(),
         }
     }
 
@@ -195,7 +197,7 @@ impl Restore {
         if let Some(file) = self.carried.iter().find(|file| objects.size(file.blob).is_none()) {
             return Err(Error::MissingObject(file.blob));
         }
-        staging.fill(&objects, &self.steps)?;
+        staging.fill(&objects, &self.steps, &self.private)?;
         may_stop_here();
         // Filters can take minutes.
         check()?;

@@ -144,6 +144,12 @@ impl Plan {
         Self { look: self.look.map(Look::lasting), ..self }
     }
 
+    /// Whether uncommitted work gives way, which is then one of the earlier snapshots.
+    pub fn replaces_work(&self) -> bool {
+        matches!(self.action, Action::InPlace(_))
+            && self.look.as_ref().is_some_and(|found| found.scan.snapshot.is_dirty())
+    }
+
     /// The snapshot's ignored configuration files that the agent's work tree is going to lack.
     pub fn missing_config(&self) -> Vec<String> {
         let root = &self.checkout.root;

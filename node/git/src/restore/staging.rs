@@ -47,7 +47,7 @@ impl Staging {
     }
 
     /// Prepares every file that `steps` write.
-    pub fn fill(&mut self, objects: &Objects, steps: &[Step]) -> Result<()> {
+    pub fn fill(&mut self, objects: &Objects, steps: &[Step], private: &[BString]) -> Result<()> {
         let from_index = |step: &&Step| step.ends_as_indexed();
         if steps.iter().any(Step::ends_as_indexed) {
             let draft = self.dir.join("index");
@@ -88,6 +88,14 @@ impl Staging {
                 let mode =
                     if entry.mode == Mode::Link && !has_links { Mode::File } else { entry.mode };
                 create(&self.dir.join("files"), &step.path, mode, &objects.read(entry.id)?)?;
+                if mode != Mode::Link && private.contains(&step.path) {
+                    let (file, owner) = (
+                        self.file(&step.path),
+                        if mode == Mode::Executable { 0o700 } else { 0o600 },
+                    );
+                    fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(owner))
+                        .at(&file)?;
+                }
             }
         }
         Ok(())

@@ -233,6 +233,17 @@ impl Scanner {
             .chain(not_carried)
             .take(MAX_LISTED_OMISSIONS)
             .collect();
+        let is_private = |change: &&Change| {
+            let file = crate::paths::on_disk(&self.root, &change.path).symlink_metadata();
+            file.is_ok_and(|file| {
+                file.is_file() && std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0
+            })
+        };
+        let untracked = changes
+            .iter()
+            .filter(|change| change.state.index.is_none() && change.state.raw().is_some());
+        let private =
+            untracked.filter(is_private).take(1000).map(|change| change.path.clone()).collect();
         let changes = changes::write(objects, changes)?;
         Ok(Snapshot {
             version: VERSION,
@@ -243,6 +254,7 @@ impl Scanner {
             counts,
             left_behind,
             config: self.ignored.config(),
+            private,
             carry: self.carry.clone(),
             carried,
         })

@@ -81,6 +81,18 @@ fn patterns_enter_only_the_ignored_folders_that_they_name() {
 }
 
 #[test]
+fn an_untracked_file_that_only_its_owner_may_read_arrives_so() {
+    isolated(|world| {
+        let (a, b) = pair(world);
+        b.restore(&a.save_with(
+            &mut carrying(&a, ""),
+            "echo key > id; chmod 600 id; echo x > open; chmod 644 open",
+        ));
+        assert_eq!(b.sh("find id open -perm 600").trim(), "id");
+    });
+}
+
+#[test]
 fn carried_files_arrive_with_their_modes_and_replace_nothing() {
     isolated(|world| {
         let (a, b) = pair(world);

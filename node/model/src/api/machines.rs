@@ -94,6 +94,8 @@ pub struct Excluded {
     pub already_sent: u32,
     /// How many of those are kept back now; after an include, by other exclusions.
     pub kept_back: u32,
+    /// The checkout that holds the excluded folder, all of whose code stays here with it.
+    pub within: Option<String>,
 }
 
 /// A standing offer to pair.

@@ -172,7 +172,11 @@ already_sent: number,
 /**
  * How many of those are kept back now; after an include, by other exclusions.
  */
-kept_back: number, };
+kept_back: number, 
+/**
+ * The checkout that holds the excluded folder, all of whose code stays here with it.
+ */
+within: string | null, };
 
 /**
  * Something to keep on this machine.

@@ -45,7 +45,7 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
               Taken <Age at={snapshot.at} long />
             </>
           ) : (
-            "None"
+            "None comes along"
           )}
         </dd>
         {snapshot && (
@@ -161,7 +161,7 @@ export function Options({ options, set, onTyping }: OptionsProps) {
         Another folder
         <input
           className="field"
-          placeholder="An absolute path, then Enter"
+          placeholder="A full path or ~/folder, then Enter"
           spellCheck={false}
           value={folder}
           onChange={({ target }) => {
