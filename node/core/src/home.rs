@@ -71,6 +71,11 @@ impl Home {
         }
     }
 
+    /// Where Continue here makes worktrees.
+    pub(crate) fn worktrees(&self) -> PathBuf {
+        self.join("worktrees")
+    }
+
     pub(crate) fn join(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }

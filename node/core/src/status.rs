@@ -102,6 +102,10 @@ impl Node {
     pub fn describe(&self, row: Row) -> Result<Conversation> {
         let state = self.presence.state(&row);
         let Row { id, scope, parent, tip, owner, title, prompts, updated_at, .. } = row;
+        // An agent's own fork may name a conversation that no machine has.
+        let parent = parent
+            .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?
+            .map(|parent| parent.id);
         Ok(Conversation {
             id,
             session_id: owner.record.id,

@@ -1,8 +1,7 @@
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
-use pan_vault::{Change, Role, Scope};
+use pan_vault::{Role, Scope};
 
 use crate::kit::{Machine, Relay, SCOPE, eventually, noise};
 
@@ -111,61 +110,4 @@ async fn a_damaged_object_is_fetched_again() {
     assert_eq!(b.vault.check().unwrap().damaged.len(), 1);
     b.mesh.repair(vec![entry.id]).await;
     assert!(b.vault.check().unwrap().damaged.is_empty());
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "a measurement, for a release build on a quiet machine"]
-async fn measure_latency_and_first_sync() {
-    let (a, b) = (Machine::new("a"), Machine::new("b"));
-    (0..250).for_each(|n| _ = a.write(SCOPE, &noise(n, 400 << 10)));
-    (0..10_000).for_each(|n| _ = a.write(SCOPE, &noise(n, 700)));
-    a.vault.flush().unwrap();
-    let start = Instant::now();
-    b.join(&a).await;
-    println!("joining: {:?}", start.elapsed());
-    b.mesh.sync().await;
-    println!("first sync of 100 MB in objects and 10,000 small entries: {:?}", start.elapsed());
-
-    let (added, times) = std::sync::mpsc::channel();
-    for (machine, added) in [(&a, added.clone()), (&b, added)] {
-        machine.vault.listen(move |change| {
-            if let Change::Added(_) = change {
-                added.send(Instant::now()).unwrap();
-            }
-        });
-    }
-    let mut delays = Vec::new();
-    for n in 0..200 {
-        a.write(SCOPE, &noise(n, 700));
-        let (one, other) = (times.recv().unwrap(), times.recv().unwrap());
-        delays.push(one.max(other) - one.min(other));
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    delays.sort_unstable();
-    println!("added here to added there: median {:?}, p99 {:?}", delays[100], delays[197]);
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "a measurement, for a release build on a quiet machine"]
-async fn measure_a_mesh_of_twenty() {
-    let start = Instant::now();
-    let all: Vec<_> = (0..20).map(|number| Machine::new(&format!("m{number}"))).collect();
-    for machine in &all {
-        machine.write(SCOPE, b"history under a key of its own");
-    }
-    for joiner in &all[1..] {
-        joiner.join(&all[0]).await;
-    }
-    for machine in &all {
-        machine.until("connected to all", |state| state.online.len() == 19).await;
-    }
-    for machine in &all {
-        machine.mesh.sync().await;
-    }
-    println!("pairing twenty: {:?}, {} entries", start.elapsed(), all[0].entries());
-    for machine in &all[..3] {
-        let (start, entry) = (Instant::now(), machine.write(SCOPE, &noise(0, 700)));
-        eventually("everywhere", || all.iter().all(|machine| machine.has(&entry))).await;
-        println!("an append reaches all: {:?}", start.elapsed());
-    }
 }

@@ -41,7 +41,9 @@ fn a_fork_that_spans_files_continues_with_its_base() {
     drop(codex);
     connect(&laptop, &desktop);
 
-    desktop.conversation(&base);
+    let origin = desktop.conversation(&base).id;
+    assert_eq!(desktop.conversation(&fork).parent, Some(origin));
+    assert!(desktop.show(&fork)[0].text.starts_with("Forked here"));
     continues(&desktop, &fork, &["almond", "cocoa"], "dates");
     continues(&laptop, &fork, &["almond", "cocoa", "dates"], "eggs");
 }

@@ -27,7 +27,12 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
         }
         // Codex has no record for a title, so pan puts that of a converted conversation here.
         "session_meta" => {
-            out.title(payload.get("pan_title"), false);
+            let [title, base, origin] =
+                payload.fields(["pan_title", "history_base", "forked_from_id"]);
+            out.title(title, false);
+            if base.get("thread_id").exists() && origin.some_text().is_some() {
+                out.push(Content::new(Kind::Notice, "Forked here. The turns before this are in the conversation that it was forked from."));
+            }
             true
         }
         "compacted" => {

@@ -170,7 +170,7 @@ impl Planner<'_> {
                 ..CodePlan::default()
             };
             let apart =
-                numbered(&self.node.home.join("worktrees"), &self.subject.from.record.project.name);
+                numbered(&self.node.home.worktrees(), &self.subject.from.record.project.name);
             self.side_by_side(repositories, &folder, Some(&apart))?;
         }
         self.plan.notes.push("Files that are in none of its repositories do not travel.".into());
@@ -323,7 +323,7 @@ impl CodePlan {
         if folder.is_absolute() {
             Some(folder.clone())
         } else {
-            Some(within(self.steps.first()?.1.root()?, folder))
+            Some(within(self.steps.first()?.1.root(), folder))
         }
     }
 

@@ -29,7 +29,10 @@ pub enum Step {
     Stay {
         root: PathBuf,
     },
-    Restore(Box<pan_git::Plan>),
+    Restore {
+        plan: Box<pan_git::Plan>,
+        root: PathBuf,
+    },
     Clone {
         store: Store,
         url: Option<String>,
@@ -114,13 +117,16 @@ impl<'a> Repository<'a> {
             }
             planned => planned,
         };
-        let planned = planned?;
+        let mut planned = planned?;
         // What will happen can be told only once the commits that the snapshot builds on are here.
         if matches!(planned.action, Action::NeedsBase(_)) {
             pan_git::fetch_base(&planned.checkout, snapshot)?;
-            return Ok(Step::Restore(plan(&store)?.into()));
+            planned = plan(&store)?;
         }
-        Ok(Step::Restore(planned.into()))
+        Ok(Step::Restore {
+            root: planned.destination(&node.home.worktrees())?,
+            plan: planned.into(),
+        })
     }
 
     /// Plans a clone, unless there is nothing to clone from.
@@ -148,19 +154,16 @@ impl<'a> Repository<'a> {
 }
 
 impl Step {
-    /// The root that will hold the code, unless a worktree is yet to be made.
-    pub fn root(&self) -> Option<&Path> {
-        match self {
-            Self::Stay { root } | Self::Clone { into: root, .. } => Some(root),
-            Self::Restore(plan) => {
-                (self.outcome() != CodeOutcome::Worktree).then_some(&plan.checkout.root)
-            }
-        }
+    /// The root that will hold the code.
+    pub fn root(&self) -> &Path {
+        let (Self::Stay { root } | Self::Restore { root, .. } | Self::Clone { into: root, .. }) =
+            self;
+        root
     }
 
     pub fn outcome(&self) -> CodeOutcome {
         match self {
-            Self::Restore(plan) => match plan.action {
+            Self::Restore { plan, .. } => match plan.action {
                 Action::Unchanged => CodeOutcome::Unchanged,
                 Action::InPlace(_) | Action::NeedsBase(_) => CodeOutcome::InPlace,
                 Action::Worktree { .. } => CodeOutcome::Worktree,
@@ -173,20 +176,20 @@ impl Step {
     pub fn summary(&self) -> String {
         match self {
             Self::Stay { .. } => "The code here is left as it is.".into(),
-            Self::Restore(plan) if plan.replaces_work() => {
+            Self::Restore { plan, .. } if plan.replaces_work() => {
                 format!(
                     "{} Its uncommitted work is an earlier state of this code, and gives way to the newer.",
                     plan.action
                 )
             }
-            Self::Restore(plan) if self.outcome() == CodeOutcome::Worktree => {
+            Self::Restore { plan, .. } if self.outcome() == CodeOutcome::Worktree => {
                 format!(
                     "{} The checkout, {}, stays as it is.",
                     plan.action,
                     plan.checkout.root.display()
                 )
             }
-            Self::Restore(plan) => plan.action.to_string(),
+            Self::Restore { plan, .. } => plan.action.to_string(),
             Self::Clone { snapshot: Some(_), .. } => {
                 "Clones the project and applies the snapshot.".into()
             }
@@ -197,7 +200,7 @@ impl Step {
     /// What to know beforehand.
     pub fn notes(&self) -> Vec<String> {
         let (collisions, config) = match self {
-            Self::Restore(plan) => (&plan.case_collisions[..], plan.missing_config()),
+            Self::Restore { plan, .. } => (&plan.case_collisions[..], plan.missing_config()),
             Self::Clone { snapshot: Some(snapshot), .. } => {
                 (&[][..], pan_git::missing_config(snapshot))
             }
@@ -222,7 +225,7 @@ impl Step {
         let (planned, journal) = (self.outcome(), node.home.join("journal"));
         let Applied { root, outcome, spared, carried, .. } = match self {
             Self::Stay { root } => return Ok((root, planned, Vec::new())),
-            Self::Restore(plan) => pan_git::apply(*plan, &node.home.join("worktrees"), &journal)?,
+            Self::Restore { plan, .. } => pan_git::apply(*plan, &node.home.worktrees(), &journal)?,
             Self::Clone { store, url, snapshot, into } => {
                 pan_git::clone(&store, url.as_deref(), snapshot.as_deref(), &into, &journal)?
             }

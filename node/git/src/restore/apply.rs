@@ -91,6 +91,27 @@ pub fn apply(mut plan: Plan, worktrees_dir: &Path, journal_dir: &Path) -> Result
     Err(Error::MovedOn(plan.checkout.root))
 }
 
+impl Plan {
+    /// The top of the work tree that is going to hold the code, given [`apply`]'s `worktrees_dir`.
+    pub fn destination(&self, worktrees_dir: &Path) -> Result<PathBuf> {
+        match &self.action {
+            Action::Worktree { branch, .. } => {
+                self.worktree_folder(branch.as_deref(), worktrees_dir)
+            }
+            _ => Ok(self.checkout.root.clone()),
+        }
+    }
+
+    fn worktree_folder(&self, branch: Option<&str>, worktrees_dir: &Path) -> Result<PathBuf> {
+        if let Some(folder) = &self.request.options.worktree_at {
+            return Ok(folder.clone());
+        }
+        let project = self.checkout.main_root.file_name().unwrap_or_default().to_string_lossy();
+        let name = format!("{project}-{}", label(branch.unwrap_or("detached")));
+        new_folder(&crate::checkout::open(&self.checkout.root)?, worktrees_dir, &name)
+    }
+}
+
 impl Applied {
     pub(super) fn new(
         root: PathBuf,
@@ -115,16 +136,12 @@ fn in_worktree(
     worktrees_dir: &Path,
     journal: &Journal,
 ) -> Result<Applied> {
+    let folder = plan.worktree_folder(branch.as_deref(), worktrees_dir)?;
     let (root, Request { store, snapshot, .. }) = (plan.checkout.root, &plan.request);
     import(store, &root, snapshot)?;
     let objects = Objects::open(&root, Some(store))?;
     let steps = steps::from_nothing(&objects, snapshot)?;
-    let project = plan.checkout.main_root.file_name().unwrap_or_default().to_string_lossy();
-    let name = format!("{project}-{}", label(branch.as_deref().unwrap_or("detached")));
-    let folder = match &plan.request.options.worktree_at {
-        Some(folder) => empty_folder(folder)?,
-        None => new_folder(&objects.repo, worktrees_dir, &name)?,
-    };
+    let folder = empty_folder(&folder)?;
 
     let start = snapshot.head.commit.map_or_else(|| empty_commit(&objects, &root), Ok)?;
     let from = Head { branch: None, commit: Some(start) };
@@ -152,8 +169,7 @@ fn empty_folder(folder: &Path) -> Result<PathBuf> {
 
 /// A folder that neither exists nor belongs to a worktree that was deleted by hand.
 fn new_folder(repo: &gix::Repository, worktrees_dir: &Path, name: &str) -> Result<PathBuf> {
-    fs::create_dir_all(worktrees_dir).at(worktrees_dir)?;
-    let parent = worktrees_dir.canonicalize().at(worktrees_dir)?;
+    let parent = worktrees_dir.canonicalize().unwrap_or_else(|_| worktrees_dir.to_owned());
     let registered: Vec<_> =
         repo.worktrees()?.iter().filter_map(|worktree| worktree.base().ok()).collect();
     let is_free =

@@ -49,7 +49,7 @@ pub struct ContinuePlan {
     pub harness: Harness,
     /// The agents that are installed here.
     pub agents: Vec<Harness>,
-    /// The folder that the agent will work in; unknown until a worktree is made or a folder is chosen.
+    /// The folder that the agent will work in; unknown while a question about it is open.
     pub cwd: Option<String>,
     pub code: CodeOutcome,
     /// What will happen to the code, and why, in a sentence.

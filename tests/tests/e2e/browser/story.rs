@@ -132,7 +132,7 @@ fn the_dialog_explains_a_worktree_and_drift_and_can_pick_another_agent() {
     let browser = Browser::start();
     let tab = browser.open(&address_of(&desktop, &session));
     tab.push("Continue here");
-    tab.sees(&with("dd", "A new worktree"));
+    tab.sees(&with("dd", ".pan/worktrees/shop-feature"));
     tab.sees(&with("[role=dialog] p", "uncommitted work"));
     tab.sees(&with("[role=dialog] li", "nested"));
 

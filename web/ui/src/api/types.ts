@@ -77,7 +77,7 @@ harness: Harness,
  */
 agents: Array<Harness>, 
 /**
- * The folder that the agent will work in; unknown until a worktree is made or a folder is chosen.
+ * The folder that the agent will work in; unknown while a question about it is open.
  */
 cwd: string | null, code: CodeOutcome, 
 /**

@@ -29,15 +29,7 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
           <AgentPicker plan={plan} set={set} />
         </dd>
         <dt>Folder</dt>
-        <dd>
-          {cwd ? (
-            <code>{cwd}</code>
-          ) : plan.code === "worktree" ? (
-            "A new worktree"
-          ) : (
-            "Not chosen yet"
-          )}
-        </dd>
+        <dd>{cwd ? <code>{cwd}</code> : "Not settled yet"}</dd>
         <dt>Snapshot</dt>
         <dd>
           {snapshot ? (
