@@ -45,6 +45,7 @@ pub struct Commit<'a> {
 }
 
 /// An opened body. Its content is the pieces, then the tail.
+#[derive(Clone)]
 pub struct Body {
     pub records: Vec<u8>,
     pieces: Vec<Piece>,
@@ -65,6 +66,9 @@ impl Vault {
 
     /// Opens a sealed entry. Fails with [`Error::NoKey`] until every key that it needs has arrived.
     pub fn open_body(&self, id: EntryId) -> Result<Body> {
+        if let Some((_, body)) = self.last_body.lock().as_ref().filter(|(last, _)| *last == id) {
+            return Ok(body.clone());
+        }
         let entry = self.entry(id)?;
         let epoch = self.epoch(entry.epoch.ok_or(Error::BadEntry("it is not sealed"))?)?;
         let (records, pieces, tail): Stored =
@@ -73,7 +77,9 @@ impl Vault {
         for epoch in pieces.iter().map(|piece| piece.1).collect::<BTreeSet<_>>() {
             self.epoch(epoch)?;
         }
-        Ok(Body { records: records.into_vec(), pieces, tail: tail.into_vec() })
+        let body = Body { records: records.into_vec(), pieces, tail: tail.into_vec() };
+        *self.last_body.lock() = Some((id, body.clone()));
+        Ok(body)
     }
 }
 

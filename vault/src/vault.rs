@@ -12,7 +12,7 @@ use crate::entry::{Unsigned, to_cbor};
 use crate::epochs::Epochs;
 use crate::objects::{self, Objects};
 use crate::{
-    Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
+    Body, Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
 };
 
 const FORMAT: u32 = 1;
@@ -24,6 +24,8 @@ pub struct Vault {
     pub(crate) store: Mutex<Store>,
     pub(crate) roster: RwLock<Arc<Roster>>,
     pub(crate) epochs: Mutex<Epochs>,
+    /// A new entry is opened to be indexed, and at once again to be shown.
+    pub(crate) last_body: Mutex<Option<(EntryId, Body)>>,
     feed: u64,
     numbers: Mutex<HashMap<Scope, u64>>,
     log: PathBuf,
@@ -111,6 +113,7 @@ impl Vault {
             objects: Objects::open(folder)?,
             store: Mutex::new(Store { db, flushed }),
             epochs: Mutex::default(),
+            last_body: Mutex::default(),
             feed,
             numbers: Mutex::default(),
             log: folder.join("entries.db-wal"),
@@ -213,6 +216,7 @@ impl Vault {
     /// Gives back the memory that caches hold.
     pub fn shrink(&self) -> Result<()> {
         crate::seal::release();
+        *self.last_body.lock() = None;
         Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
     }
 

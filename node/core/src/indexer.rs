@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use pan_index::Touched;
+use pan_model::api::Event;
 use pan_vault::{Scope, Summary};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -15,6 +17,11 @@ use crate::upkeep::Chore;
 // One transaction takes in at most this much, so that a live append never waits long behind it.
 const BATCH_ENTRIES: usize = 64;
 const BATCH_BYTES: u64 = 512 << 10;
+/// A conversation that grew by no more than this has its new items sent along with the news.
+const PUSHED_BYTES: u64 = 64 << 10;
+/// While no client listens, an idle worker lets entries gather this long: an agent's lines come in
+/// bursts, and sending them to peers is more urgent.
+const GATHER: Duration = Duration::from_millis(3);
 /// A shorter run of work is not worth a progress bar.
 const WORTH_SHOWING: u32 = 16;
 
@@ -106,8 +113,9 @@ impl Indexer {
         (total >= WORTH_SHOWING).then_some((queue.done, total))
     }
 
-    fn next(&self) -> Task {
+    fn next(&self, may_gather: impl FnOnce() -> bool) -> Task {
         let mut queue = self.queue.lock();
+        let was_idle = queue.waiting.is_empty();
         self.changed
             .wait_while(&mut queue, |queue| !queue.is_reviewing() && queue.waiting.is_empty());
         if queue.is_reviewing() {
@@ -115,6 +123,9 @@ impl Indexer {
                 number: queue.reviews.0,
                 damaged: std::mem::take(&mut queue.damaged),
             };
+        }
+        if was_idle && may_gather() {
+            MutexGuard::unlocked(&mut queue, || std::thread::sleep(GATHER));
         }
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while let Some(next) = queue.waiting.last_entry() {
@@ -158,7 +169,7 @@ impl Queue {
 pub fn work(node: &Arc<Node>) {
     let mut is_behind = false;
     loop {
-        let task = node.indexer.next();
+        let task = node.indexer.next(|| node.news.events.receiver_count() == 0);
         let outcome = match &task {
             Task::Review { damaged, .. } => review(node, *damaged),
             Task::Apply(batch) => node
@@ -192,10 +203,28 @@ fn review(node: &Node, damaged: bool) -> Result<()> {
 
 /// Passes changed conversations on to all that follows them.
 fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
-    if touched.iter().any(|scope| scope.lost) {
-        node.schedule(Chore::Relist);
+    let mut rows = Vec::new();
+    for Touched { rows: now, before, .. } in touched {
+        for (id, tip) in before {
+            match now.iter().find(|row| row.id == id) {
+                None => node.schedule(Chore::Relist),
+                Some(row) if (tip.len + 1..=tip.len + PUSHED_BYTES).contains(&row.tip.len) => node
+                    .announce(|| {
+                        let since = node
+                            .index
+                            .read(|view| view.items_since(row, tip))?
+                            .filter(|(_, items)| !items.is_empty());
+                        Ok(since.map(|(after, items)| Event::Items {
+                            conversation: id,
+                            after,
+                            items,
+                        }))
+                    })?,
+                Some(_) => {}
+            }
+        }
+        rows.extend(now);
     }
-    let rows: Vec<_> = touched.into_iter().flat_map(|scope| scope.rows).collect();
     node.announce_rows(rows.clone())?;
     for row in &rows {
         node.follow_code(row);

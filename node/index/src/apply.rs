@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use pan_model::{Record, Save, Session};
+use pan_model::{ConversationId, Position, Record, Save, Session};
 use pan_vault::{EntryId, Scope, Summary};
 use rusqlite::params;
 
@@ -15,8 +15,8 @@ pub struct Touched {
     pub scope: Scope,
     /// Its conversations as they now are.
     pub rows: Vec<Row>,
-    /// A conversation that it had is gone.
-    pub lost: bool,
+    /// The conversations that it had, and where each ended.
+    pub before: Vec<(ConversationId, Position)>,
 }
 
 impl Index {
@@ -220,7 +220,7 @@ impl View<'_> {
 
 /// Whether a record has lengths that no file can have, or that contradict each other.
 fn is_out_of_range(record: &Record) -> bool {
-    let too_long = |position: pan_model::Position| i64::try_from(position.len).is_err();
+    let too_long = |position: Position| i64::try_from(position.len).is_err();
     match record {
         Record::Save(save) => {
             too_long(save.to)

@@ -8,7 +8,7 @@ use pan_vault::Scope;
 use rusqlite::params;
 
 use crate::attach::Landmark;
-use crate::rows::At;
+use crate::rows::{At, Text};
 use crate::{History, Result, SessionRow, Touched, View};
 
 /// A landmark's place on a path, which orders it, and its text.
@@ -33,8 +33,14 @@ impl View<'_> {
     }
 
     pub(crate) fn refresh(&self, scope: Scope, catalog_changed: bool) -> Result<Touched> {
-        let before: Vec<String> =
-            self.column("DELETE FROM conversations WHERE scope = ? RETURNING id", [scope])?;
+        let before = self.all(
+            "DELETE FROM conversations WHERE scope = ? RETURNING id, tip",
+            [scope],
+            |row| {
+                let (Text(id), At(tip)) = row.try_into()?;
+                Ok((id, tip))
+            },
+        )?;
         let outcome = self.attempt(|| {
             if catalog_changed {
                 let titles = self.catalog(scope)?.titles();
@@ -52,9 +58,7 @@ impl View<'_> {
             tracing::warn!(?scope, %error, "cannot read a catalog");
         }
         self.add_conversations(scope)?;
-        let rows = self.in_scope(scope)?;
-        let lost = before.iter().any(|id| rows.iter().all(|row| row.id.to_string() != *id));
-        Ok(Touched { scope, rows, lost })
+        Ok(Touched { scope, rows: self.in_scope(scope)?, before })
     }
 
     fn add_conversations(&self, scope: Scope) -> Result<()> {

@@ -4,13 +4,13 @@ use std::io::Read;
 
 use pan_agents::Image;
 use pan_model::api::Window;
-use pan_model::{ConversationId, Harness, Item, ItemId, Mark};
+use pan_model::{ConversationId, Harness, Item, ItemId, Mark, Position};
 use pan_vault::Scope;
 use rusqlite::params;
 
 use crate::lines::{self, MAX_LINE};
 use crate::rows::Text;
-use crate::{History, HistoryReader, Result, View};
+use crate::{History, HistoryReader, Result, Row, View};
 
 /// Consecutive items, oldest first.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,6 +83,25 @@ impl View<'_> {
     /// The last item of a history's timeline.
     pub fn last_item(&self, history: &History) -> Result<Option<ItemId>> {
         Ok(self.places(history, END, 1, true)?.0.pop().map(|place| place.id))
+    }
+
+    /// The last item that a conversation had when it ended at `tip`, and every item since.
+    pub fn items_since(&self, row: &Row, tip: Position) -> Result<Option<(ItemId, Vec<Item>)>> {
+        let history = self.history(row)?;
+        let is_append = self.locate(history.edition(), tip)?.is_some();
+        let Some(last) =
+            self.places(&history, (tip.len + 1, 0), 1, true)?.0.pop().filter(|_| is_append)
+        else {
+            return Ok(None);
+        };
+        let slice = self.slice(
+            row.owner.record.harness,
+            &history,
+            Window::After(last.id),
+            u32::MAX,
+            |_| {},
+        )?;
+        Ok(slice.map(|slice| (last.id, slice.items)))
     }
 
     /// Whether an item is on a history's timeline.

@@ -93,6 +93,23 @@ fn other_systems_line_ends_blank_lines_and_a_missing_last_line_feed_change_nothi
 }
 
 #[test]
+fn following_prints_each_item_once_and_in_order_however_the_lines_land() {
+    let machine = running("laptop");
+    let written = Written::new(&machine, machine.folder("notes"), "0");
+    machine.conversation(&written.id);
+    let mut following = machine.follow(&written.id);
+    let mut next = || {
+        serde_json::from_str::<Value>(&following.wait_for("\"kind\"").1).unwrap()["text"].clone()
+    };
+    for burst in [0..1, 1..2, 2..30, 30..31] {
+        burst.clone().filter(|&turn| turn > 0).for_each(|turn| written.add_turn(&turn.to_string()));
+        for turn in burst {
+            assert_eq!([next(), next()], [turn.to_string(), format!("re {turn}")]);
+        }
+    }
+}
+
+#[test]
 fn t6_folders_whose_names_collide_are_separate_projects() {
     let machine = Machine::new("laptop");
     let folders = ["a-b", "a/b", "a_b", "äö", "日本"].map(|name| machine.folder(name));

@@ -54,20 +54,28 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
         if restarted {
             remark("The agent rewrote its transcript. This is how it ends now.");
         }
-        for item in &items {
-            output::result(json, item, |item| print(item, &show));
-            window = Window::After(item.id);
-        }
+        let print_all = |items: &[Item], window: &mut Window| {
+            for item in items {
+                output::result(json, item, |item| print(item, &show));
+                *window = Window::After(item.id);
+            }
+        };
+        print_all(&items, &mut window);
         match &mut events {
             _ if later => {}
             None => return Ok(()),
             Some(events) => loop {
                 match events.next()? {
+                    Event::Items { conversation: grown, after, items }
+                        if grown == conversation && window == Window::After(after) =>
+                    {
+                        print_all(&items, &mut window);
+                    }
                     Event::Conversations(rows) if rows.iter().any(|row| row.id == conversation) => {
                         break;
                     }
                     Event::Reset => break,
-                    Event::Conversations(_) | Event::Status(_) => {}
+                    Event::Items { .. } | Event::Conversations(_) | Event::Status(_) => {}
                 }
             },
         }

@@ -69,7 +69,7 @@ pub struct Listing {
 }
 
 /// Which part of a timeline to read.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "at", content = "item", rename_all = "snake_case")]
 pub enum Window {
     First,

@@ -12,7 +12,7 @@ pub use machines::*;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Item, ItemId};
+use crate::{ConversationId, Item, ItemId};
 
 macro_rules! requests {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
@@ -93,6 +93,12 @@ requests! {
 pub enum Event {
     /// These are new, or their row, timeline or bookmarks changed.
     Conversations(Vec<Conversation>),
+    /// A timeline grew by these whole items. It only saves asking for them: `conversations` always follows.
+    Items {
+        conversation: ConversationId,
+        after: ItemId,
+        items: Vec<Item>,
+    },
     Status(Box<Status>),
     /// Events were missed or conversations went away: load everything again.
     Reset,

@@ -155,7 +155,7 @@ export type ConversationId = string;
 /**
  * Something that changed, sent to every listening client.
  */
-export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "status", "value": Status } | { "type": "reset" };
+export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "items", "value": { conversation: ConversationId, after: ItemId, items: Array<Item>, } } | { "type": "status", "value": Status } | { "type": "reset" };
 
 /**
  * What changing an exclusion did.
