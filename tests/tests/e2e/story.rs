@@ -36,6 +36,7 @@ fn the_laptop_dies_and_the_desktop_goes_on(harness: Harness) {
     let row = desktop.conversation(&session);
     assert_eq!((&*row.machine, row.local, row.harness), ("laptop", false, harness.to_string()));
     let mut following = desktop.follow(&row.id);
+    following.wait_for("first words");
     laptop.agent(harness).prompt_again(here.path(), &session, "RUN: echo made > by-agent.txt");
     following.wait_for("by-agent.txt");
     let plan = || api(&desktop, json!({"type": "plan_continue", "id": row.id, "options": {}}));

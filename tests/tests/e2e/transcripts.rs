@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::time::{Duration, SystemTime};
 
-use pan_tests::{Generator, Harness, Machine, append, eventually, for_each_harness, write};
+use pan_tests::{Generator, Harness, Machine, Run, append, eventually, for_each_harness, write};
 use serde_json::Value;
 
 use crate::support::{Written, mesh, restored, resume_noting, texts};
@@ -97,7 +97,8 @@ fn following_prints_each_item_once_and_in_order_however_the_lines_land() {
     let machine = running("laptop");
     let written = Written::new(&machine, machine.folder("notes"), "0");
     machine.conversation(&written.id);
-    let mut following = machine.follow(&written.id);
+    let mut following =
+        machine.pan_command(&["vault", "show", &written.id, "--follow", "--json"]).lines();
     let mut next = || {
         serde_json::from_str::<Value>(&following.wait_for("\"kind\"").1).unwrap()["text"].clone()
     };
