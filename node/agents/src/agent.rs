@@ -10,6 +10,7 @@ use pan_model::api::State;
 
 use crate::claude::Claude;
 use crate::codex::Codex;
+use crate::drive::Driver;
 use crate::opencode::OpenCode;
 use crate::pi::Pi;
 use crate::{Restore, Rows, Script, Staged, Surroundings};
@@ -21,11 +22,17 @@ pub type Environment = BTreeMap<OsString, OsString>;
 ///
 /// An agent is left out if neither `HOME` nor its own variable says where its folder is.
 pub fn agents(environment: &Environment) -> Vec<Box<dyn Agent>> {
-    let claude = Claude::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    let codex = Codex::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    let pi = Pi::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    let opencode = OpenCode::new(environment).map(|agent| Box::new(agent) as Box<dyn Agent>);
-    claude.into_iter().chain(codex).chain(pi).chain(opencode).collect()
+    Harness::ALL.into_iter().filter_map(|harness| agent(harness, environment)).collect()
+}
+
+/// One agent, as an environment sets it up.
+pub fn agent(harness: Harness, environment: &Environment) -> Option<Box<dyn Agent>> {
+    Some(match harness {
+        Harness::ClaudeCode => Box::new(Claude::new(environment)?),
+        Harness::Codex => Box::new(Codex::new(environment)?),
+        Harness::Pi => Box::new(Pi::new(environment)?),
+        Harness::OpenCode => Box::new(OpenCode::new(environment)?),
+    })
 }
 
 /// One agent, as this machine has it.
@@ -89,6 +96,11 @@ pub trait Agent: Send + Sync {
     ///
     /// Call it once the session is installed: an agent with no flag for the `note` has it appended to its transcript.
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch;
+
+    /// How to run it under supervision.
+    fn driver(&self) -> Option<&dyn Driver> {
+        None
+    }
 }
 
 /// What a path below an agent's root is.

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use pan_model::Harness;
 
+use crate::drive::{self, Start};
 use crate::{Environment, Error, Launch};
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
@@ -42,6 +43,18 @@ impl Installation {
         let home = variable(environment, product.variable).map(PathBuf::from).or_else(usual)?;
         let home = std::path::absolute(&home).unwrap_or(home);
         Some(Self { home, product, environment: environment.clone() })
+    }
+
+    /// The agent's program with these arguments and the environment that it was found by, to run under supervision.
+    pub fn command(&self, arguments: &[&str], start: &Start) -> Result<drive::Command, Error> {
+        let mut env = self.environment.clone();
+        env.extend(start.env.clone());
+        Ok(drive::Command {
+            program: self.program()?,
+            arguments: arguments.iter().map(Into::into).collect(),
+            env,
+            cwd: start.cwd.clone(),
+        })
     }
 
     /// A variable of the environment, unless it is empty.

@@ -6,6 +6,8 @@ mod agent;
 mod claude;
 mod codex;
 mod damage;
+pub mod drive;
+mod enclosure;
 mod equipment;
 mod files;
 mod installation;
@@ -24,7 +26,8 @@ mod surroundings;
 mod text;
 mod tool;
 
-pub use agent::{Agent, Environment, Error, Found, Launch, agents};
+pub use agent::{Agent, Environment, Error, Found, Launch, agent, agents};
+pub use enclosure::enclose;
 pub use parsed::{Image, Parsed, Title, Turn, image, is_transcript, parse, subagent};
 pub use restore::{Placed, Restore, Source, Staged};
 pub use rows::{Log, Rows};

@@ -92,5 +92,6 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
             }
         }
     }
+    reading.parsed.items.iter_mut().for_each(crate::enclosure::open);
     reading
 }

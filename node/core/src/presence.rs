@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pan_index::Row;
 use pan_model::ConversationId;
-use pan_model::api::State;
+use pan_model::api::{Activity, Holder, State, Trouble};
 use pan_vault::MachineId;
 use parking_lot::Mutex;
 
@@ -32,7 +32,22 @@ pub struct Presence {
     told: Mutex<(States, usize)>,
 }
 
+/// What a conversation's agent is doing.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Now {
+    /// Never `Unseen`, which the catalog decides.
+    pub state: State,
+    pub activity: Option<Activity>,
+    pub trouble: Option<Trouble>,
+    pub holder: Option<Holder>,
+}
+
 impl Presence {
+    /// What the owner's agent is doing.
+    pub fn now(&self, row: &Row) -> Now {
+        Now { state: self.state(row), activity: None, trouble: None, holder: None }
+    }
+
     /// What the owner's agent is doing.
     pub fn state(&self, row: &Row) -> State {
         self.states

@@ -12,6 +12,7 @@ use tokio::sync::broadcast;
 
 use crate::error::Result;
 use crate::node::Node;
+use crate::presence::Now;
 use crate::requests::json;
 use crate::upkeep::Chore;
 
@@ -100,7 +101,7 @@ impl Node {
 
     /// A row with what only a running node knows.
     pub fn describe(&self, row: Row) -> Result<Conversation> {
-        let state = self.presence.state(&row);
+        let Now { state, activity, trouble, holder } = self.presence.now(&row);
         let Row { id, scope, parent, tip, owner, title, prompts, updated_at, .. } = row;
         // An agent's own fork may name a conversation that no machine has.
         let parent = parent
@@ -116,6 +117,11 @@ impl Node {
             cwd: owner.record.cwd,
             project: owner.record.project,
             state,
+            activity,
+            trouble,
+            holder,
+            standing: Default::default(),
+            compactions: 0,
             prompts,
             bytes: tip.len,
             version: tip.mark(),

@@ -33,7 +33,7 @@ pub struct Content {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub call: Option<String>,
-    /// What `text` leaves out of a tool's input: a whole script, a diff, a plan.
+    /// What `text` leaves out: a tool's whole script, diff or plan, or what pan added to a `user` message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub detail: Option<String>,
@@ -48,6 +48,9 @@ pub struct Content {
     /// How many images the item holds; the `image` request loads one.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub images: u32,
+    /// The names of a `user` message's attachments; the `attachment` request loads one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
     /// A `result` or `notice` that reports an error.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
@@ -68,6 +71,7 @@ impl Content {
             format: None,
             subagent: None,
             images: 0,
+            attachments: Vec::new(),
             failed: false,
             steering: false,
         }

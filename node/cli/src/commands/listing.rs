@@ -68,23 +68,27 @@ pub fn versions(mut client: Client, id: String, json: bool) -> Result {
 }
 
 pub fn search(mut client: Client, words: String, limit: u32, json: bool) -> Result {
-    output::result(json, &client.call::<Vec<Hit>>(Request::Search { words, limit })?, |hits| {
-        for hits in hits.chunk_by(|a, b| a.id == b.id) {
-            let Hit { id, title, machine, .. } = &hits[0];
-            line(fit(&format!(
-                "{}  {}  {}",
-                short(*id),
-                style(clip(&cell(title), 70)).bold(),
-                style(cell(machine)).dim()
-            )));
-            hits.iter().for_each(|hit| {
-                line(fit(&format!("  {}  {}", style(hit.item).dim(), cell(&hit.snippet))))
-            });
-        }
-        if hits.is_empty() {
-            remark("Nothing matches.");
-        }
-    });
+    output::result(
+        json,
+        &client.call::<Vec<Hit>>(Request::Search { words, limit, filter: Default::default() })?,
+        |hits| {
+            for hits in hits.chunk_by(|a, b| a.id == b.id) {
+                let Hit { id, title, machine, .. } = &hits[0];
+                line(fit(&format!(
+                    "{}  {}  {}",
+                    short(*id),
+                    style(clip(&cell(title), 70)).bold(),
+                    style(cell(machine)).dim()
+                )));
+                hits.iter().for_each(|hit| {
+                    line(fit(&format!("  {}  {}", style(hit.item).dim(), cell(&hit.snippet))))
+                });
+            }
+            if hits.is_empty() {
+                remark("Nothing matches.");
+            }
+        },
+    );
     Ok(())
 }
 

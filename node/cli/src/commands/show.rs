@@ -75,7 +75,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
                         break;
                     }
                     Event::Reset => break,
-                    Event::Items { .. } | Event::Conversations(_) | Event::Status(_) => {}
+                    _ => {}
                 }
             },
         }

@@ -100,7 +100,7 @@ impl Node {
                 Reply::Image(self.image(&self.find(&id)?.row, item, index)?)
             }
             Request::Versions { id } => Reply::Versions(self.versions(&self.find(&id)?)?),
-            Request::Search { words, limit } => Reply::Search(self.search(&words, limit)?),
+            Request::Search { words, limit, .. } => Reply::Search(self.search(&words, limit)?),
             Request::Rename { id, title } => {
                 Reply::Rename(self.rename(&self.find(&id)?.row, &title)?)
             }
@@ -128,6 +128,7 @@ impl Node {
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
+            _ => return Err(Failure::new("This request is not built yet.").into()),
         })
     }
 }

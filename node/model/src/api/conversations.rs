@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::{Activity, Holder, Standing, Trouble};
 use crate::{ConversationId, Harness, Item, ItemId, Mark, Project};
 
 /// A row of the conversation list.
@@ -22,6 +23,14 @@ pub struct Conversation {
     pub cwd: Option<String>,
     pub project: Project,
     pub state: State,
+    pub activity: Option<Activity>,
+    /// Why the state is `error`.
+    pub trouble: Option<Trouble>,
+    pub holder: Option<Holder>,
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// How many times the agent has shortened its context.
+    pub compactions: u32,
     /// How many turns the person began by typing.
     pub prompts: u32,
     /// The transcript's size.
@@ -35,7 +44,7 @@ pub struct Conversation {
     pub excluded: bool,
 }
 
-/// What a conversation's agent is doing now, on whichever machine.
+/// What a conversation needs, on whichever machine; the most urgent is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -43,8 +52,32 @@ pub enum State {
     Stopped,
     /// Open, and waiting for a prompt.
     Idle,
+    /// A turn has ended since the user last looked.
+    Unseen,
+    /// The last turn, or the agent, failed.
+    Error,
     /// In a turn.
     Running,
+    /// A question or a plan waits for the user.
+    Input,
+    /// An approval waits for the user.
+    Blocked,
+}
+
+/// Which hits a search gives.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct SearchFilter {
+    /// The owner's name.
+    pub machine: Option<String>,
+    /// A project's key, name, remote or absolute folder.
+    pub project: Option<String>,
+    pub harness: Option<Harness>,
+    #[ts(type = "string", optional)]
+    pub since: Option<Timestamp>,
+    #[ts(type = "string", optional)]
+    pub until: Option<Timestamp>,
 }
 
 /// Which conversations to list.

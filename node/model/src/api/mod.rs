@@ -2,17 +2,25 @@
 //!
 //! A [`Request`] is answered by the [`Reply`] of the same name, or by `failed`.
 
+mod agents;
 mod continuing;
 mod conversations;
 mod machines;
+mod organising;
+mod supervising;
+mod terminals;
 
+pub use agents::*;
 pub use continuing::*;
 pub use conversations::*;
 pub use machines::*;
+pub use organising::*;
 use serde::{Deserialize, Serialize};
+pub use supervising::*;
+pub use terminals::*;
 use ts_rs::TS;
 
-use crate::{ConversationId, Item, ItemId};
+use crate::{ConversationId, Harness, Item, ItemId};
 
 macro_rules! requests {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
@@ -54,7 +62,7 @@ requests! {
     /// The ends of a conversation's turns, oldest first.
     Versions { id: String } -> Vec<Version>;
     /// The items that hold every word, newest conversation first.
-    Search { words: String, limit: u32 } -> Vec<Hit>;
+    Search { words: String, limit: u32, #[serde(default)] filter: SearchFilter } -> Vec<Hit>;
     /// Sets a title; a blank one brings back the default.
     Rename { id: String, title: String } -> Conversation;
     /// Adds, relabels or removes a bookmark.
@@ -85,6 +93,75 @@ requests! {
     Sync {} -> Status;
     /// Verifies every entry and object, and repairs from peers what it can.
     Check {} -> Checked;
+
+    /// The agents on this machine, the built-in ones first.
+    Instances {} -> Vec<Instance>;
+    /// What an instance offers in a folder. The first time, the agent is started to ask it.
+    Offer { agent: String, cwd: Option<String> } -> Offer;
+    /// What a new conversation in a folder would use: the project's last choices, then the defaults.
+    Defaults { cwd: Option<String>, agent: Option<String> } -> Setup;
+    /// Begins a supervised conversation, and returns while its agent starts.
+    New { beginning: Beginning } -> Conversation;
+    /// What a conversation's timeline does not hold; `live` and `text` events keep it current.
+    Live { id: String } -> Live;
+    /// Says something to a conversation of this machine's, starting its agent if need be. `/compact` compacts it.
+    Send { id: String, message: Message, steer: bool } -> Sent;
+    /// Changes the text of a queued message.
+    EditQueued { id: String, key: u32, text: String } -> ();
+    /// Takes back one queued message, or all of them.
+    Unqueue { id: String, key: Option<u32> } -> Vec<Message>;
+    /// Lets one held message go, or all of them.
+    Release { id: String, key: Option<u32> } -> ();
+    /// Ends the turn and holds the queue, and returns once the agent has stopped.
+    Stop { id: String } -> Conversation;
+    /// Ends the agent's process and the conversation's terminals.
+    Close { id: String } -> Conversation;
+    /// Ends the agent's process if there is one, and starts another.
+    Restart { id: String } -> Conversation;
+    /// Changes what the next turn will use.
+    Set { id: String, agent: Option<String>, tuning: Option<Tuning>, context: Option<ContextChange> } -> Setup;
+    /// Answers a card, by default the oldest. Only the first answer counts.
+    Answer { id: String, card: Option<u32>, answer: Answer } -> ();
+    /// Runs a command in a conversation's folder; if `shared`, the agent is told with the next message.
+    Shell { id: String, command: String, shared: bool } -> Aside;
+    /// What pan put on a conversation's timeline, oldest first.
+    Asides { id: String } -> Vec<Aside>;
+    /// One of a conversation's attachments, as a `data:` URL.
+    Attachment { id: String, name: String } -> String;
+    /// The conversation that a command runs inside, from the sessions that its environment names, the nearest first.
+    Inside { sessions: Vec<(Harness, String)> } -> Conversation;
+    /// Passes on what an agent's hook was told. `terminal` is the terminal of pan's that it runs in.
+    Hook { harness: Harness, payload: String, terminal: Option<u32> } -> ();
+    /// Installs pan's hooks in every agent's settings, or removes them, and says what it did in a sentence each.
+    Hooks { installed: bool } -> Vec<String>;
+
+    /// Every open terminal.
+    Terminals {} -> Vec<Terminal>;
+    /// The agent's own CLI on a conversation, opened if need be; the failure says why it is not available.
+    AgentTerminal { id: String } -> Terminal;
+    /// A conversation's runtime log.
+    LogTerminal { id: String } -> Terminal;
+    /// Opens a shell in a conversation's folder, else in `cwd`, else where conversations without a project run, and types a command.
+    ShellTerminal { id: Option<String>, cwd: Option<String>, command: Option<String> } -> Terminal;
+    /// Ends one terminal. A conversation that was handed over to it is handed back.
+    CloseTerminal { terminal: u32 } -> ();
+
+    /// The Inbox with its folds, the most urgent first.
+    Inbox {} -> Vec<Conversation>;
+    /// Changes where a conversation stands.
+    File { id: String, filing: Filing } -> Conversation;
+    /// Forgets a conversation on every machine; `undo` takes its id and brings it back.
+    Forget { id: String, undo: bool } -> ConversationId;
+    /// A whole conversation as Markdown.
+    Export { id: String } -> String;
+    /// The settings that every machine shares.
+    Preferences {} -> Preferences;
+    /// Changes one of them.
+    Prefer { preference: Preference } -> Preferences;
+    /// What a message to a conversation, or to a new one in `cwd`, could mean by `@` and some text; the best first.
+    Mentions { id: Option<String>, cwd: Option<String>, agent: Option<String>, query: String } -> Vec<Mention>;
+    /// The folders that complete a typed path.
+    Folders { typed: String } -> Vec<String>;
 }
 
 /// Something that changed, sent to every listening client.
@@ -99,6 +176,19 @@ pub enum Event {
         after: ItemId,
         items: Vec<Item>,
     },
+    /// Anything but the end of a draft changed.
+    Live(Box<Live>),
+    /// A draft's text grew. A client whose [`Live`] is not at the revision before this one asks for it again.
+    Text {
+        conversation: ConversationId,
+        revision: u64,
+        draft: u32,
+        text: String,
+    },
+    /// A conversation has a new aside.
+    Asides(ConversationId),
+    Terminals(Vec<Terminal>),
+    Preferences(Box<Preferences>),
     Status(Box<Status>),
     /// Events were missed or conversations went away: load everything again.
     Reset,

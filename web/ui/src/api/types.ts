@@ -1,9 +1,129 @@
 // Generated from node/model: UPDATE_TYPES=1 cargo test -p pan-model
 
 /**
+ * What an agent can do under supervision.
+ */
+export type Abilities = { 
+/**
+ * Takes a message in the middle of a turn.
+ */
+steer: boolean, 
+/**
+ * Thinking can be turned off apart from the effort.
+ */
+thinking: boolean, 
+/**
+ * Can start without `CLAUDE.md` and `AGENTS.md`.
+ */
+skip_memory: boolean, 
+/**
+ * Single skills can be turned on or off.
+ */
+skills: boolean, 
+/**
+ * Reports what a conversation has cost.
+ */
+cost: boolean, 
+/**
+ * Reports the size of its context window.
+ */
+context_window: boolean, 
+/**
+ * Has subagents.
+ */
+subagents: boolean, 
+/**
+ * Its own terminal joins the running session. Otherwise the session is handed over, and back.
+ */
+shared_terminal: boolean, };
+
+/**
+ * What a running conversation is busy with, besides its turn.
+ */
+export type Activity = "starting" | "compacting" | "stopping";
+
+/**
+ * The user's word on a card.
+ */
+export type Answer = { "is": "allow" } | { "is": "allow_session" } | { "is": "deny" } | { "is": "text", steps: Array<Array<string>>, };
+
+/**
+ * Something on a timeline that pan put there, and that is in no transcript.
+ */
+export type Aside = { 
+/**
+ * The timeline's last item at the time.
+ */
+after: ItemId | null, at: string, } & ({ "kind": "shell", command: string, output: string, 
+/**
+ * Absent if it was ended by a signal or ran out of time.
+ */
+status: number | null, 
+/**
+ * The agent is told of it with the next message.
+ */
+shared: boolean, } | { "kind": "notice", text: string, });
+
+/**
+ * An image or a file in a message.
+ */
+export type Attachment = { 
+/**
+ * A file name, with no folder.
+ */
+name: string, 
+/**
+ * Its bytes in base 64. Without them, `name` is that of one which the conversation has.
+ */
+data?: string, };
+
+/**
+ * How to begin a conversation.
+ */
+export type Beginning = { 
+/**
+ * An absolute folder, or one that begins with `~`. Without it the conversation has no project.
+ */
+cwd?: string, 
+/**
+ * An instance's name.
+ */
+agent?: string, tuning?: Tuning, context?: ContextChange, 
+/**
+ * An id or a URL.
+ */
+issue?: string, message?: Message, 
+/**
+ * Makes these the project's last choices.
+ */
+remember?: boolean, };
+
+/**
  * A marked item.
  */
 export type Bookmark = { item: ItemId, label: string, };
+
+/**
+ * Something that the agent needs of the user.
+ */
+export type Card = { id: number, } & ({ "kind": "approval", 
+/**
+ * The call, as the timeline shows it.
+ */
+tool: Content, 
+/**
+ * The agent's reason for asking.
+ */
+reason: string | null, 
+/**
+ * What it would destroy, such as "Deletes files". Such a card needs a deliberate answer.
+ */
+destructive: string | null, } | { "kind": "question", steps: Array<Step>, } | { "kind": "plan", text: string, });
+
+/**
+ * The kinds of trouble.
+ */
+export type Cause = "not_signed_in" | "not_installed" | "too_old" | "rate_limited" | "context_full" | "crashed" | "interrupted" | "other";
 
 /**
  * What a check of the vault found.
@@ -19,9 +139,85 @@ repaired: number,
 damaged: Array<string>, };
 
 /**
+ * An answer that a question suggests.
+ */
+export type Choice = { label: string, description: string, };
+
+/**
  * Where the code goes, from the most that can happen to the least.
  */
 export type CodeOutcome = "worktree" | "in-place" | "unchanged" | "none";
+
+/**
+ * What an item says.
+ */
+export type Content = { kind: Kind, 
+/**
+ * Markdown for `assistant`, `reasoning` and `compaction`; one line for `tool`; else plain text.
+ */
+text: string, 
+/**
+ * The tool's name, on a `tool`.
+ */
+name?: string, 
+/**
+ * Pairs a `tool` with its `result`, which comes later and not always next.
+ */
+call?: string, 
+/**
+ * What `text` leaves out: a tool's whole script, diff or plan, or what pan added to a `user` message.
+ */
+detail?: string, 
+/**
+ * How to show `detail`.
+ */
+format?: Format, 
+/**
+ * The subagent that this call or result belongs to; it has a timeline of its own.
+ */
+subagent?: string, 
+/**
+ * How many images the item holds; the `image` request loads one.
+ */
+images?: number, 
+/**
+ * The names of a `user` message's attachments; the `attachment` request loads one.
+ */
+attachments?: Array<string>, 
+/**
+ * A `result` or `notice` that reports an error.
+ */
+failed?: boolean, 
+/**
+ * A `user` message that joined a turn under way, and so is not counted as a prompt.
+ */
+steering?: boolean, };
+
+/**
+ * What an agent is started with, besides its tuning.
+ */
+export type Context = { 
+/**
+ * Leaves out pan's briefing and the user's rules.
+ */
+no_context: boolean, 
+/**
+ * Leaves out `CLAUDE.md`, `AGENTS.md` and the agent's own memory.
+ */
+skip_memory: boolean, 
+/**
+ * Skills that are turned on or off; the others are inherited.
+ */
+skills: { [key in string]: boolean }, };
+
+/**
+ * A change to a [`Context`]. What is absent is left as it is.
+ */
+export type ContextChange = { no_context?: boolean, skip_memory?: boolean, 
+/**
+ * Null makes a skill inherited again.
+ */
+skills?: { [key in string]: boolean | null }, };
 
 /**
  * The user's choices.
@@ -129,7 +325,15 @@ local: boolean,
 /**
  * The folder on the owner's machine.
  */
-cwd: string | null, project: Project, state: State, 
+cwd: string | null, project: Project, state: State, activity: Activity | null, 
+/**
+ * Why the state is `error`.
+ */
+trouble: Trouble | null, holder: Holder | null, 
+/**
+ * How many times the agent has shortened its context.
+ */
+compactions: number, 
 /**
  * How many turns the person began by typing.
  */
@@ -145,7 +349,19 @@ parent: ConversationId | null, updated_at: string,
 /**
  * What this machine holds of it is never sent.
  */
-excluded: boolean, };
+excluded: boolean, 
+/**
+ * It belongs in the Inbox or one of its folds; imported history does not until it stirs.
+ */
+inbox: boolean, archived: boolean, locked: boolean, settled: boolean, 
+/**
+ * A time that has passed means nothing.
+ */
+snoozed_until: string | null, 
+/**
+ * It needed the user before its snooze was over, and they have not looked since.
+ */
+woke: boolean, issue: string | null, };
 
 /**
  * A conversation's name on every machine.
@@ -153,9 +369,59 @@ excluded: boolean, };
 export type ConversationId = string;
 
 /**
+ * When the agent gets a message.
+ */
+export type Delivery = "started" | "queued" | "steered";
+
+/**
+ * An item that is still being written.
+ */
+export type Draft = { key: number, kind: Kind, 
+/**
+ * Markdown for `assistant`, `reasoning` and `compaction`; one line for `tool`; else plain text.
+ */
+text: string, 
+/**
+ * The tool's name, on a `tool`.
+ */
+name?: string, 
+/**
+ * Pairs a `tool` with its `result`, which comes later and not always next.
+ */
+call?: string, 
+/**
+ * What `text` leaves out: a tool's whole script, diff or plan, or what pan added to a `user` message.
+ */
+detail?: string, 
+/**
+ * How to show `detail`.
+ */
+format?: Format, 
+/**
+ * The subagent that this call or result belongs to; it has a timeline of its own.
+ */
+subagent?: string, 
+/**
+ * How many images the item holds; the `image` request loads one.
+ */
+images?: number, 
+/**
+ * The names of a `user` message's attachments; the `attachment` request loads one.
+ */
+attachments?: Array<string>, 
+/**
+ * A `result` or `notice` that reports an error.
+ */
+failed?: boolean, 
+/**
+ * A `user` message that joined a turn under way, and so is not counted as a prompt.
+ */
+steering?: boolean, };
+
+/**
  * Something that changed, sent to every listening client.
  */
-export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "items", "value": { conversation: ConversationId, after: ItemId, items: Array<Item>, } } | { "type": "status", "value": Status } | { "type": "reset" };
+export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "items", "value": { conversation: ConversationId, after: ItemId, items: Array<Item>, } } | { "type": "live", "value": Live } | { "type": "text", "value": { conversation: ConversationId, revision: number, draft: number, text: string, } } | { "type": "asides", "value": ConversationId } | { "type": "terminals", "value": Array<Terminal> } | { "type": "preferences", "value": Preferences } | { "type": "status", "value": Status } | { "type": "reset" };
 
 /**
  * What changing an exclusion did.
@@ -202,6 +468,11 @@ hint: string | null, };
 export type FailureKind = "not_found" | "other";
 
 /**
+ * A change to where a conversation stands.
+ */
+export type Filing = { "what": "archived", "to": boolean } | { "what": "locked", "to": boolean } | { "what": "settled", "to": boolean } | { "what": "snoozed", "to": string | null } | { "what": "seen" } | { "what": "project", "to": string | null } | { "what": "issue", "to": string | null };
+
+/**
  * Which conversations to list.
  */
 export type Filter = { 
@@ -234,6 +505,24 @@ export type Hit = { id: ConversationId, item: ItemId,
 subagent: string | null, title: string, snippet: string, machine: string, };
 
 /**
+ * Whose process has a conversation open.
+ */
+export type Holder = "pan" | "terminal" | "outside";
+
+/**
+ * An agent as it is set up on this machine.
+ */
+export type Instance = { 
+/**
+ * The harness's flag, or a name from `config.toml`.
+ */
+name: string, harness: Harness, abilities: Abilities, 
+/**
+ * Why it cannot run here.
+ */
+trouble: Trouble | null, };
+
+/**
  * A standing offer to pair.
  */
 export type Invitation = { code: string, 
@@ -263,7 +552,7 @@ name?: string,
  */
 call?: string, 
 /**
- * What `text` leaves out of a tool's input: a whole script, a diff, a plan.
+ * What `text` leaves out: a tool's whole script, diff or plan, or what pan added to a `user` message.
  */
 detail?: string, 
 /**
@@ -278,6 +567,10 @@ subagent?: string,
  * How many images the item holds; the `image` request loads one.
  */
 images?: number, 
+/**
+ * The names of a `user` message's attachments; the `attachment` request loads one.
+ */
+attachments?: Array<string>, 
 /**
  * A `result` or `notice` that reports an error.
  */
@@ -312,9 +605,88 @@ export type Listing = { conversations: Array<Conversation>,
 total: number, };
 
 /**
+ * All about a conversation that its timeline does not hold.
+ */
+export type Live = { conversation: ConversationId, 
+/**
+ * Rises by one with each `live` and `text` event of the conversation, until the next `reset`.
+ */
+revision: number, 
+/**
+ * What the timeline does not have yet, in order. Each goes when its item arrives.
+ */
+drafts: Array<Draft>, 
+/**
+ * Oldest first.
+ */
+cards: Array<Card>, queue: Array<Queued>, setup: Setup, usage: Usage | null, 
+/**
+ * What the agent is doing that is no item, such as trying again, or why a setting was refused.
+ */
+note: string | null, 
+/**
+ * How many subagents or commands go on in the background.
+ */
+background: number, };
+
+/**
  * The short name of a position, such as `1f40-9c0e55d2`; a version is one.
  */
 export type Mark = string;
+
+/**
+ * Something that a message can name after an `@`.
+ */
+export type Mention = { kind: MentionKind, 
+/**
+ * What goes into the message, the `@` included.
+ */
+text: string, label: string, detail: string, };
+
+/**
+ * The kinds of mention.
+ */
+export type MentionKind = "file" | "skill" | "conversation" | "note" | "task";
+
+/**
+ * What the user says.
+ */
+export type Message = { text: string, attachments: Array<Attachment>, };
+
+/**
+ * How much an agent may do without asking.
+ */
+export type Mode = "ask" | "edits" | "plan" | "full";
+
+/**
+ * A model that an agent lists.
+ */
+export type Model = { 
+/**
+ * What `--model` takes.
+ */
+id: string, name: string, 
+/**
+ * Lowest first; empty if the model has no such setting.
+ */
+efforts: Array<string>, default_effort: string | null, 
+/**
+ * Whether it takes images, where known.
+ */
+vision: boolean | null, price: Price | null, };
+
+/**
+ * What an agent offers in a folder.
+ */
+export type Offer = { models: Array<Model>, 
+/**
+ * Its own slash commands.
+ */
+commands: Array<SlashCommand>, skills: Array<Skill>, 
+/**
+ * The model, effort and thinking that it uses when told nothing.
+ */
+defaults: Tuning, };
 
 /**
  * How to go on when the code here is not the code that the conversation knew.
@@ -346,6 +718,45 @@ export type Peer = { id: string, name: string, online: boolean,
  * Where it is connected from.
  */
 address: string | null, };
+
+/**
+ * A change to one of the [`Preferences`]. A null text removes the entry.
+ */
+export type Preference = { "what": "rules", project: string | null, text: string | null, } | { "what": "note", name: string, text: string | null, } | { "what": "task", name: string, text: string | null, } | { "what": "shortcut", command: string, keys: string | null, } | { "what": "enter_steers", on: boolean, };
+
+/**
+ * The settings that every machine shares.
+ */
+export type Preferences = { 
+/**
+ * What every agent is told.
+ */
+rules: string, 
+/**
+ * What agents are told in one project, by its key.
+ */
+project_rules: { [key in string]: string }, 
+/**
+ * Markdown, by name.
+ */
+notes: { [key in string]: string }, 
+/**
+ * Saved prompts, by name.
+ */
+tasks: { [key in string]: string }, 
+/**
+ * The keys of each rebound command.
+ */
+shortcuts: { [key in string]: string }, 
+/**
+ * During a turn Enter steers and Ctrl+Enter queues.
+ */
+enter_steers: boolean, };
+
+/**
+ * US dollars for a million tokens.
+ */
+export type Price = { input: number, output: number, };
 
 /**
  * How far a long job has come.
@@ -392,14 +803,23 @@ url: string | null, };
 export type Question = { "about": "agent", reason: string, } | { "about": "running" } | { "about": "clone", from: string, into: string, } | { "about": "folder", was: string | null, } | { "about": "without_code", reason: string, } | { "about": "drift", differences: Array<string>, };
 
 /**
+ * A message that waits for its turn.
+ */
+export type Queued = { key: number, message: Message, 
+/**
+ * It waits for the user too, as after a stop, an error or a restart of the node.
+ */
+held: boolean, };
+
+/**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, };
 
 /**
  * Where a restore wrote.
@@ -420,6 +840,68 @@ export type Saved = { state: State,
 code: Array<[number, number, number, number, number, number, number, number, number, number, number, number, number, number, number, number]>, };
 
 /**
+ * Which hits a search gives.
+ */
+export type SearchFilter = { 
+/**
+ * The owner's name.
+ */
+machine?: string, 
+/**
+ * A project's key, name, remote or absolute folder.
+ */
+project?: string, harness?: Harness, since?: string, until?: string, };
+
+/**
+ * What became of a message.
+ */
+export type Sent = { delivery: Delivery, 
+/**
+ * What the user should know, a sentence each.
+ */
+notes: Array<string>, };
+
+/**
+ * A value, and where it came from.
+ */
+export type Setting<T> = { value: T, source: Source, 
+/**
+ * The running agent has not confirmed it yet.
+ */
+applying: boolean, };
+
+/**
+ * What a conversation's next turn will use.
+ */
+export type Setup = { 
+/**
+ * The instance's name.
+ */
+agent: string, model: Setting<string> | null, effort: Setting<string> | null, thinking: Setting<boolean> | null, 
+/**
+ * Each machine has its own, which never travels.
+ */
+mode: Setting<Mode>, context: Context, };
+
+/**
+ * A skill that an agent finds.
+ */
+export type Skill = { name: string, description: string, 
+/**
+ * What a conversation inherits.
+ */
+enabled: boolean, 
+/**
+ * Its `SKILL.md`.
+ */
+path: string, };
+
+/**
+ * A command that is typed after a `/`.
+ */
+export type SlashCommand = { name: string, description: string, };
+
+/**
  * The code that comes along.
  */
 export type SnapshotSummary = { at: string, 
@@ -433,9 +915,14 @@ branch: string | null,
 commits: number, staged: number, unstaged: number, untracked: number, };
 
 /**
- * What a conversation's agent is doing now, on whichever machine.
+ * Where a setting came from.
  */
-export type State = "stopped" | "idle" | "running";
+export type Source = "default" | "project" | "set" | "terminal";
+
+/**
+ * What a conversation needs, on whichever machine; the most urgent is the greatest.
+ */
+export type State = "stopped" | "idle" | "unseen" | "error" | "running" | "input" | "blocked";
 
 /**
  * A node's account of itself.
@@ -465,6 +952,64 @@ progress: Array<Progress>,
  * Lasting troubles, a sentence each.
  */
 warnings: Array<string>, };
+
+/**
+ * One step of a question. Free text is always an answer.
+ */
+export type Step = { 
+/**
+ * A word or two.
+ */
+header: string, question: string, options: Array<Choice>, 
+/**
+ * Several options may be picked.
+ */
+multiple: boolean, };
+
+/**
+ * A terminal, which lasts until its program ends or it is closed.
+ */
+export type Terminal = { id: number, kind: TerminalKind, conversation: ConversationId | null, cwd: string, };
+
+/**
+ * What a terminal shows.
+ */
+export type TerminalKind = "agent" | "log" | "shell";
+
+/**
+ * Why an agent cannot go on.
+ */
+export type Trouble = { cause: Cause, 
+/**
+ * What happened, in one or more sentences.
+ */
+message: string, 
+/**
+ * What to do next.
+ */
+hint: string | null, };
+
+/**
+ * The settings that can change between turns. What is absent is left as it is.
+ */
+export type Tuning = { model?: string, effort?: string, thinking?: boolean, mode?: Mode, };
+
+/**
+ * What a conversation has used.
+ */
+export type Usage = { 
+/**
+ * Tokens read, cached ones included.
+ */
+input: number, output: number, 
+/**
+ * In US dollars.
+ */
+cost: number | null, 
+/**
+ * Tokens in the context now.
+ */
+context: number | null, window: number | null, };
 
 /**
  * The end of a turn.

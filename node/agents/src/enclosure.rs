@@ -1,0 +1,71 @@
+//! What pan adds to a message: the agent reads all of it, and the timeline shows what the user typed.
+
+use std::path::{Path, PathBuf};
+
+use pan_model::{Content, Kind};
+
+const OPEN: &str = "\n\n<pan-context>\n";
+const CLOSE: &str = "\n</pan-context>";
+const ATTACHED: &str = "Attached: ";
+
+/// A message's text, followed by the paths of its attachments and by other context.
+pub fn enclose(text: &str, attachments: &[PathBuf], context: &[String]) -> String {
+    let attached = attachments.iter().map(|path| format!("{ATTACHED}{}", path.display()));
+    let context = context.iter().map(|text| format!("\n{}", text.replace(OPEN, "\n\n")));
+    let enclosed: Vec<_> = attached.chain(context).collect();
+    if enclosed.is_empty() {
+        text.into()
+    } else {
+        [text, OPEN, &enclosed.join("\n"), CLOSE].concat()
+    }
+}
+
+/// Moves a message's enclosure out of its text.
+pub(crate) fn open(content: &mut Content) {
+    let Some(rest) = content.text.trim_end().strip_suffix(CLOSE) else { return };
+    // A message that is only attachments may have lost its leading line feeds.
+    let parts =
+        rest.rsplit_once(OPEN).or_else(|| Some(("", rest.strip_prefix(OPEN.trim_start())?)));
+    let Some((typed, mut enclosed)) =
+        parts.filter(|_| matches!(content.kind, Kind::User | Kind::Command))
+    else {
+        return;
+    };
+    while let Some(line) = enclosed.strip_prefix(ATTACHED) {
+        let path;
+        (path, enclosed) = line.split_once('\n').unwrap_or((line, ""));
+        content
+            .attachments
+            .extend(Path::new(path).file_name().map(|name| name.display().to_string()));
+    }
+    content.detail = Some(enclosed.trim().to_owned()).filter(|context| !context.is_empty());
+    content.text = typed.to_owned();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn opened(text: &str) -> Content {
+        let mut content = Content::new(Kind::User, text.trim());
+        open(&mut content);
+        content
+    }
+
+    #[test]
+    fn the_timeline_shows_what_was_typed_whatever_the_context_holds() {
+        let quoted = enclose("inner", &[], &["more".into()]);
+        let content = opened(&enclose("look", &["/a/b c.png".into()], &[quoted]));
+        assert_eq!(
+            (&*content.text, &content.attachments[..]),
+            ("look", &["b c.png".to_owned()][..])
+        );
+        assert!(content.detail.unwrap().starts_with("inner"));
+    }
+
+    #[test]
+    fn a_message_may_be_only_an_attachment() {
+        let content = opened(&enclose("", &["/a/b.md".into()], &[]));
+        assert_eq!((&*content.text, content.attachments.len(), content.detail), ("", 1, None));
+    }
+}

@@ -1,0 +1,1 @@
+//! Running agents: processes, queues, cards and terminals.
