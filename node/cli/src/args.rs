@@ -1,11 +1,15 @@
 //! The command line. The doc comments here are the help text.
 
+mod supervising;
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
+
+pub use self::supervising::*;
 
 const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, or a part of a title.";
 
@@ -26,7 +30,7 @@ pub enum Command {
     Up(Up),
     /// Save, send what can be sent, and stop the node
     Down {
-        /// Do not ask
+        /// Interrupt running turns without asking
         #[arg(long, short)]
         yes: bool,
     },
@@ -44,9 +48,20 @@ pub enum Command {
     /// Pair machines, and read, continue and restore conversations
     #[command(subcommand, after_help = IDS)]
     Vault(Vault),
-    /// Read, rename and bookmark conversations
+    /// Start, talk to, read and file conversations
     #[command(subcommand, after_help = IDS)]
     Conv(Conv),
+    /// List the agents here, or one's models and skills
+    Agents {
+        /// An agent or an instance from config.toml
+        name: Option<String>,
+    },
+    /// Get exact states from agents that run outside pan
+    #[command(subcommand)]
+    Hooks(Hooks),
+    /// Tell the node what an agent's hook was given on standard input
+    #[command(hide = true)]
+    Hook { harness: String },
 }
 
 #[derive(clap::Args, Default)]
@@ -139,6 +154,8 @@ pub enum Vault {
 
 #[derive(Subcommand)]
 pub enum Conv {
+    #[command(flatten)]
+    Supervise(Supervise),
     /// List conversations, newest first
     List(List),
     /// Print a conversation's timeline
@@ -190,6 +207,9 @@ pub struct Show {
     /// Keep printing items as they land
     #[arg(long, short)]
     pub follow: bool,
+    /// Print JSON, with lines for the text that is still being written
+    #[arg(long, requires = "follow", conflicts_with = "subagent")]
+    pub drafts: bool,
     /// Show each item's id
     #[arg(long)]
     pub ids: bool,

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
+use std::time::Instant;
 
 use pan_core::{Flags, Home};
 use pan_model::api::{Event, Failure, Request};
@@ -80,6 +81,21 @@ impl Client {
 impl Events {
     pub fn next(&mut self) -> Result<Event> {
         parse(&self.0.receive()?)
+    }
+
+    /// The next event, unless the deadline comes first.
+    pub fn next_before(&mut self, deadline: Option<Instant>) -> Result<Option<Event>> {
+        let Some(deadline) = deadline else { return self.next().map(Some) };
+        let left = deadline.saturating_duration_since(Instant::now());
+        // A socket refuses a timeout of zero.
+        if self.0.stream.get_ref().set_read_timeout(Some(left)).is_err() {
+            return Ok(None);
+        }
+        match self.0.stream.fill_buf() {
+            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => return Ok(None),
+            _ => _ = self.0.stream.get_ref().set_read_timeout(None),
+        }
+        self.next().map(Some)
     }
 }
 

@@ -1,11 +1,14 @@
 //! One module for each family of commands.
 
+mod agents;
 mod catalog;
+mod drafts;
 mod listing;
 mod node;
 mod pairing;
 mod resume;
 mod show;
+mod supervising;
 mod vault;
 
 use std::path::Path;
@@ -14,15 +17,25 @@ use pan_core::Home;
 use pan_model::api::Failure;
 
 use crate::Result;
-use crate::args::{Args, Command, Conv, Up, Vault};
+use crate::args::{Args, Command, Conv, Hooks, Up, Vault};
 use crate::client::Client;
 
 pub fn run(Args { command, json }: Args) -> Result {
-    let home = Home::find()?;
+    let home = Home::find();
+    // A hook must not fail, even for want of a home.
+    if let Some(Command::Hook { harness }) = command {
+        agents::hook(home.ok(), harness);
+        return Ok(());
+    }
+    let home = home?;
     let client = || Client::start(&home);
     match command.unwrap_or(Command::Up(Up::default())) {
         Command::Up(up) => node::up(&home, up, json),
-        Command::Down { yes: _ } => node::down(&home, json),
+        Command::Down { yes } => node::down(&home, yes, json),
+        Command::Agents { name } => agents::agents(client()?, name, json),
+        Command::Hooks(hooks) => agents::hooks(client()?, matches!(hooks, Hooks::Install), json),
+        Command::Hook { .. } => Ok(()),
+        Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
         Command::Status => node::status(client()?, json),
         Command::Search { words, limit } => {
             listing::search(client()?, words.join(" "), limit, json)

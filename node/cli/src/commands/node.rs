@@ -42,10 +42,13 @@ pub fn up(home: &Home, up: Up, json: bool) -> Result {
     Ok(())
 }
 
-pub fn down(home: &Home, json: bool) -> Result {
+pub fn down(home: &Home, yes: bool, json: bool) -> Result {
     let client = Client::running(home);
     let was_running = client.is_some();
     if let Some(mut client) = client {
+        if !yes {
+            super::supervising::waiting::spare_turns(&mut client)?;
+        }
         // The node may be gone before its reply is, and waiting shows whether it stopped.
         let _ = client.call::<()>(Request::Down {});
     }

@@ -1,9 +1,12 @@
 //! `vault show`.
 
+use std::io::IsTerminal;
+
 use console::style;
 use pan_model::api::{Event, Failure, Page, Request, Window};
 use pan_model::{Content, Item, Kind};
 
+use super::drafts::Drafts;
 use crate::Result;
 use crate::args::Show;
 use crate::client::Client;
@@ -19,6 +22,13 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
             .hint("Leave out @VERSION or --follow."));
     }
     let mut events = show.follow.then(|| client.events()).transpose()?;
+    let json = json || show.drafts;
+    let is_watched = show.follow && show.subagent.is_none() && std::io::stdout().is_terminal();
+    let has_drafts = if json { show.drafts } else { is_watched };
+    let mut drafts = has_drafts
+        .then(|| Client::start(&client.home))
+        .transpose()?
+        .map(|client| Drafts::new(client, json));
     let mut page = |show: &mut Show, window, limit| {
         let Show { id, subagent, .. } = show;
         let page: Page = client.call(Request::Timeline {
@@ -51,6 +61,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
     }
     loop {
         let Page { conversation, items, later, restarted, .. } = page(&mut show, window, PAGE)?;
+        drafts.iter_mut().for_each(Drafts::erase);
         if restarted {
             remark("The agent rewrote its transcript. This is how it ends now.");
         }
@@ -65,10 +76,14 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
             _ if later => {}
             None => return Ok(()),
             Some(events) => loop {
-                match events.next()? {
+                drafts.iter_mut().try_for_each(|drafts| drafts.show(conversation))?;
+                let event = events.next()?;
+                drafts.iter_mut().try_for_each(|drafts| drafts.handle(&event))?;
+                match event {
                     Event::Items { conversation: grown, after, items }
                         if grown == conversation && window == Window::After(after) =>
                     {
+                        drafts.iter_mut().for_each(Drafts::erase);
                         print_all(&items, &mut window);
                     }
                     Event::Conversations(rows) if rows.iter().any(|row| row.id == conversation) => {
@@ -83,7 +98,8 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
 }
 
 fn print(item: &Item, show: &Show) {
-    let Content { kind, text, name, detail, subagent, images, failed, .. } = &item.content;
+    let Content { kind, text, name, detail, subagent, images, attachments, failed, .. } =
+        &item.content;
     if *kind == Kind::Reasoning && !show.full {
         return;
     }
@@ -132,6 +148,9 @@ fn print(item: &Item, show: &Show) {
     }
     if *images > 0 {
         line(style(format!("  ({})", count(*images, "image"))).dim());
+    }
+    for name in attachments {
+        line(style(format!("  (attached: {})", output::cell(name))).dim());
     }
     if let Some(subagent) = subagent {
         line(style(format!("  (--subagent {})", output::cell(subagent))).dim());
