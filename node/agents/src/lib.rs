@@ -21,6 +21,7 @@ mod reading;
 mod restore;
 mod rows;
 mod script;
+mod skills;
 mod staging;
 mod surroundings;
 mod text;

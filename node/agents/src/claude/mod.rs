@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod drive;
 mod find;
 mod launch;
 mod parse;
@@ -20,6 +21,7 @@ pub use find::subagent;
 pub use parse::read;
 pub use surroundings::CLUES;
 
+use crate::drive::Driver;
 use crate::installation::{Installation, Product};
 use crate::{
     Agent, Environment, Error, Found, Launch, Restore, Script, Staged, Surroundings, files,
@@ -108,5 +110,9 @@ impl Agent for Claude {
 
     fn launch(&self, session_id: &str, _cwd: &Path, note: Option<&str>) -> Launch {
         launch::resume(&self.installation, session_id, note)
+    }
+
+    fn driver(&self) -> Option<&dyn Driver> {
+        Some(self)
     }
 }

@@ -154,7 +154,8 @@ fn command_output(text: &str) -> String {
     output
 }
 
-fn result([id, content, error]: [Json<'_>; 3], outcome: Json<'_>, out: &mut Reading) {
+/// Reads a tool's result, given the structured outcome that its record holds.
+pub fn result([id, content, error]: [Json<'_>; 3], outcome: Json<'_>, out: &mut Reading) {
     let body = Body::of(content);
     // Each is the tag that a result opens with, and the one that holds its text.
     let wrappers = [
@@ -177,7 +178,8 @@ fn result([id, content, error]: [Json<'_>; 3], outcome: Json<'_>, out: &mut Read
     out.push_with(item, &body.pictures);
 }
 
-fn assistant(message: Json<'_>, error: bool, out: &mut Reading) {
+/// Reads a reply, or the error that Claude Code wrote in its place.
+pub fn assistant(message: Json<'_>, error: bool, out: &mut Reading) {
     let [content, stop] = message.fields(["content", "stop_reason"]);
     if error {
         out.fail(&Body::of(content).text);

@@ -5,6 +5,7 @@
 
 mod process;
 mod protocol;
+pub(crate) mod support;
 mod trouble;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,9 @@ pub use self::process::{Child, Runner};
 pub use self::protocol::{Effect, Ending, Image, Link, Order, Prompt, Report, Reports};
 pub use self::trouble::classify;
 use crate::{Environment, Error};
+
+/// The variable that [`Start::env`] marks pan's own agents with.
+pub const SUPERVISED: &str = "PAN_SUPERVISED";
 
 /// One run of an agent, which ends with its process.
 pub type Run<'a> = Pin<Box<dyn Future<Output = Result<(), Trouble>> + Send + 'a>>;
@@ -34,6 +38,13 @@ pub trait Driver: Send + Sync {
 
     /// The skills that the agent finds from a folder, read from files.
     fn skills(&self, cwd: &Path) -> Vec<Skill>;
+
+    /// Whether a process without [`SUPERVISED`] in its environment has a session open beside pan's own.
+    ///
+    /// An agent that locks its sessions never has one.
+    fn has_rival(&self, _session_id: &str) -> bool {
+        false
+    }
 
     /// The agent's own CLI on a session that no process has open, with hooks that call [`Start::hook`].
     ///
