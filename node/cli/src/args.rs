@@ -2,6 +2,7 @@
 
 mod supervising;
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -51,6 +52,9 @@ pub enum Command {
     /// Start, talk to, read and file conversations
     #[command(subcommand, after_help = IDS)]
     Conv(Conv),
+    /// Run a program, and end all that it started when it or the node ends
+    #[command(hide = true)]
+    Guard(Guard),
     /// List the agents here, or one's models and skills
     Agents {
         /// An agent or an instance from config.toml
@@ -274,4 +278,16 @@ pub struct Exclusion {
     /// One conversation and its forks
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Guard {
+    /// The inherited pipe that closes when the node ends
+    #[arg(long)]
+    pub lifeline: i32,
+    /// Make standard input the controlling terminal of a new session
+    #[arg(long)]
+    pub terminal: bool,
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
 }

@@ -24,4 +24,5 @@ mod upkeep;
 pub use config::Flags;
 pub use home::Home;
 pub use node::run;
+pub use pan_supervise::guard;
 pub use socket::LISTEN;

@@ -1,12 +1,14 @@
 //! The node's parts, and starting and stopping them.
 
+use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, Once, OnceLock, Weak};
 
-use pan_agents::Agent;
+use pan_agents::{Agent, Environment};
 use pan_index::Index;
-use pan_model::api::{Failure, Status};
+use pan_model::api::{Event, Failure, Status};
 use pan_model::{Harness, Record};
+use pan_supervise::Terminals;
 use pan_sync::Mesh;
 use pan_vault::{Change, Commit, Identity, Kind, Role, Scope, Summary, Vault};
 use parking_lot::Mutex;
@@ -31,6 +33,11 @@ pub(crate) struct Node {
     pub index: Index,
     pub mesh: Mesh,
     pub agents: Vec<Box<dyn Agent>>,
+    /// What agents and shells are started with.
+    pub environment: Environment,
+    /// The words that run a program so that nothing of it outlives it, or the node.
+    pub guard: Vec<OsString>,
+    pub terminals: Terminals,
     pub capture: capture::Capture,
     pub code: code::Code,
     pub indexer: indexer::Indexer,
@@ -133,20 +140,32 @@ impl Node {
         let mesh = prefer_port(config.listen, last_port, start)?;
         vault.introduce(&config.name, Role::Full)?;
 
+        let environment = std::env::vars_os().collect();
+        let guard = pan_supervise::guard::prefix().map_err(Error::at(home.path()))?;
+        let news = status::News::default();
+        let events = news.events.clone();
+        // A tab left open through a restart must not find another terminal under the id that it knows.
+        let terminals = Terminals::new(&guard, rand::random_range(1..1_000_000), move |list| {
+            let _ = events.send(requests::json(&Event::Terminals(list)).into());
+        });
+
         let node = Arc::new(Self {
             home: home.clone(),
             url,
             vault,
             index,
             mesh,
-            agents: pan_agents::agents(&std::env::vars_os().collect()),
+            agents: pan_agents::agents(&environment),
+            environment,
+            guard,
+            terminals,
             capture: Default::default(),
             code: Default::default(),
             indexer: Default::default(),
             places: Default::default(),
             presence: Default::default(),
             sharing,
-            news: Default::default(),
+            news,
             chores: Agenda::default(),
             restoring: Mutex::default(),
             recovered: Once::new(),

@@ -3,6 +3,7 @@
 mod agents;
 mod catalog;
 mod drafts;
+mod guard;
 mod listing;
 mod node;
 mod pairing;
@@ -21,6 +22,10 @@ use crate::args::{Args, Command, Conv, Hooks, Up, Vault};
 use crate::client::Client;
 
 pub fn run(Args { command, json }: Args) -> Result {
+    // A guard has its program's environment, in which there may be no home.
+    if let Some(Command::Guard(guard)) = command {
+        return guard::guard(guard);
+    }
     let home = Home::find();
     // A hook must not fail, even for want of a home.
     if let Some(Command::Hook { harness }) = command {
@@ -34,7 +39,7 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Down { yes } => node::down(&home, yes, json),
         Command::Agents { name } => agents::agents(client()?, name, json),
         Command::Hooks(hooks) => agents::hooks(client()?, matches!(hooks, Hooks::Install), json),
-        Command::Hook { .. } => Ok(()),
+        Command::Hook { .. } | Command::Guard(_) => Ok(()),
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
         Command::Status => node::status(client()?, json),
         Command::Search { words, limit } => {

@@ -31,3 +31,10 @@ pub struct Size {
     pub cols: u16,
     pub rows: u16,
 }
+
+/// What a viewer sends to a terminal. The first is a size.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TerminalInput {
+    Keys(Vec<u8>),
+    Size(Size),
+}
