@@ -1,5 +1,6 @@
 // Addresses within the dashboard.
 
+import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 
 /** Where on a conversation to open; its end by default. */
@@ -17,4 +18,10 @@ export function conversationPath(id: string, { item, subagent }: Place = {}): st
 /** Goes to a place; the new history state makes the timeline return even if it was opened there. */
 export function jumpTo(id: string, place: Place): void {
   navigate(conversationPath(id, place), { state: Date.now() });
+}
+
+/** The conversation that the address names, if it names one. */
+export function useOpenId(): string | undefined {
+  const id = useRoute("/conversations/:id")[1]?.id;
+  return id === "new" ? undefined : id;
 }

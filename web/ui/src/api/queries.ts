@@ -26,6 +26,24 @@ export function useProjects() {
   return useQuery({ queryKey: ["projects"], queryFn: () => call({ type: "projects" }) });
 }
 
+/** This machine's agents, with what keeps each from running. */
+export function useInstances() {
+  return useQuery({
+    queryKey: ["instances"],
+    queryFn: () => call({ type: "instances" }),
+    // An agent is installed or signed in outside pan, which no event tells of.
+    staleTime: 10_000,
+  });
+}
+
+/** Makes sure that `known` holds the whole Inbox, with its folds. */
+export function useInboxLoaded() {
+  return useQuery({
+    queryKey: ["inbox"],
+    queryFn: () => fetchRows(() => call({ type: "inbox" })),
+  });
+}
+
 /** Makes sure that `known` holds the newest `wanted` conversations of a project, or of all. */
 export function useNewest(project: string | undefined, wanted: number) {
   return useQuery({
@@ -46,14 +64,14 @@ export function useNewest(project: string | undefined, wanted: number) {
 export function useConversation(id: string) {
   const { error, refetch } = useQuery({
     queryKey: ["conversation", id],
-    queryFn: async () => {
-      const stamp = ++clock;
-      remember([await call({ type: "conversation", id })], stamp);
-      return null;
-    },
+    queryFn: () => fetchRows(async () => [await call({ type: "conversation", id })]),
   });
-  const conversation = useStore(known).find(({ row }) => row.id === id)?.row;
-  return { conversation, error, refetch };
+  return { conversation: useRow(id), error, refetch };
+}
+
+/** A row that is already known, live. */
+export function useRow(id: string): Conversation | undefined {
+  return useStore(known, (all) => all.find(({ row }) => row.id === id)?.row);
 }
 
 /** A conversation's bookmarks, live. */
@@ -64,6 +82,14 @@ export function useBookmarks(id: string) {
 /** Takes in rows that were true when `stamp` was drawn. */
 export function remember(rows: Conversation[], stamp = ++clock): void {
   known.set(learn(known.get(), rows, stamp));
+}
+
+/** Takes in the rows that `ask` answers with, unless an event overtakes them. */
+export async function fetchRows(ask: () => Promise<Conversation[]>): Promise<Conversation[]> {
+  const stamp = ++clock;
+  const rows = await ask();
+  remember(rows, stamp);
+  return rows;
 }
 
 /** Asks again, dropping any answer under way, which may predate the change. */
@@ -106,7 +132,7 @@ async function reload(): Promise<void> {
   const [stamp, before, depths] = [++clock, status.get(), new Map()];
   listed = depths;
   changed.clear();
-  const live = ["projects", "newest", "conversation", "bookmarks", "search"];
+  const live = ["inbox", "projects", "newest", "conversation", "bookmarks", "search", "instances"];
   const refreshed = Promise.all(live.map((name) => refresh([name])));
   const now = await call({ type: "status" }).catch(() => null);
   if (now && status.get() === before) status.set(now);

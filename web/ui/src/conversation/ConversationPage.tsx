@@ -11,7 +11,9 @@ import { useReader } from "../timeline/useReader";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
 import { Footer } from "./Footer";
-import { Header, Task } from "./Header";
+import { Bookmarks } from "./Bookmarks";
+import { Header } from "./Header";
+import { Subagents, Task } from "./Subagents";
 
 /** One conversation, or one of its subagents, at the place that the address names. */
 export function ConversationPage({ id }: { id: string }) {
@@ -32,11 +34,10 @@ export function ConversationPage({ id }: { id: string }) {
   return (
     <>
       {conversation ? (
-        <Header
-          conversation={conversation}
-          subagents={stretch?.subagents ?? []}
-          subagent={place.subagent}
-        />
+        <Header conversation={conversation}>
+          <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
+          <Bookmarks id={id} />
+        </Header>
       ) : (
         <PageHeader title="Conversation" />
       )}
@@ -78,13 +79,16 @@ export function ConversationPage({ id }: { id: string }) {
 
 function Missing({ error }: { error: ApiError }) {
   return (
-    <Empty icon={SearchX} title="Conversation not found">
-      <p>
-        <Sentence text={error.message} />
-      </p>
-      <Link href="/" className="button">
-        All conversations
-      </Link>
-    </Empty>
+    <>
+      <PageHeader title="Not found" />
+      <Empty icon={SearchX} title="Conversation not found">
+        <p>
+          <Sentence text={error.message} />
+        </p>
+        <Link href="/" className="button">
+          Go to Home
+        </Link>
+      </Empty>
+    </>
   );
 }

@@ -1,120 +1,114 @@
-import { Menu } from "@base-ui/react/menu";
-import { useQuery } from "@tanstack/react-query";
-import { Bot, GitFork, Pencil } from "lucide-react";
-import { useState } from "react";
+import "./header.css";
+
+import { CircleDot, FolderInput, GitFork } from "lucide-react";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { call } from "../api/client";
-import { remember, useConversation } from "../api/queries";
+import { useConversation } from "../api/queries";
 import type { Conversation } from "../api/types";
-import { firstLine } from "../lib/text.logic";
-import { conversationPath, jumpTo } from "../routes";
-import { IconButton } from "../ui/IconButton";
+import { foldOf } from "../inbox/inbox.logic";
+import { useSeen } from "../inbox/useSeen";
+import { now } from "../lib/now";
+import { useStore } from "../lib/store";
+import { clean, NO_PROJECT } from "../lib/text.logic";
+import { conversationPath } from "../routes";
+import { layer } from "../shell/layer";
 import { InlineEdit } from "../ui/InlineEdit";
-import { KeptHere, MachineChip, titleOf } from "../ui/Marks";
+import { Marks, StateMark, titleOf } from "../ui/Marks";
 import { PageHeader } from "../ui/PageHeader";
 import { report } from "../ui/Toasts";
-import { Bookmarks } from "./Bookmarks";
+import { rename } from "./actions";
+import { ConversationArea, ConversationCommands, ConversationMenu } from "./ConversationMenu";
+import { issueLink } from "./names.logic";
 
 interface Props {
   conversation: Conversation;
-  subagents: string[];
-  subagent: string | null;
+  /** The page's own tools, drawn before the menu. */
+  children?: ReactNode;
 }
 
-/** The title, which can be edited, and the ways to the parent, subagents and bookmarks. */
-export function Header({ conversation, subagents, subagent }: Props) {
-  const { id, project, parent } = conversation;
-  const title = titleOf(conversation);
+/** The title, where the conversation stands, and its actions. Drawing it counts as looking. */
+export function Header({ conversation: row, children }: Props) {
+  useSeen(row);
+  const title = titleOf(row);
   const [renaming, setRenaming] = useState(false);
-  const rename = (to: string) =>
-    call({ type: "rename", id, title: to }).then((row) => remember([row]), report);
+  const fold = foldOf(row, useStore(now));
+  const loose = row.project.key === NO_PROJECT;
   return (
-    <PageHeader title={title}>
-      <span className="crumb truncate" title={conversation.cwd ?? project.key}>
-        {project.name}
-      </span>
-      {renaming ? (
-        <InlineEdit
-          label="Title"
-          value={title}
-          placeholder="Leave blank for the default title"
-          onSave={rename}
-          onDone={() => setRenaming(false)}
-        />
-      ) : (
-        <h1 className="truncate" title={title}>
-          {title}
-        </h1>
-      )}
-      <IconButton icon={Pencil} label="Rename" onClick={() => setRenaming(true)} />
-      {!renaming && <span className="grow" />}
-      {parent && <Parent id={parent} />}
-      {conversation.excluded && <KeptHere />}
-      {!conversation.local && <MachineChip machine={conversation.machine} />}
-      {subagents.length > 0 && <Subagents id={id} names={subagents} current={subagent} />}
-      <Bookmarks id={id} />
-    </PageHeader>
+    <ConversationArea>
+      <PageHeader title={title} data-conversation={row.id}>
+        <span className="crumb truncate" title={row.cwd ?? undefined}>
+          {clean(row.project.name)}
+        </span>
+        {renaming ? (
+          <InlineEdit
+            label="Title"
+            value={title}
+            placeholder="Leave blank for the default title"
+            onSave={(to) => rename(row.id, to).catch(report)}
+            onDone={() => setRenaming(false)}
+          />
+        ) : (
+          <h1>
+            <button
+              type="button"
+              className="truncate"
+              title="Rename"
+              onClick={() => setRenaming(true)}
+            >
+              {title}
+            </button>
+          </h1>
+        )}
+        <Marks row={row} nested />
+        {fold && <span className="chip">{fold}</span>}
+        {row.parent && <Parent id={row.parent} />}
+        {row.issue && <Issue issue={row.issue} />}
+        {loose && (
+          <button
+            type="button"
+            className="chip link move"
+            onClick={() => layer.set({ is: "move", row })}
+          >
+            <FolderInput />
+            Move to project…
+          </button>
+        )}
+        <div className="header-tools">
+          {row.state !== "stopped" && <StateMark row={row} named />}
+          {children}
+          <ConversationMenu row={row} />
+        </div>
+        <ConversationCommands row={row} />
+      </PageHeader>
+    </ConversationArea>
   );
 }
 
 function Parent({ id }: { id: string }) {
   const { conversation } = useConversation(id);
   return (
-    <Link href={conversationPath(id)} className="chip link parent" title="Open its parent">
+    <Link href={conversationPath(id)} className="chip link parent" title="Go to parent">
       <GitFork />
       <span className="truncate">Fork of {conversation ? titleOf(conversation) : id}</span>
     </Link>
   );
 }
 
-function Subagents({
-  id,
-  names,
-  current,
-}: {
-  id: string;
-  names: string[];
-  current: string | null;
-}) {
-  return (
-    <Menu.Root>
-      <Menu.Trigger className="button quiet" title="Subagents">
-        <Bot />
-        <span className="unseen">Subagents </span>
-        {names.length}
-      </Menu.Trigger>
-      <Menu.Portal>
-        <Menu.Positioner className="floating" align="end" sideOffset={6}>
-          <Menu.Popup className="popup">
-            <Menu.Group>
-              <Menu.GroupLabel className="popup-title">Subagents</Menu.GroupLabel>
-              {names.map((subagent) => (
-                <Menu.Item
-                  key={subagent}
-                  className="row"
-                  aria-current={subagent === current && "page"}
-                  onClick={() => jumpTo(id, { subagent })}
-                >
-                  <Bot />
-                  <span className="truncate" title={subagent}>
-                    <Task id={id} subagent={subagent} />
-                  </span>
-                </Menu.Item>
-              ))}
-            </Menu.Group>
-          </Menu.Popup>
-        </Menu.Positioner>
-      </Menu.Portal>
-    </Menu.Root>
+function Issue({ issue }: { issue: string }) {
+  const { label, href } = issueLink(issue);
+  const face = (
+    <>
+      <CircleDot />
+      <span className="truncate">{clean(label)}</span>
+    </>
   );
-}
-
-/** The start of what a subagent was asked, which says more than its name. */
-export function Task({ id, subagent }: { id: string; subagent: string }) {
-  const { data } = useQuery({
-    queryKey: ["task", id, subagent],
-    queryFn: () =>
-      call({ type: "timeline", id, subagent, window: { at: "first" }, limit: 1, whole: false }),
-  });
-  return firstLine(data?.items[0]?.text ?? "") || subagent;
+  return href ? (
+    <a className="chip link" href={href} title={href} target="_blank" rel="noreferrer">
+      {face}
+    </a>
+  ) : (
+    <span className="chip" title="Linked issue">
+      {face}
+    </span>
+  );
 }

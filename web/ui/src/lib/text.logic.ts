@@ -3,6 +3,9 @@
 import stripAnsi from "strip-ansi";
 import type { Harness } from "../api/types";
 
+/** The key of the project of conversations that have none. */
+export const NO_PROJECT = "folder:";
+
 export const agentNames: Record<Harness, string> = {
   "claude-code": "Claude Code",
   codex: "Codex",

@@ -3,85 +3,89 @@ import "./list.css";
 import { ChevronRight } from "lucide-react";
 import { memo, useMemo, useRef, useState } from "react";
 import { VList, type VListHandle } from "virtua";
-import { Link, useLocation, useRoute } from "wouter";
-import { known, useNewest, useProjects } from "../api/queries";
+import { Link, useRoute } from "wouter";
+import { known, useConversation, useNewest, useProjects } from "../api/queries";
 import type { Conversation } from "../api/types";
-import { useShortcut } from "../lib/keys";
-import { useStore } from "../lib/store";
-import { whereabouts } from "../lib/text.logic";
-import { conversationPath } from "../routes";
+import { useCommand } from "../commands/commands";
+import { ConversationArea } from "../conversation/ConversationMenu";
+import { toggled } from "../lib/group.logic";
+import { stored, useStore } from "../lib/store";
+import { clean, whereabouts } from "../lib/text.logic";
+import { conversationPath, useOpenId } from "../routes";
+import { passThrough } from "../shell/tabs";
 import { Age } from "../ui/Age";
-import { AgentIcon, KeptHere, Marks, titleOf } from "../ui/Marks";
+import { KeptHere, LeadMark, Marks, titleOf } from "../ui/Marks";
 import { Loading, Problem } from "../ui/Notices";
-import { FIRST_SHOWN, listLines, neighbour, type Line } from "./list.logic";
+import { listLines, neighbour, type Line } from "./list.logic";
 
 const MORE = 50;
+
+const folds = stored<readonly string[]>("pan.folded", []);
 
 /** Every project with its newest conversations; only the projects in view are fetched. */
 export function ProjectList() {
   const projects = useProjects();
-  const rows = useStore(known);
+  const [rows, folded] = [useStore(known), useStore(folds)];
   const [shown, setShown] = useState<ReadonlyMap<string, number>>(new Map());
   const lines = useMemo(
-    () => listLines(projects.data ?? [], rows, shown),
-    [projects.data, rows, shown],
+    () => listLines(projects.data ?? [], rows, shown, folded),
+    [projects.data, rows, shown, folded],
   );
 
   const list = useRef<VListHandle>(null);
-  const [, navigate] = useLocation();
-  const open = useRoute("/conversations/:id")[1]?.id;
+  const open = useOpenId();
   const step = (by: 1 | -1) => {
     const index = neighbour(lines, open, by);
     const line = lines[index];
     if (line?.kind !== "conversation") return;
-    navigate(conversationPath(line.row.id));
+    passThrough(line.row.id);
     list.current?.scrollToIndex(index, { align: "nearest" });
   };
-  useShortcut("j", () => step(1));
-  useShortcut("k", () => step(-1));
+  const [inInbox] = useRoute("/inbox");
+  useCommand({ id: "go.next", run: () => step(1), when: !inInbox });
+  useCommand({ id: "go.previous", run: () => step(-1), when: !inInbox });
 
-  if (lines.length === 0) {
-    if (projects.error) return <Problem error={projects.error} retry={projects.refetch} />;
-    return projects.data ? <p className="hint">No conversations yet</p> : <Loading />;
-  }
+  if (!projects.data)
+    return projects.error ? (
+      <Problem error={projects.error} retry={projects.refetch} />
+    ) : (
+      <Loading />
+    );
+  if (lines.length === 0) return <p className="hint">No conversations yet</p>;
   return (
-    <VList ref={list} className="side-list" data={lines} itemSize={30}>
-      {(line) => (
-        <ListLine
-          key={line.key}
-          line={line}
-          open={open}
-          show={(count) => setShown(new Map(shown).set(line.group.key, count))}
-        />
-      )}
-    </VList>
+    <ConversationArea>
+      <div className="side-list">
+        <VList ref={list} data={lines} itemSize={30}>
+          {(line) => (
+            <ListLine
+              key={line.key}
+              line={line}
+              open={open}
+              showMore={() => setShown(new Map(shown).set(line.group.key, line.group.shown + MORE))}
+            />
+          )}
+        </VList>
+      </div>
+    </ConversationArea>
   );
 }
 
-function ListLine({
-  line,
-  open,
-  show,
-}: {
-  line: Line;
-  open?: string;
-  show: (count: number) => void;
-}) {
+function ListLine({ line, open, showMore }: { line: Line; open?: string; showMore: () => void }) {
   const { group } = line;
-  const { error, refetch } = useNewest(group.key, group.shown);
+  const { error, refetch } = useNewest(group.key, group.wanted);
   switch (line.kind) {
     case "project":
       return (
         <button
           type="button"
           className="row project"
-          title={group.key}
+          title={clean(whereabouts(group.key))}
           aria-expanded={group.shown > 0}
-          onClick={() => show(group.shown > 0 ? 0 : FIRST_SHOWN)}
+          onClick={() => fold(group.key)}
         >
           <ChevronRight className="chevron" />
           <span className="grow truncate">
-            {group.name}
+            {clean(group.name)}
             {group.ambiguous && <span className="aside whereabouts">{whereabouts(group.key)}</span>}
           </span>
           {group.excluded && <KeptHere />}
@@ -89,7 +93,24 @@ function ListLine({
         </button>
       );
     case "conversation":
-      return <Row row={line.row} nested={line.nested} current={line.row.id === open} />;
+      return (
+        <div className="family" data-conversation={line.row.id}>
+          <Row row={line.row} nested={line.nested} current={line.row.id === open} />
+          {line.children > 0 && (
+            <button
+              type="button"
+              className="icon-button"
+              aria-label={`${line.children} under ${titleOf(line.row)}`}
+              aria-expanded={line.open}
+              onClick={() => fold(line.row.id)}
+            >
+              {line.children}
+              <ChevronRight className="chevron" />
+            </button>
+          )}
+          {line.row.parent && !line.nested && <Fetch id={line.row.parent} />}
+        </div>
+      );
     case "pending":
       return error ? (
         <button type="button" className="row more" title={error.message} onClick={() => refetch()}>
@@ -100,36 +121,39 @@ function ListLine({
       );
     case "more":
       return (
-        <button type="button" className="row more" onClick={() => show(group.shown + MORE)}>
-          Show {Math.min(MORE, group.total - group.shown)} more
+        <button type="button" className="row more" onClick={showMore}>
+          Show {Math.min(MORE, line.left)} more
         </button>
       );
   }
 }
 
-const Row = memo(function Row({
-  row,
-  nested,
-  current,
-}: {
-  row: Conversation;
-  nested: boolean;
-  current: boolean;
-}) {
+const Row = memo(function Row(props: { row: Conversation; nested: boolean; current: boolean }) {
+  const { row, nested, current } = props;
   return (
     <Link
       href={conversationPath(row.id)}
       className={nested ? "row nested" : "row"}
       aria-current={current && "page"}
     >
-      <AgentIcon harness={row.harness} />
+      <LeadMark row={row} />
       <span className="grow truncate" title={titleOf(row)}>
         {titleOf(row)}
       </span>
-      <Marks conversation={row} />
+      <Marks row={row} nested={nested} />
       <span className="aside age">
         <Age at={row.updated_at} />
       </span>
     </Link>
   );
 });
+
+/** Loads a parent that is older than the rows shown, so that its child can sit under it. */
+function Fetch({ id }: { id: string }) {
+  useConversation(id);
+  return null;
+}
+
+function fold(key: string): void {
+  folds.set(toggled(folds.get(), key));
+}

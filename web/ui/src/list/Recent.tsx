@@ -1,74 +1,79 @@
-import { MessagesSquare } from "lucide-react";
-import { memo, useRef, useState } from "react";
-import { VList, type VListHandle } from "virtua";
+import "./list.css";
+
 import { Link } from "wouter";
-import { known, useNewest } from "../api/queries";
-import type { Conversation, Status } from "../api/types";
+import { known, status, useNewest } from "../api/queries";
+import type { Conversation } from "../api/types";
+import { ConversationArea } from "../conversation/ConversationMenu";
+import { useWaiting } from "../inbox/useInbox";
 import { useStore } from "../lib/store";
-import { count } from "../lib/text.logic";
+import { clean } from "../lib/text.logic";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
-import { AgentIcon, Marks, titleOf } from "../ui/Marks";
-import { Empty, Loading, Problem } from "../ui/Notices";
-import { PageHeader } from "../ui/PageHeader";
+import { LeadMark, Marks, stateLabel, titleOf } from "../ui/Marks";
+import { Problem } from "../ui/Notices";
 
-const PAGE = 200;
-const ROW_HEIGHT = 40;
+const WAITING = 4;
+const NEWEST = 6;
+/** More than are shown, as some may be archived or waiting. */
+const FETCHED = 20;
 
-/** Every machine's conversations, newest first, fetched as the reader scrolls. */
-export function Recent({ node }: { node: Status }) {
-  const [wanted, setWanted] = useState(PAGE);
-  const { data, error, refetch } = useNewest(undefined, wanted);
-  const loaded = data !== undefined;
-  // Beyond what was asked for, the known rows have gaps.
-  const rows = useStore(known).slice(0, loaded ? wanted : wanted - PAGE);
-  const list = useRef<VListHandle>(null);
-  const onScroll = (offset: number) => {
-    const lastSeen = (offset + (list.current?.viewportSize ?? 0)) / ROW_HEIGHT;
-    if (rows.length === wanted && lastSeen > wanted - PAGE / 4) setWanted(wanted + PAGE);
-  };
+/** The first few conversations that need the user, and the newest of the others. */
+export function Recent() {
+  const { isSuccess, error, refetch } = useNewest(undefined, FETCHED);
+  const waiting = useWaiting().slice(0, WAITING);
+  const newest = useStore(known)
+    .slice(0, FETCHED)
+    .map(({ row }) => row)
+    .filter((row) => !row.archived && !waiting.includes(row))
+    .slice(0, NEWEST);
+  const none = useStore(status, (node) => node?.conversations === 0 && node.progress.length === 0);
 
+  if (error) return <Problem error={error} retry={refetch} />;
+  if (!isSuccess) return null;
+  if (none && newest.length + waiting.length === 0)
+    return (
+      <p className="hint">
+        Conversations that you start in a terminal appear here too, and so do those of{" "}
+        <Link href="/machines" className="text-link">
+          your other machines
+        </Link>
+        .
+      </p>
+    );
   return (
-    <>
-      <PageHeader title="Conversations">
-        <h1>Conversations</h1>
-        {node.conversations > 0 && (
-          <span className="aside">{node.conversations.toLocaleString("en")}</span>
-        )}
-      </PageHeader>
-      {rows.length > 0 ? (
-        <VList ref={list} className="recent" data={rows} itemSize={ROW_HEIGHT} onScroll={onScroll}>
-          {({ row }) => <Row key={row.id} row={row} />}
-        </VList>
-      ) : loaded && node.progress.length === 0 ? (
-        <Empty icon={MessagesSquare} title="No conversations yet">
-          <p>
-            Run <code>claude</code> or <code>codex</code> in a terminal and the conversation appears
-            here as you work.
-          </p>
-          <Link href="/machines" className="button">
-            Add another machine
-          </Link>
-        </Empty>
-      ) : (
-        !error && <Loading label={loaded ? "Reading your history…" : undefined} />
-      )}
-      {error && <Problem error={error} retry={refetch} />}
-    </>
+    <ConversationArea>
+      <div className="recent">
+        <Rows name="Needs you" rows={waiting} named />
+        <Rows name="Recent" rows={newest} />
+      </div>
+    </ConversationArea>
   );
 }
 
-const Row = memo(function Row({ row }: { row: Conversation }) {
+function Rows({ name, rows, named }: { name: string; rows: Conversation[]; named?: boolean }) {
+  if (rows.length === 0) return null;
   return (
-    <Link href={conversationPath(row.id)} className="recent-row">
-      <AgentIcon harness={row.harness} />
-      <span className="title truncate">{titleOf(row)}</span>
-      <Marks conversation={row} />
-      <span className="aside truncate where">{row.project.name}</span>
-      <span className="aside prompts">{count(row.prompts, "prompt")}</span>
-      <span className="aside age">
-        <Age at={row.updated_at} />
-      </span>
-    </Link>
+    <section>
+      <h2>{name}</h2>
+      {rows.map((row) => (
+        <Link
+          key={row.id}
+          href={conversationPath(row.id)}
+          className="row"
+          data-conversation={row.id}
+        >
+          <LeadMark row={row} />
+          <span className="grow truncate">{titleOf(row)}</span>
+          <Marks row={row} />
+          <span className="aside truncate where">
+            {named && `${stateLabel(row)} · `}
+            {clean(row.project.name)}
+          </span>
+          <span className="aside age">
+            <Age at={row.updated_at} />
+          </span>
+        </Link>
+      ))}
+    </section>
   );
-});
+}

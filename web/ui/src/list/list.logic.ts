@@ -2,6 +2,7 @@
 
 import type { Known } from "../api/known.logic";
 import type { Conversation, ProjectRow } from "../api/types";
+import { groupBy } from "../lib/group.logic";
 
 /** How many conversations a project shows at first. */
 export const FIRST_SHOWN = 5;
@@ -11,46 +12,58 @@ export interface Group {
   name: string;
   /** Another project has the same name. */
   ambiguous: boolean;
+  /** Without the archived ones that are known. */
   total: number;
-  /** How many conversations to show; none when folded. */
+  /** How many of the newest to show; none when folded. */
   shown: number;
+  /** How many of the newest to ask for, since some are archived. */
+  wanted: number;
   excluded: boolean;
 }
 
 export type Line = { key: string; group: Group } & (
   | { kind: "project" }
-  | { kind: "conversation"; row: Conversation; nested: boolean }
+  | { kind: "conversation"; row: Conversation; nested: boolean; children: number; open: boolean }
   | { kind: "pending" }
-  | { kind: "more" }
+  | { kind: "more"; left: number }
 );
 
-/** Projects by their newest conversation, each with its own newest first and forks under parents. */
+/**
+ * Projects by their newest conversation, each with its own newest first and children under parents.
+ *
+ * `folded` holds the keys of projects and the ids of parents.
+ */
 export function listLines(
   projects: readonly ProjectRow[],
   known: readonly Known[],
   shown: ReadonlyMap<string, number>,
+  folded: readonly string[],
 ): Line[] {
   const entries = groupBy(known, ({ row }) => row.project.key);
   const listed = new Map(projects.map((project) => [project.key, project]));
   const namesakes = groupBy(projects, ({ name }) => name);
   const groups = [...new Set([...listed.keys(), ...entries.keys()])].map((key) => {
-    const [project, own] = [listed.get(key), entries.get(key) ?? []];
-    const name = (project ?? own[0]?.row.project)?.name ?? key;
+    const [project, all] = [listed.get(key), entries.get(key) ?? []];
+    const rows = all.map(({ row }) => row).filter((row) => !row.archived);
+    const archived = all.length - rows.length;
+    const name = (project ?? all[0]?.row.project)?.name ?? key;
+    const count = folded.includes(key) ? 0 : (shown.get(key) ?? FIRST_SHOWN);
     const group: Group = {
       key,
       name,
       ambiguous: (namesakes.get(name)?.length ?? 0) > 1,
-      total: Math.max(project?.conversations ?? 0, own.length),
-      shown: shown.get(key) ?? FIRST_SHOWN,
+      total: Math.max((project?.conversations ?? 0) - archived, rows.length),
+      shown: count,
+      wanted: count && count + archived,
       excluded: project?.excluded ?? false,
     };
-    return {
-      group,
-      own,
-      at: Math.max(project ? Date.parse(project.updated_at) : 0, own[0]?.at ?? 0),
-    };
+    const at = Math.max(project ? Date.parse(project.updated_at) : 0, all[0]?.at ?? 0);
+    return { group, rows, at };
   });
-  return groups.toSorted((a, b) => b.at - a.at).flatMap(({ group, own }) => groupLines(group, own));
+  return groups
+    .filter(({ group }) => group.total > 0)
+    .toSorted((a, b) => b.at - a.at)
+    .flatMap(({ group, rows }) => groupLines(group, rows, folded));
 }
 
 /** The index of the conversation one step from `id`, or of the first when `id` is not listed. */
@@ -61,44 +74,44 @@ export function neighbour(lines: readonly Line[], id: string | undefined, step: 
     : lines.findLastIndex((line, index) => line.kind === "conversation" && index < from);
 }
 
-function groupLines(group: Group, own: Known[]): Line[] {
-  const rows = own.slice(0, group.shown).map(({ row }) => row);
+function groupLines(group: Group, own: Conversation[], folded: readonly string[]): Line[] {
   const lines: Line[] = [{ kind: "project", key: `project ${group.key}`, group }];
-  for (const family of families(rows)) {
-    family.forEach((row, index) =>
-      lines.push({ kind: "conversation", key: row.id, group, row, nested: index > 0 }),
-    );
+  if (group.shown === 0) return lines;
+
+  const byId = new Map(own.map((row) => [row.id, row]));
+  const picked = own.filter((row, index) => index < group.shown || row.locked || row.holder);
+  const rows = new Set(picked.flatMap((row) => lineage(row, byId)));
+  for (const [root, family] of groupBy([...rows], (row) => lineage(row, byId).at(-1) ?? row)) {
+    const [children, open] = [family.filter((row) => row !== root), !folded.includes(root.id)];
+    const add = (row: Conversation, nested: boolean) =>
+      lines.push({
+        kind: "conversation",
+        key: row.id,
+        group,
+        row,
+        nested,
+        children: nested ? 0 : children.length,
+        open,
+      });
+    add(root, false);
+    if (open) for (const child of children) add(child, true);
   }
-  for (let index = rows.length; index < Math.min(group.shown, group.total); index++) {
+
+  const awaited = Math.max(0, Math.min(group.shown, group.total) - own.length);
+  for (let index = 0; index < awaited; index++)
     lines.push({ kind: "pending", key: `pending ${index} ${group.key}`, group });
-  }
-  if (group.shown > 0 && group.total > group.shown)
-    lines.push({ kind: "more", key: `more ${group.key}`, group });
+  const left = group.total - rows.size - awaited;
+  if (left > 0) lines.push({ kind: "more", key: `more ${group.key}`, group, left });
   return lines;
 }
 
-/** Each row that has no parent among `rows`, followed by its descendants. */
-function families(rows: Conversation[]): Conversation[][] {
-  const byId = new Map(rows.map((row) => [row.id, row]));
-  const rootOf = (row: Conversation) => {
-    const line = new Set([row]);
-    for (const member of line) {
-      const parent = member.parent && byId.get(member.parent);
-      if (parent) line.add(parent);
-    }
-    return [...line].at(-1) ?? row;
-  };
-  return [...groupBy(rows, rootOf)].map(([root, family]) =>
-    family.toSorted((a, b) => Number(b === root) - Number(a === root)),
-  );
-}
-
-/** `Map.groupBy`, which Node 20 lacks. */
-function groupBy<K, V>(values: readonly V[], keyOf: (value: V) => K): Map<K, V[]> {
-  const groups = new Map<K, V[]>();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+/** A row and then its ancestors; parents that run in a circle are no parents. */
+function lineage(row: Conversation, byId: ReadonlyMap<string, Conversation>): Conversation[] {
+  const line = new Set([row]);
+  for (const member of line) {
+    const parent = member.parent && byId.get(member.parent);
+    if (parent && line.has(parent)) return [row];
+    if (parent) line.add(parent);
   }
-  return groups;
+  return [...line];
 }

@@ -26,7 +26,7 @@ export function MachinesPage({ node }: { node: Status }) {
           Invite
         </button>
       </PageHeader>
-      <div className="machines">
+      <div className="sheet">
         {node.warnings.map((warning) => (
           <Callout key={warning} warning>
             <Sentence text={warning} />

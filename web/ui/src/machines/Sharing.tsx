@@ -1,6 +1,5 @@
 // Which of this machine's projects are sent to the others.
 
-import { Switch } from "@base-ui/react/switch";
 import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { VList } from "virtua";
@@ -10,6 +9,7 @@ import type { ProjectRow, Status } from "../api/types";
 import { count, whereabouts } from "../lib/text.logic";
 import { Modal } from "../ui/Modal";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
+import { Switch } from "../ui/Switch";
 import { caveat } from "./machines.logic";
 
 const ROW_HEIGHT = 52;
@@ -144,14 +144,7 @@ function Project({ project, flip }: { project: ProjectRow; flip: () => void }) {
         </p>
       </div>
       <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
-      <Switch.Root
-        className="switch"
-        aria-label={`Share ${project.name}`}
-        checked={!project.excluded}
-        onCheckedChange={flip}
-      >
-        <Switch.Thumb />
-      </Switch.Root>
+      <Switch label={`Share ${project.name}`} checked={!project.excluded} onChange={flip} />
     </div>
   );
 }

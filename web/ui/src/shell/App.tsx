@@ -1,34 +1,60 @@
 import "./shell.css";
 
-import { Compass, KeyRound, Unplug } from "lucide-react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { KeyRound, Unplug } from "lucide-react";
 import { connection } from "../api/client";
 import { status } from "../api/queries";
-import { ConversationPage } from "../conversation/ConversationPage";
+import type { Status } from "../api/types";
+import { useCommand } from "../commands/commands";
+import { useEscape } from "../commands/escape";
+import { Attention } from "../inbox/Attention";
 import { useStore } from "../lib/store";
-import { Recent } from "../list/Recent";
-import { MachinesPage } from "../machines/MachinesPage";
-import { Boundary } from "../ui/Boundary";
 import { Command } from "../ui/Copy";
-import { Empty, Loading, Problem, Spinner } from "../ui/Notices";
+import { Empty, Loading, Spinner } from "../ui/Notices";
+import { drawerOpen, phone, showSidebar, sidebarHidden } from "./frame";
+import { Layers } from "./Layers";
+import { Pages } from "./Pages";
 import { Sidebar } from "./Sidebar";
+import { TabBar } from "./TabBar";
 
 /** The whole page: the door until the node has answered, then the sidebar and a route. */
 export function App() {
   const link = useStore(connection);
   const node = useStore(status);
-  const [path] = useLocation();
-
   if (link === "signed-out") return <SignedOut />;
-  if (!node)
-    return (
-      <main className="door">
-        {link === "offline" ? <Unreachable /> : <Loading label="Connecting…" />}
-      </main>
-    );
+  if (node) return <Frame node={node} offline={link === "offline"} />;
   return (
-    <div className="app" data-home={path === "/"} data-offline={link === "offline"}>
-      {link === "offline" && (
+    <main className="door">
+      {link === "offline" ? <Unreachable /> : <Loading label="Connecting…" />}
+    </main>
+  );
+}
+
+function Frame({ node, offline }: { node: Status; offline: boolean }) {
+  const [narrow, drawn, hidden] = [useStore(phone), useStore(drawerOpen), useStore(sidebarHidden)];
+  const shown = narrow ? drawn : !hidden;
+  useCommand({ id: "view.sidebar", run: () => showSidebar(!shown) });
+  useEscape(() => showSidebar(false), drawn);
+
+  return (
+    <div className="app" data-sidebar={shown} data-offline={offline}>
+      <Sidebar node={node} />
+      {drawn && (
+        <button
+          type="button"
+          className="backdrop"
+          aria-label="Back to the page"
+          onClick={() => showSidebar(false)}
+        />
+      )}
+      <div className="workspace" inert={drawn}>
+        <section aria-label="Tabs">
+          <TabBar />
+        </section>
+        <main>
+          <Pages node={node} />
+        </main>
+      </div>
+      {offline && (
         <output className="offline">
           <Spinner />
           <span>
@@ -36,33 +62,10 @@ export function App() {
           </span>
         </output>
       )}
-      <Sidebar node={node} />
-      <main>
-        <Boundary key={path} fallback={crashed}>
-          <Switch>
-            <Route path="/">
-              <Recent node={node} />
-            </Route>
-            <Route path="/conversations/:id">{({ id }) => <ConversationPage id={id} />}</Route>
-            <Route path="/machines">
-              <MachinesPage node={node} />
-            </Route>
-            <Route>
-              <Empty icon={Compass} title="There is no such page">
-                <Link href="/" className="button">
-                  All conversations
-                </Link>
-              </Empty>
-            </Route>
-          </Switch>
-        </Boundary>
-      </main>
+      <Attention />
+      <Layers />
     </div>
   );
-}
-
-function crashed(error: Error) {
-  return <Problem error={error} retry={() => location.reload()} />;
 }
 
 function SignedOut() {

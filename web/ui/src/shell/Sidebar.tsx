@@ -1,12 +1,26 @@
 import { Progress } from "@base-ui/react/progress";
-import { MonitorSmartphone, TriangleAlert } from "lucide-react";
-import { Link, useRoute } from "wouter";
+import {
+  Command,
+  House,
+  Inbox,
+  MonitorSmartphone,
+  PanelLeft,
+  Settings,
+  TriangleAlert,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
 import type { Job, Status } from "../api/types";
+import { NewButton } from "../home/NewButton";
 import icon from "../icon.svg";
+import { useWaiting } from "../inbox/useInbox";
 import { count } from "../lib/text.logic";
 import { ProjectList } from "../list/ProjectList";
-import { Search } from "../list/Search";
-import { ThemeButton } from "./Theme";
+import { Search } from "../search/Search";
+import { IconButton } from "../ui/IconButton";
+import { showSidebar } from "./frame";
+import { layer } from "./layer";
 
 const jobNames: Record<Job, string> = {
   import: "Reading history",
@@ -14,21 +28,32 @@ const jobNames: Record<Job, string> = {
   index: "Indexing",
 };
 
-/** Search, the list by project, work under way, and the way to Machines. */
+/** Search, the pages, the list by project, and work under way. */
 export function Sidebar({ node }: { node: Status }) {
-  const [onMachines] = useRoute("/machines");
   const online = node.peers.filter((peer) => peer.online).length;
   return (
     <nav className="sidebar" aria-label="Conversations">
       <header>
-        <Link href="/" className="brand">
+        <span className="brand grow">
           <img src={icon} alt="" />
           <strong>pan</strong>
           <span className="muted truncate">{node.machine}</span>
-        </Link>
-        <ThemeButton />
+        </span>
+        <NewButton />
+        <IconButton
+          icon={PanelLeft}
+          label="Hide the sidebar"
+          command="view.sidebar"
+          onClick={() => showSidebar(false)}
+        />
       </header>
-      <Search machine={node.machine}>
+      <Search node={node}>
+        <div className="places">
+          <Place href="/" icon={House} name="Home" />
+          <Place href="/inbox" icon={Inbox} name="Inbox">
+            <WaitingCount />
+          </Place>
+        </div>
         <ProjectList />
       </Search>
       <footer>
@@ -43,22 +68,54 @@ export function Sidebar({ node }: { node: Status }) {
             </Progress.Track>
           </Progress.Root>
         ))}
-        <Link href="/machines" className="row" aria-current={onMachines && "page"}>
-          <MonitorSmartphone />
-          <span className="grow">Machines</span>
-          {node.warnings.length > 0 && (
+        <Place href="/machines" icon={MonitorSmartphone} name="Machines">
+          {node.warnings.length > 0 ? (
             <span className="chip warning">
               <TriangleAlert />
               {count(node.warnings.length, "warning")}
             </span>
+          ) : (
+            <span className="aside">
+              {node.peers.length === 0
+                ? "Add one"
+                : `${online + 1} of ${node.peers.length + 1} online`}
+            </span>
           )}
-          <span className="aside">
-            {node.peers.length === 0
-              ? "Add one"
-              : `${online + 1} of ${node.peers.length + 1} online`}
-          </span>
-        </Link>
+        </Place>
+        <div className="last-line">
+          <Place href="/settings" icon={Settings} name="Settings" />
+          <IconButton
+            icon={Command}
+            label="Command palette"
+            command="go.palette"
+            onClick={() => layer.set({ is: "palette" })}
+          />
+        </div>
       </footer>
     </nav>
+  );
+}
+
+function Place(props: { href: string; icon: LucideIcon; name: string; children?: ReactNode }) {
+  const { href, icon: Icon, name, children } = props;
+  const [path] = useLocation();
+  const current = path === href || path.startsWith(`${href}/`);
+  return (
+    <Link href={href} className="row" aria-current={current && "page"}>
+      <Icon />
+      <span className="grow">{name}</span>
+      {children}
+    </Link>
+  );
+}
+
+function WaitingCount() {
+  const waiting = useWaiting().length;
+  if (waiting === 0) return null;
+  return (
+    <span className="badge">
+      {waiting}
+      <span className="unseen"> waiting</span>
+    </span>
   );
 }

@@ -1,26 +1,22 @@
-import { Tooltip } from "@base-ui/react/tooltip";
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps } from "react";
+import type { CommandId } from "../commands/catalog";
+import { Tip } from "./Tip";
 
 interface Props extends ComponentProps<"button"> {
   icon: LucideIcon;
   label: string;
+  /** The command whose shortcut the tooltip shows. */
+  command?: CommandId;
 }
 
 /** A button that shows an icon, and its label as a tooltip. */
-export function IconButton({ icon: Icon, label, ...rest }: Props) {
+export function IconButton({ icon: Icon, label, command, className = "", ...rest }: Props) {
   return (
-    <Tooltip.Root disableHoverablePopup>
-      <Tooltip.Trigger
-        render={<button type="button" aria-label={label} {...rest} className="icon-button" />}
-      >
+    <Tip label={label} command={command}>
+      <button type="button" aria-label={label} {...rest} className={`icon-button ${className}`}>
         <Icon />
-      </Tooltip.Trigger>
-      <Tooltip.Portal>
-        <Tooltip.Positioner className="floating" sideOffset={6}>
-          <Tooltip.Popup className="tooltip">{label}</Tooltip.Popup>
-        </Tooltip.Positioner>
-      </Tooltip.Portal>
-    </Tooltip.Root>
+      </button>
+    </Tip>
   );
 }

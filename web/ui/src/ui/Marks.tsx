@@ -3,13 +3,22 @@
 import {
   Asterisk,
   Braces,
+  Circle,
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
   EyeOff,
   GitFork,
+  Hand,
+  LoaderCircle,
+  Lock,
+  MessageCircleQuestion,
   Pi,
   SquareTerminal,
   type LucideIcon,
 } from "lucide-react";
 import type { Conversation, Harness, State } from "../api/types";
+import { stateLabel } from "../lib/state.logic";
 import { agentNames, clean } from "../lib/text.logic";
 
 const agentIcons: Record<Harness, LucideIcon> = {
@@ -19,11 +28,17 @@ const agentIcons: Record<Harness, LucideIcon> = {
   opencode: Braces,
 };
 
-export const stateNames: Record<State, string> = {
-  running: "Working",
-  idle: "Open",
-  stopped: "Stopped",
+const stateIcons: Record<State, LucideIcon> = {
+  blocked: Hand,
+  input: MessageCircleQuestion,
+  running: LoaderCircle,
+  error: CircleAlert,
+  unseen: CircleCheck,
+  idle: Circle,
+  stopped: CircleDashed,
 };
+
+export { stateLabel, stateNames, troubleNames } from "../lib/state.logic";
 
 /** A conversation's title, never blank. */
 export function titleOf({ title }: { title: string }): string {
@@ -36,30 +51,45 @@ export function AgentIcon({ harness }: { harness: Harness }) {
   );
 }
 
-/** Nothing for a stopped conversation, as most are. */
-export function StateDot({ state }: { state: State }) {
-  if (state === "stopped") return null;
+/** The state as an icon; `named` spells it out too. */
+export function StateMark({ row, named }: { row: Conversation; named?: boolean }) {
+  const [Icon, label] = [stateIcons[row.state], stateLabel(row)];
   return (
-    <span className={`dot ${state}`} title={stateNames[state]}>
-      <span className="unseen">{stateNames[state]}</span>
+    <span className="state-mark" data-state={row.state} title={named ? undefined : label}>
+      <Icon />
+      <span className={named ? "truncate" : "unseen"}>{label}</span>
     </span>
   );
 }
 
-export function MachineChip({ machine }: { machine: string }) {
-  return <span className="chip machine">from {machine}</span>;
+/** The state of a conversation whose agent is about, and otherwise which agent it has. */
+export function LeadMark({ row }: { row: Conversation }) {
+  return row.state === "stopped" ? <AgentIcon harness={row.harness} /> : <StateMark row={row} />;
 }
 
-/** Whatever sets a row apart: a fork, kept here, another machine's, at work. */
-export function Marks({ conversation }: { conversation: Conversation }) {
+export function MachineChip({ machine }: { machine: string }) {
+  return (
+    <span className="chip machine" title={`Read-only copy from ${machine}`}>
+      <span className="from">from </span>
+      {machine}
+    </span>
+  );
+}
+
+/** Whatever sets a row apart: a fork, locked, kept here, another machine's. */
+export function Marks({ row, nested }: { row: Conversation; nested?: boolean }) {
   return (
     <>
-      {conversation.parent && <Sign icon={GitFork} label="Fork" />}
-      {conversation.excluded && <KeptHere />}
-      {!conversation.local && <MachineChip machine={conversation.machine} />}
-      <StateDot state={conversation.state} />
+      {row.parent && !nested && <Sign icon={GitFork} label="Fork" />}
+      {row.locked && <Locked />}
+      {row.excluded && <KeptHere />}
+      {!row.local && <MachineChip machine={row.machine} />}
     </>
   );
+}
+
+export function Locked() {
+  return <Sign icon={Lock} label="Locked" />;
 }
 
 export function KeptHere() {

@@ -1,18 +1,27 @@
-import { ChevronLeft } from "lucide-react";
-import { useEffect, type ReactNode } from "react";
-import { Link } from "wouter";
+import { PanelLeft } from "lucide-react";
+import { useEffect, type ComponentProps } from "react";
+import { pageTitle, showSidebar } from "../shell/frame";
+import { IconButton } from "./IconButton";
 
-/** The bar above a page, which also names the tab; on a phone it leads back to the list. */
-export function PageHeader({ title, children }: { title: string; children?: ReactNode }) {
+/** The bar above a page, which also names the browser's tab and brings back a hidden sidebar. */
+export function PageHeader({
+  title,
+  children,
+  ...rest
+}: ComponentProps<"header"> & { title: string }) {
   useEffect(() => {
-    document.title = `${title} · pan`;
-    return () => void (document.title = "pan");
+    pageTitle.set(title);
+    return () => pageTitle.set("");
   }, [title]);
   return (
-    <header className="page-header">
-      <Link href="/" className="icon-button back" aria-label="All conversations">
-        <ChevronLeft />
-      </Link>
+    <header {...rest} className="page-header">
+      <IconButton
+        icon={PanelLeft}
+        label="Show the sidebar"
+        command="view.sidebar"
+        className="show-sidebar"
+        onClick={() => showSidebar(true)}
+      />
       {children ?? <h1>{title}</h1>}
     </header>
   );

@@ -1,6 +1,6 @@
 import { Toast } from "@base-ui/react/toast";
 import { X } from "lucide-react";
-import { Problem } from "./Notices";
+import { Callout, Problem, Sentence } from "./Notices";
 
 const manager = Toast.createToastManager();
 
@@ -9,7 +9,22 @@ export function report(error: Error): void {
   manager.add({ title: error.message, data: error, timeout: 10_000 });
 }
 
-/** Where `report` draws. */
+/** Says that something happened, with a button such as Undo if there is one. */
+export function tell(text: string, action?: { label: string; run: () => unknown }): void {
+  const id = manager.add({
+    title: text,
+    timeout: action ? 15_000 : 5000,
+    actionProps: action && {
+      children: action.label,
+      onClick: () => {
+        manager.close(id);
+        action.run();
+      },
+    },
+  });
+}
+
+/** Where `report` and `tell` draw. */
 export function Toasts() {
   return (
     <Toast.Provider toastManager={manager}>
@@ -24,8 +39,20 @@ export function Toasts() {
 
 function List() {
   return Toast.useToastManager().toasts.map((toast) => (
-    <Toast.Root key={toast.id} toast={toast} className="toast" aria-label="Failure">
-      <Problem error={toast.data as Error} />
+    <Toast.Root
+      key={toast.id}
+      toast={toast}
+      className="toast"
+      aria-label={toast.data ? "Failure" : "Notice"}
+    >
+      {toast.data ? (
+        <Problem error={toast.data as Error} />
+      ) : (
+        <Callout>
+          <Sentence text={String(toast.title)} />
+        </Callout>
+      )}
+      <Toast.Action className="button" />
       <Toast.Close className="icon-button" aria-label="Dismiss">
         <X />
       </Toast.Close>

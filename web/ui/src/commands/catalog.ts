@@ -1,0 +1,49 @@
+// Every command, with its default keys. The ids are stored with the user's own shortcuts.
+
+export interface Entry {
+  title: string;
+  /** Modifiers in the order Mod, Alt, Shift, then the key. Mod is Cmd on a Mac and Ctrl elsewhere. */
+  keys?: string;
+}
+
+const entries = {
+  "go.palette": { title: "Command palette", keys: "Mod+K" },
+  "go.search": { title: "Search", keys: "/" },
+  "go.home": { title: "Go to Home", keys: "H" },
+  "go.inbox": { title: "Go to the Inbox", keys: "I" },
+  "go.waiting": { title: "Next that needs you", keys: "Mod+Shift+J" },
+  "go.machines": { title: "Go to Machines" },
+  "go.settings": { title: "Go to Settings", keys: "Mod+," },
+  "go.shortcuts": { title: "Keyboard shortcuts", keys: "?" },
+  "go.next": { title: "Next conversation", keys: "J" },
+  "go.previous": { title: "Previous conversation", keys: "K" },
+
+  "view.sidebar": { title: "Show or hide the sidebar", keys: "Mod+B" },
+  "view.next-tab": { title: "Next tab", keys: "Alt+]" },
+  "view.previous-tab": { title: "Previous tab", keys: "Alt+[" },
+  "view.close-tab": { title: "Close tab", keys: "Alt+W" },
+  "view.theme": { title: "Switch between light and dark" },
+
+  "conversation.new": { title: "New conversation", keys: "Alt+N" },
+  "conversation.new-options": { title: "New conversation with options…", keys: "Alt+Shift+N" },
+  "conversation.continue": { title: "Continue here", keys: "C" },
+  "conversation.rename": { title: "Rename…", keys: "F2" },
+  "conversation.settle": { title: "Settle", keys: "Alt+S" },
+  "conversation.snooze": { title: "Snooze…", keys: "Alt+Z" },
+  "conversation.lock": { title: "Lock" },
+  "conversation.move": { title: "Move to project…" },
+  "conversation.issue": { title: "Link an issue…" },
+  "conversation.parent": { title: "Go to parent" },
+  "conversation.link": { title: "Copy link" },
+  "conversation.export": { title: "Export as Markdown" },
+  "conversation.restart": { title: "Restart the agent" },
+  "conversation.close": { title: "Close the agent" },
+  "conversation.archive": { title: "Archive", keys: "Alt+A" },
+  "conversation.delete": { title: "Delete" },
+} satisfies Record<string, Entry>;
+
+export type CommandId = keyof typeof entries;
+
+export const catalog: Record<CommandId, Entry> = entries;
+
+export const commandIds = Object.keys(catalog) as CommandId[];

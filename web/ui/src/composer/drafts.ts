@@ -1,0 +1,1 @@
+export function quote(_id: string, _text: string): void {}

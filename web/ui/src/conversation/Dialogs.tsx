@@ -1,0 +1,161 @@
+// The actions on a conversation that need an answer first.
+
+import { useMutation } from "@tanstack/react-query";
+import { Clock, Folder, Undo2 } from "lucide-react";
+import { useId, useState } from "react";
+import { useProjects } from "../api/queries";
+import type { Conversation } from "../api/types";
+import { isSnoozed } from "../inbox/inbox.logic";
+import { snoozeChoices, soon } from "../inbox/snooze.logic";
+import { focusAtOnce } from "../lib/keys";
+import { matching } from "../lib/match.logic";
+import { clean, NO_PROJECT, whereabouts } from "../lib/text.logic";
+import { titleOf } from "../ui/Marks";
+import { Modal } from "../ui/Modal";
+import { Problem } from "../ui/Notices";
+import { Picker, type Option } from "../ui/Picker";
+import { report } from "../ui/Toasts";
+import { file, rename, snooze } from "./actions";
+import { quoted } from "./names.logic";
+
+const MOST_PROJECTS = 50;
+
+interface Props {
+  row: Conversation;
+  onClose: () => void;
+}
+
+export function RenameDialog({ row, onClose }: Props) {
+  return (
+    <TextDialog
+      title="Rename"
+      description="Leave it blank to bring back the default title."
+      label="Title"
+      value={titleOf(row)}
+      save={(title) => rename(row.id, title)}
+      onClose={onClose}
+    />
+  );
+}
+
+export function IssueDialog({ row, onClose }: Props) {
+  return (
+    <TextDialog
+      title="Link an issue"
+      description="Give its id or its web address. Leave it blank to remove the link."
+      label="Issue"
+      value={row.issue ?? ""}
+      save={(issue) => file(row.id, { what: "issue", to: issue || null })}
+      onClose={onClose}
+    />
+  );
+}
+
+export function MovePicker({ row, onClose }: Props) {
+  const { data, error } = useProjects();
+  const [query, setQuery] = useState("");
+  const move = (to: string | null) => () => file(row.id, { what: "project", to }).catch(report);
+  const projects = (data ?? [])
+    .filter(({ key }) => key !== row.project.key && key !== NO_PROJECT)
+    .map(({ key, name }) => ({
+      key,
+      icon: <Folder />,
+      label: clean(name),
+      aside: clean(whereabouts(key)),
+      run: move(key),
+    }));
+  const options = matching(projects, query, ({ label, aside }) => `${label} ${aside}`).slice(
+    0,
+    MOST_PROJECTS,
+  );
+  if (row.project.key !== NO_PROJECT && !query)
+    options.push({
+      key: "",
+      icon: <Undo2 />,
+      label: "The project of its folder",
+      aside: "",
+      run: move(null),
+    });
+  return (
+    <Picker
+      label="Move to project"
+      placeholder={`Move ${quoted(titleOf(row))} to…`}
+      empty={error?.message ?? (query ? "No project matches" : "There is no other project yet")}
+      groups={[{ name: "Projects", options }]}
+      {...{ query, setQuery, onClose }}
+    />
+  );
+}
+
+export function SnoozePicker({ row, onClose }: Props) {
+  const [query, setQuery] = useState("");
+  const [opened] = useState(() => new Date());
+  const option = (label: string, until: Date | null): Option => ({
+    key: label,
+    icon: until ? <Clock /> : <Undo2 />,
+    label,
+    aside: until && soon(until),
+    run: () => snooze(row, until).catch(report),
+  });
+  const options = snoozeChoices(opened).map(({ label, until }) => option(label, until));
+  if (isSnoozed(row, opened.getTime())) options.push(option("Wake now", null));
+  return (
+    <Picker
+      label="Snooze"
+      placeholder={`Snooze ${quoted(titleOf(row))}…`}
+      empty="No time matches"
+      groups={[{ name: "Until", options: matching(options, query, ({ label }) => label) }]}
+      {...{ query, setQuery, onClose }}
+    />
+  );
+}
+
+interface TextProps {
+  title: string;
+  description: string;
+  label: string;
+  value: string;
+  save: (value: string) => Promise<void>;
+  onClose: () => void;
+}
+
+function TextDialog({ title, description, label, value, save, onClose }: TextProps) {
+  const form = useId();
+  const [text, setText] = useState(value);
+  const saving = useMutation({ mutationFn: save, onSuccess: onClose });
+  return (
+    <Modal
+      {...{ title, description, onClose }}
+      actions={
+        <>
+          <button type="button" className="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="submit" form={form} className="button primary" disabled={saving.isPending}>
+            Save
+          </button>
+        </>
+      }
+    >
+      <form
+        id={form}
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (text === value) onClose();
+          else saving.mutate(text.trim());
+        }}
+      >
+        <input
+          ref={focusAtOnce}
+          className="field"
+          aria-label={label}
+          value={text}
+          onFocus={({ target }) => target.select()}
+          onChange={({ target }) => setText(target.value)}
+        />
+        {saving.error && <Problem error={saving.error} />}
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,162 @@
+// What can be done to a conversation, for its menu, the palette and shortcuts alike.
+
+import {
+  Archive,
+  ArchiveRestore,
+  Check,
+  CircleDot,
+  Clock,
+  CornerLeftUp,
+  Download,
+  FolderInput,
+  Link2,
+  Lock,
+  LockOpen,
+  Pencil,
+  Power,
+  RotateCw,
+  Trash2,
+  Undo2,
+  type LucideIcon,
+} from "lucide-react";
+import { navigate } from "wouter/use-browser-location";
+import { call } from "../api/client";
+import { fetchRows } from "../api/queries";
+import type { Conversation, Filing } from "../api/types";
+import { catalog, type CommandId } from "../commands/catalog";
+import { soon } from "../inbox/snooze.logic";
+import { conversationPath } from "../routes";
+import { layer, type Layer } from "../shell/layer";
+import { closeTab } from "../shell/tabs";
+import { titleOf } from "../ui/Marks";
+import { report, tell } from "../ui/Toasts";
+import { fileName, quoted } from "./names.logic";
+
+export interface Action {
+  id: CommandId;
+  icon: LucideIcon;
+  title: string;
+  /** Reports its own failure. */
+  run: () => void;
+  /** The conversation's lock forbids it. */
+  locked: boolean;
+}
+
+/** The actions that apply to a row, in groups. */
+export function actionsOf(row: Conversation): Action[][] {
+  const { id, parent, locked, archived } = row;
+  const ask = (is: Exclude<Layer["is"], "palette">) => () => layer.set({ is, row });
+  const controlled = row.local && row.holder !== "outside" && !archived;
+  const control = (type: "close" | "restart") => () => change(call({ type, id }));
+  const groups = [
+    [
+      action("conversation.rename", Pencil, ask("rename")),
+      action("conversation.move", FolderInput, ask("move")),
+      action("conversation.issue", CircleDot, ask("issue"), {
+        title: row.issue ? "Change the linked issue…" : undefined,
+      }),
+      parent &&
+        action("conversation.parent", CornerLeftUp, () => navigate(conversationPath(parent))),
+    ],
+    [
+      row.inbox && !archived && settling(row),
+      !archived && action("conversation.snooze", Clock, ask("snooze")),
+      action(
+        "conversation.lock",
+        locked ? LockOpen : Lock,
+        () => file(id, { what: "locked", to: !locked }),
+        {
+          title: locked ? "Unlock" : undefined,
+        },
+      ),
+    ],
+    [
+      action("conversation.link", Link2, () => copyLink(id)),
+      action("conversation.export", Download, () => exportConversation(row)),
+    ],
+    [
+      controlled && action("conversation.restart", RotateCw, control("restart")),
+      controlled && row.holder && action("conversation.close", Power, control("close"), { locked }),
+      archived
+        ? action(
+            "conversation.archive",
+            ArchiveRestore,
+            () => file(id, { what: "archived", to: false }),
+            { title: "Unarchive" },
+          )
+        : action("conversation.archive", Archive, () => archive(row), { locked }),
+      action("conversation.delete", Trash2, () => forget(row), { locked }),
+    ],
+  ];
+  return groups.map((group) =>
+    group.filter((entry) => typeof entry === "object" && entry !== null),
+  );
+}
+
+/** Moves a row into the Settled fold, or out of it. */
+export function settling({ id, settled }: Conversation): Action {
+  const run = () => file(id, { what: "settled", to: !settled });
+  return settled
+    ? action("conversation.settle", Undo2, run, { title: "Move back to the Inbox" })
+    : action("conversation.settle", Check, run);
+}
+
+export function file(id: string, filing: Filing): Promise<void> {
+  return change(call({ type: "file", id, filing }));
+}
+
+/** A blank title brings back the default. */
+export function rename(id: string, title: string): Promise<void> {
+  return change(call({ type: "rename", id, title }));
+}
+
+/** Null ends a snooze. */
+export async function snooze(row: Conversation, until: Date | null): Promise<void> {
+  await file(row.id, { what: "snoozed", to: until?.toISOString() ?? null });
+  if (until) tell(`Snoozed ${quoted(titleOf(row))} until ${soon(until)}`);
+}
+
+/** Downloads the whole conversation as Markdown. */
+export async function exportConversation(row: Conversation): Promise<void> {
+  const markdown = await call({ type: "export", id: row.id });
+  const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
+  const download = `${fileName(titleOf(row))}.md`;
+  Object.assign(document.createElement("a"), { href, download }).click();
+  URL.revokeObjectURL(href);
+}
+
+function action(
+  id: CommandId,
+  icon: LucideIcon,
+  run: () => unknown,
+  { title = catalog[id].title, locked = false }: { title?: string; locked?: boolean } = {},
+): Action {
+  return { id, icon, title, locked, run: () => void Promise.resolve(run()).catch(report) };
+}
+
+async function change(answer: Promise<Conversation>): Promise<void> {
+  await fetchRows(async () => [await answer]);
+}
+
+async function copyLink(id: string): Promise<void> {
+  await navigator.clipboard.writeText(location.origin + conversationPath(id));
+  tell("Link copied");
+}
+
+async function archive(row: Conversation): Promise<void> {
+  await file(row.id, { what: "archived", to: true });
+  closeTab(row.id);
+  tell(`Archived ${quoted(titleOf(row))}`, {
+    label: "Undo",
+    run: () => file(row.id, { what: "archived", to: false }).catch(report),
+  });
+}
+
+async function forget(row: Conversation): Promise<void> {
+  const id = await call({ type: "forget", id: row.id, undo: false });
+  closeTab(row.id);
+  tell(`Deleted ${quoted(titleOf(row))} from every machine`, {
+    label: "Undo",
+    run: () => call({ type: "forget", id, undo: true }).catch(report),
+  });
+}

@@ -1,0 +1,1 @@
+export function NewConversationPage() { return null; }

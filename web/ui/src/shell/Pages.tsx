@@ -1,0 +1,83 @@
+// The routes. Home and the Inbox are in the first bundle; the others follow it.
+
+import { Compass } from "lucide-react";
+import { useEffect } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+import type { Status } from "../api/types";
+import { useCommand } from "../commands/commands";
+import { HomePage } from "../home/HomePage";
+import { NewConversationPage } from "../home/NewConversationPage";
+import { InboxPage } from "../inbox/InboxPage";
+import { later } from "../lib/later";
+import { Boundary } from "../ui/Boundary";
+import { Empty, Problem } from "../ui/Notices";
+import { PageHeader } from "../ui/PageHeader";
+import { flipTheme } from "./appearance";
+
+const Conversation = later(
+  async () => (await import("../conversation/ConversationPage")).ConversationPage,
+);
+const Machines = later(async () => (await import("../machines/MachinesPage")).MachinesPage);
+const Settings = later(async () => (await import("../settings/SettingsPage")).SettingsPage);
+
+/** By then the first page is drawn. */
+const PREFETCH_MS = 600;
+
+// It would otherwise wait for the node's first answer.
+if (location.pathname.startsWith("/conversations/")) Conversation.load().catch(() => {});
+
+export function Pages({ node }: { node: Status }) {
+  const [path, navigate] = useLocation();
+  useCommand({ id: "go.home", run: () => navigate("/") });
+  useCommand({ id: "go.inbox", run: () => navigate("/inbox") });
+  useCommand({ id: "go.machines", run: () => navigate("/machines") });
+  useCommand({ id: "go.settings", run: () => navigate("/settings") });
+  useCommand({ id: "go.shortcuts", run: () => navigate("/settings/shortcuts") });
+  useCommand({ id: "view.theme", run: flipTheme });
+  useEffect(() => {
+    const prefetch = () =>
+      Promise.allSettled([Conversation.load(), Machines.load(), Settings.load()]);
+    const timer = setTimeout(prefetch, PREFETCH_MS);
+    return () => clearTimeout(timer);
+  }, []);
+
+  return (
+    <Boundary key={path.startsWith("/settings") ? "settings" : path} fallback={crashed}>
+      <Switch>
+        <Route path="/">
+          <HomePage />
+        </Route>
+        <Route path="/inbox">
+          <InboxPage />
+        </Route>
+        <Route path="/conversations/new">
+          <NewConversationPage />
+        </Route>
+        <Route path="/conversations/:id">{({ id }) => <Conversation id={id} />}</Route>
+        <Route path="/machines">
+          <Machines node={node} />
+        </Route>
+        <Route path="/settings/:section?">
+          {({ section }) => <Settings node={node} section={section} />}
+        </Route>
+        <Route>
+          <PageHeader title="Not found" />
+          <Empty icon={Compass} title="There is no such page">
+            <Link href="/" className="button">
+              Go to Home
+            </Link>
+          </Empty>
+        </Route>
+      </Switch>
+    </Boundary>
+  );
+}
+
+function crashed(error: Error) {
+  return (
+    <>
+      <PageHeader title="Something went wrong" />
+      <Problem error={error} retry={() => location.reload()} />
+    </>
+  );
+}
