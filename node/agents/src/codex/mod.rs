@@ -2,6 +2,7 @@
 
 mod bases;
 mod config;
+mod drive;
 mod find;
 mod launch;
 mod locks;
@@ -29,6 +30,7 @@ pub use surroundings::CLUES;
 
 use self::name::Name;
 use self::rollouts::Rollouts;
+use crate::drive::Driver;
 use crate::installation::{Installation, Product};
 use crate::{
     Agent, Environment, Error, Found, Launch, Restore, Script, Staged, Surroundings, files,
@@ -134,5 +136,9 @@ impl Agent for Codex {
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
         launch::resume(self, session_id, cwd, note)
+    }
+
+    fn driver(&self) -> Option<&dyn Driver> {
+        Some(self)
     }
 }

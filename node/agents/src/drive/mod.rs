@@ -3,6 +3,9 @@
 //! A driver translates and holds no policy: the queue, the cards' lives, time limits and what is
 //! stored belong to its caller. It never edits the agent's own settings, except to install hooks.
 
+pub(crate) mod harmless;
+pub(crate) mod hooks;
+pub(crate) mod blocks;
 mod process;
 mod protocol;
 pub(crate) mod support;

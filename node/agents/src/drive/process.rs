@@ -172,7 +172,7 @@ impl Child {
         trouble
     }
 
-    fn crashed(&self, what: &str) -> Trouble {
+    pub(crate) fn crashed(&self, what: &str) -> Trouble {
         Trouble::new(Cause::Crashed, format!("{} {what}.", self.harness))
             .hint("The next message starts it again.")
     }

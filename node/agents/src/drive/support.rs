@@ -70,20 +70,20 @@ pub fn recent_records(transcript: &Path, words: &[&str], mut visit: impl FnMut(J
     }
 }
 
-/// The steps of a list of questions, as Claude Code's question tool and pan's own for Pi take them.
+/// The steps of a list of questions, as the agents' question tools take them.
 pub fn steps(questions: Json<'_>) -> Vec<Step> {
     let choice = |option: Json<'_>| {
         let [label, description] = option.fields(["label", "description"]);
         Choice { label: label.or(option).text().into(), description: description.text().into() }
     };
     let step = |step: Json<'_>| {
-        let [header, question, options, multiple] =
-            step.fields(["header", "question", "options", "multiSelect"]);
+        let [header, question, options, several, multiple] =
+            step.fields(["header", "question", "options", "multiSelect", "multiple"]);
         Step {
             header: header.text().into(),
             question: question.text().into(),
             options: options.list().into_iter().map(choice).collect(),
-            multiple: multiple.is_true(),
+            multiple: several.or(multiple).is_true(),
         }
     };
     questions.list().into_iter().map(step).collect()
@@ -100,6 +100,28 @@ pub fn refusal(answer: &Answer, is_plan: bool) -> String {
         }
         (_, true) => "The user dismissed the plan. Change nothing, and end your turn.".into(),
         (_, false) => "The user denied this.".into(),
+    }
+}
+
+/// The note on a request that is made again.
+pub fn retry_note(trouble: &Trouble, attempt: Json<'_>, most: Json<'_>) -> String {
+    let what = trouble.message.trim_end_matches('.');
+    format!("{what}. Trying again, {} of {}.", attempt.raw(), most.raw())
+}
+
+/// The note on a model that another has stood in for.
+pub fn lacks_model(harness: Harness, asked: &str, used: &str) -> String {
+    format!("{harness} has no model {asked} here, and uses {used}.")
+}
+
+/// What `set_hooks` says of a file that was to have pan's hooks, or not to.
+pub fn hooks_outcome(path: &Path, wanted: bool, changed: bool) -> String {
+    let path = path.display();
+    match (wanted, changed) {
+        (true, true) => format!("Added pan's hooks to {path}."),
+        (true, false) => format!("pan's hooks are already in {path}."),
+        (false, true) => format!("Removed pan's hooks from {path}."),
+        (false, false) => format!("pan has no hooks in {path}."),
     }
 }
 
