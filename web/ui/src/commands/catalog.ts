@@ -26,6 +26,7 @@ const entries = {
 
   "conversation.new": { title: "New conversation", keys: "Alt+N" },
   "conversation.new-options": { title: "New conversation with options…", keys: "Alt+Shift+N" },
+  "conversation.draft": { title: "Draft a new conversation" },
   "conversation.continue": { title: "Continue here", keys: "C" },
   "conversation.rename": { title: "Rename…", keys: "F2" },
   "conversation.settle": { title: "Settle", keys: "Alt+S" },
@@ -40,6 +41,10 @@ const entries = {
   "conversation.close": { title: "Close the agent" },
   "conversation.archive": { title: "Archive", keys: "Alt+A" },
   "conversation.delete": { title: "Delete" },
+
+  "composer.focus": { title: "Write a message", keys: "R" },
+  "composer.stop": { title: "Stop the turn" },
+  "composer.unqueue": { title: "Take back queued messages", keys: "Alt+ArrowUp" },
 } satisfies Record<string, Entry>;
 
 export type CommandId = keyof typeof entries;

@@ -1,6 +1,80 @@
-import type { Conversation } from "../api/types";
+// Everything under a timeline: cards, the queue, what is going on, and the composer or its stand-in.
+
+import "./dock.css";
+
+import { useRef, useState, type KeyboardEvent } from "react";
+import { reloadLive, useLive, useLiveError } from "../api/live";
+import type { Card, Conversation } from "../api/types";
+import { Cards } from "../cards/Cards";
+import { isOpenQuestion } from "../cards/cards.logic";
+import { useCommand } from "../commands/commands";
+import { Arrival } from "../conversation/Arrival";
+import { ContinueDialog } from "../conversation/ContinueDialog";
 import { Footer } from "../conversation/Footer";
+import { Callout, Problem } from "../ui/Notices";
+import { isBlank } from "./draft.logic";
+import { draftOf } from "./drafts";
+import { Queue } from "./Queue";
+import { HELD_OUTSIDE, Reply } from "./Reply";
+import { Strip } from "./Strip";
+import { TroubleBanner } from "./Trouble";
 
 export function Dock({ conversation }: { conversation: Conversation }) {
-  return <Footer conversation={conversation} />;
+  return <OneDock key={conversation.id} conversation={conversation} />;
+}
+
+function OneDock({ conversation }: { conversation: Conversation }) {
+  const { id, local, holder, machine } = conversation;
+  const cards = useLive(id, (live) => live.cards) ?? [];
+  const error = useLiveError(id);
+  const answers = useAnswerBox(id, local ? cards[0] : undefined);
+  const front = useRef<HTMLElement>(null);
+  // The dialog outlives the footer, which goes as soon as the conversation is this machine's.
+  const [continuing, setContinuing] = useState(false);
+  useCommand({ id: "conversation.continue", run: () => setContinuing(true) });
+
+  const toCard = (event: KeyboardEvent) => {
+    if (event.key !== "Tab" || !event.shiftKey || !front.current) return;
+    event.preventDefault();
+    front.current.focus();
+  };
+  return (
+    <div className="dock">
+      <div className="dock-notices">
+        {error && <Problem error={error} retry={() => reloadLive(id)} />}
+        <Arrival id={id} />
+        <TroubleBanner trouble={conversation.trouble} />
+        {local && holder === "outside" && <Callout warning>{HELD_OUTSIDE}</Callout>}
+      </div>
+      <Cards
+        id={id}
+        cards={cards}
+        elsewhere={local ? undefined : machine}
+        boxed={answers !== undefined}
+        ref={front}
+      />
+      {local ? (
+        <>
+          <Queue id={id} />
+          <Strip conversation={conversation} />
+          <Reply conversation={conversation} answers={answers} onKey={toCard} />
+        </>
+      ) : (
+        <Footer conversation={conversation} onContinue={() => setContinuing(true)} />
+      )}
+      {continuing && (
+        <ContinueDialog conversation={conversation} onClose={() => setContinuing(false)} />
+      )}
+    </div>
+  );
+}
+
+/** The id of a question that the composer answers. Words begun before it appeared are no answer. */
+function useAnswerBox(id: string, card: Card | undefined): number | undefined {
+  const [seen, setSeen] = useState<{ card?: number; boxed?: boolean }>({});
+  if (seen.card !== card?.id) {
+    const boxed = card && isOpenQuestion(card) && isBlank(draftOf(id).contents.get());
+    setSeen({ card: card?.id, boxed });
+  }
+  return seen.boxed ? seen.card : undefined;
 }

@@ -3,15 +3,14 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { call } from "../api/client";
-import type { Continued, ContinueOptions, Conversation } from "../api/types";
-import { agentNames } from "../lib/text.logic";
-import { jumpTo } from "../routes";
-import { Command } from "../ui/Copy";
+import type { ContinueOptions, Conversation } from "../api/types";
+import { isBusy } from "../composer/sending";
 import { titleOf } from "../ui/Marks";
 import { Modal } from "../ui/Modal";
 import { Loading, Problem, Spinner } from "../ui/Notices";
+import { arrive } from "./arrivals";
 import { NO_OPTIONS, outcomes } from "./continue.logic";
-import { Notes, Options, Plan } from "./ContinuePlan";
+import { Options, Plan } from "./ContinuePlan";
 
 export function ContinueDialog({
   conversation,
@@ -20,7 +19,7 @@ export function ContinueDialog({
   conversation: Conversation;
   onClose: () => void;
 }) {
-  const { id, state } = conversation;
+  const { id } = conversation;
   const [options, setOptions] = useState(NO_OPTIONS);
   const [typingFolder, setTypingFolder] = useState(false);
   const {
@@ -36,27 +35,16 @@ export function ContinueDialog({
   });
   const run = useMutation({
     mutationFn: (target: string) => call({ type: "continue", id: target, options }),
+    onSuccess: (result) => {
+      onClose();
+      arrive(id, result, `Continued here. ${outcomes[result.code]}`);
+    },
   });
 
-  const waited = plan?.question?.about === "running" && state !== "running";
+  const waited = plan?.question?.about === "running" && !isBusy(conversation);
   useEffect(() => {
     if (waited) void refetch();
   }, [waited, refetch]);
-
-  if (run.data) {
-    const result = run.data;
-    const finish = () => {
-      onClose();
-      if (result.id !== id) jumpTo(result.id, {});
-    };
-    return (
-      <Ready
-        result={result}
-        agent={agentNames[options.harness ?? conversation.harness]}
-        onClose={finish}
-      />
-    );
-  }
 
   const set = (change: Partial<ContinueOptions>) => {
     run.reset();
@@ -100,32 +88,6 @@ export function ContinueDialog({
         {failure && <Problem error={failure} retry={planAgain} />}
         <Options options={options} set={set} onTyping={setTypingFolder} />
       </fieldset>
-    </Modal>
-  );
-}
-
-function Ready({
-  result,
-  agent,
-  onClose,
-}: {
-  result: Continued;
-  agent: string;
-  onClose: () => void;
-}) {
-  return (
-    <Modal
-      title="Ready to continue"
-      description={`${outcomes[result.code]} Run this in a terminal to start ${agent} where it left off.`}
-      onClose={onClose}
-      actions={
-        <button type="button" className="button primary" onClick={onClose}>
-          Done
-        </button>
-      }
-    >
-      <Command line={result.shell} />
-      <Notes notes={result.notes} />
     </Modal>
   );
 }

@@ -112,7 +112,7 @@ function AgentPicker({ plan: { harness, agents }, set }: { plan: ContinuePlan; s
   );
 }
 
-export function Notes({ notes }: { notes: string[] }) {
+function Notes({ notes }: { notes: string[] }) {
   return notes.map((note) => (
     <Callout key={note}>
       <Sentence text={note} />

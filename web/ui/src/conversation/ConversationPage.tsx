@@ -4,13 +4,13 @@ import { Bot, MessageSquareDashed, SearchX } from "lucide-react";
 import { Link, Redirect, useSearchParams } from "wouter";
 import { ApiError } from "../api/client";
 import { useConversation } from "../api/queries";
+import { Dock } from "../composer/Dock";
 import { useStore } from "../lib/store";
 import { conversationPath } from "../routes";
 import { Timeline } from "../timeline/Timeline";
 import { useReader } from "../timeline/useReader";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
-import { Footer } from "./Footer";
 import { Bookmarks } from "./Bookmarks";
 import { Header } from "./Header";
 import { Subagents, Task } from "./Subagents";
@@ -72,7 +72,7 @@ export function ConversationPage({ id }: { id: string }) {
           target={place.item ?? undefined}
         />
       )}
-      {conversation && <Footer conversation={conversation} />}
+      {conversation && <Dock conversation={conversation} />}
     </>
   );
 }

@@ -1,0 +1,41 @@
+// Moves a conversation to another agent.
+
+import { call } from "../api/client";
+import { remember } from "../api/queries";
+import type { Conversation, Instance, Setting, Mode } from "../api/types";
+import { arrive } from "../conversation/arrivals";
+import { NO_OPTIONS } from "../conversation/continue.logic";
+import { agentNames } from "../lib/text.logic";
+import { jumpTo } from "../routes";
+import { draftOf } from "./drafts";
+
+/** Another instance of the same agent takes over in place; another agent gets a converted child. */
+export async function switchAgent(row: Conversation, to: Instance, mode: Setting<Mode>) {
+  const { id, cwd } = row;
+  const [agent, tuning] = [to.name, mode.source === "default" ? null : { mode: mode.value }];
+  if (to.harness === row.harness)
+    return void (await call({ type: "set", id, agent, tuning: null, context: null }));
+
+  if (row.prompts === 0) {
+    const beginning = { cwd: cwd ?? undefined, agent, tuning: { mode: mode.value } };
+    const fresh = await call({ type: "new", beginning });
+    remember([fresh]);
+    draftOf(id).moveTo(draftOf(fresh.id));
+    return jumpTo(fresh.id, {});
+  }
+
+  // The child works in the same folder, on the code as it is now.
+  const options = {
+    ...NO_OPTIONS,
+    harness: to.harness,
+    cwd,
+    no_code: true,
+    on_drift: "continue" as const,
+  };
+  const plan = await call({ type: "plan_continue", id, options });
+  if (plan.question) throw new Error(`${plan.summary} Use Continue here to settle that first.`);
+  const child = await call({ type: "continue", id: plan.target, options });
+  const notes = [...new Set([...plan.notes, ...child.notes])];
+  arrive(id, { ...child, notes }, `Converted for ${agentNames[to.harness]}.`);
+  await call({ type: "set", id: child.id, agent, tuning, context: null });
+}

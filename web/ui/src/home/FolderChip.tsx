@@ -1,0 +1,70 @@
+import { ChevronDown, Folder, FolderGit2, FolderOpen, FolderX } from "lucide-react";
+import { useState } from "react";
+import { Picker } from "../ui/Picker";
+import { useFolders, usePlaces } from "./places";
+import { folderName } from "./places.logic";
+
+interface Props {
+  folder: string;
+  onPick: (folder: string) => void;
+}
+
+/** Where a new conversation will run: a project, any folder, or no project. */
+export function FolderChip({ folder, onPick }: Props) {
+  const name = folderName(folder, usePlaces());
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button
+        type="button"
+        className="pick"
+        aria-label={`Folder: ${name}`}
+        aria-haspopup="dialog"
+        title={folder || "Runs in ~/Projects, or else in your home folder"}
+        onClick={() => setOpen(true)}
+      >
+        {folder ? <Folder /> : <FolderX />}
+        <span className="truncate">{name}</span>
+        <ChevronDown />
+      </button>
+      {open && <FolderPicker onPick={onPick} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: () => void }) {
+  const [query, setQuery] = useState("");
+  const typed = query.trim();
+  const holds = (text: string) => text.toLowerCase().includes(typed.toLowerCase());
+  const projects = usePlaces()
+    .filter(({ name, folder }) => holds(name) || holds(folder))
+    .map(({ key, name, folder }) => ({
+      key,
+      icon: <FolderGit2 />,
+      label: name,
+      aside: folder,
+      run: () => onPick(folder),
+    }));
+  const none = { key: "none", icon: <FolderX />, label: "No project", run: () => onPick("") };
+  const completions = useFolders(typed);
+  const paths = /^[~/]/.test(typed) ? [...new Set([typed, ...completions])] : [];
+  const folders = paths.map((path) => ({
+    key: `folder ${path}`,
+    icon: <FolderOpen />,
+    label: path,
+    aside: path === typed && "As typed",
+    run: () => onPick(path),
+  }));
+  return (
+    <Picker
+      label="Project or folder"
+      placeholder="A project's name, or a path such as ~/code"
+      empty="No project matches. Begin with / or ~ to give a folder."
+      groups={[
+        { name: "Folders", options: folders },
+        { name: "Projects", options: [...(holds(none.label) ? [none] : []), ...projects] },
+      ]}
+      {...{ query, setQuery, onClose }}
+    />
+  );
+}

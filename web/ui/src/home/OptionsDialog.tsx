@@ -1,0 +1,151 @@
+// New conversation with options.
+
+import { useMutation } from "@tanstack/react-query";
+import { useId, useState, type KeyboardEvent } from "react";
+import type { ContextChange } from "../api/types";
+import { readyToSend } from "../composer/Composer";
+import { draftOf } from "../composer/drafts";
+import { TroubleBanner } from "../composer/Trouble";
+import { isComposing } from "../lib/keys";
+import { useStore } from "../lib/store";
+import { jumpTo } from "../routes";
+import { Modal } from "../ui/Modal";
+import { Problem, Spinner } from "../ui/Notices";
+import { Select } from "../ui/Select";
+import { begin, lastFolder, useChoices } from "./choices";
+import { ContextFields, TuningFields } from "./OptionFields";
+import { useFolders, usePlaces } from "./places";
+import { placeOf } from "./places.logic";
+
+const draft = draftOf("options");
+
+export function OptionsDialog({ from, onClose }: { from: string; onClose: () => void }) {
+  const [folder, setFolder] = useState(from);
+  // The agent is asked about a folder only once it has been typed in full.
+  const [typed, setTyped] = useState(from);
+  const [context, setContext] = useState<ContextChange>({});
+  const [issue, setIssue] = useState("");
+  const choices = useChoices(folder, true);
+  const [places, completions, list] = [usePlaces(), useFolders(typed), useId()];
+
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: async () => {
+      const [cwd, text] = [typed.trim(), draft.contents.get().text.trim()];
+      if (text && !readyToSend(draft)) return;
+      const { id } = await begin({
+        ...choices.beginning,
+        cwd: cwd || undefined,
+        context,
+        issue: issue.trim() || undefined,
+        message: text ? { text, attachments: [] } : undefined,
+      });
+      lastFolder.set(cwd);
+      draft.edit({ text: "" });
+      onClose();
+      draftOf(id).focus();
+      jumpTo(id, {});
+    },
+  });
+  const startOnEnter = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event.nativeEvent)) return;
+    event.preventDefault();
+    if (!isPending) mutate();
+  };
+  const settle = (to: string) => {
+    setTyped(to);
+    setFolder(to.trim());
+  };
+  const place = placeOf(folder, places);
+  const failure = error ?? choices.error;
+
+  return (
+    <Modal
+      title="New conversation"
+      description="The project remembers these choices for its next one."
+      busy={isPending}
+      onClose={onClose}
+      actions={
+        <>
+          <button type="button" className="button" disabled={isPending} onClick={onClose}>
+            Cancel
+          </button>
+          <button
+            type="button"
+            className="button primary"
+            disabled={isPending}
+            onClick={() => mutate()}
+          >
+            {isPending && <Spinner />}
+            Start
+          </button>
+        </>
+      }
+    >
+      {failure && <Problem error={failure} />}
+      <TroubleBanner trouble={choices.instance?.trouble ?? null} />
+      <div className="pairs">
+        <div className="labelled">
+          Project
+          <Select
+            label="Project"
+            value={place?.folder ?? folder}
+            options={[
+              { value: "", label: "No project" },
+              ...(folder && !place ? [{ value: folder, label: "That of the folder" }] : []),
+              ...places.map(({ name, folder: value }) => ({ value, label: name })),
+            ]}
+            onChange={settle}
+          />
+        </div>
+        <label className="labelled">
+          Folder
+          <input
+            className="field"
+            list={list}
+            placeholder="~/Projects, or else ~"
+            spellCheck={false}
+            value={typed}
+            onChange={({ target }) => setTyped(target.value)}
+            onBlur={() => settle(typed)}
+          />
+        </label>
+        <TuningFields choices={choices} />
+      </div>
+      <datalist id={list}>
+        {completions.map((path) => (
+          <option key={path}>{path}</option>
+        ))}
+      </datalist>
+      <ContextFields choices={choices} change={context} onChange={setContext} />
+      <label className="labelled">
+        Linked issue
+        <input
+          className="field"
+          placeholder="An id or a URL"
+          spellCheck={false}
+          value={issue}
+          onChange={({ target }) => setIssue(target.value)}
+          onKeyDown={startOnEnter}
+        />
+      </label>
+      <FirstMessage onKeyDown={startOnEnter} />
+    </Modal>
+  );
+}
+
+function FirstMessage({ onKeyDown }: { onKeyDown: (event: KeyboardEvent) => void }) {
+  const text = useStore(draft.contents, (contents) => contents.text);
+  return (
+    <label className="labelled">
+      First message
+      <textarea
+        className="field"
+        rows={3}
+        placeholder="Optional"
+        value={text}
+        onChange={({ target }) => draft.edit({ text: target.value })}
+        onKeyDown={onKeyDown}
+      />
+    </label>
+  );
+}

@@ -1,0 +1,144 @@
+// The composer that begins a conversation. Nothing is created until it sends.
+
+import { MessagesSquare, SquareTerminal } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import type { Message } from "../api/types";
+import { useCommand } from "../commands/commands";
+import { Keys } from "../commands/Keys";
+import { messageOf } from "../composer/bytes";
+import { Chips } from "../composer/Chips";
+import { Composer, readyToSend, useBlank } from "../composer/Composer";
+import { draftOf } from "../composer/drafts";
+import { record } from "../composer/history";
+import { intent, talkFirst } from "../composer/input.logic";
+import { SendButton } from "../composer/SendButton";
+import { runShell } from "../composer/sending";
+import { instanceName } from "../composer/setup.logic";
+import { TroubleBanner } from "../composer/Trouble";
+import { useStore } from "../lib/store";
+import { jumpTo } from "../routes";
+import { openShell } from "../terminal/shells";
+import { Problem, Spinner } from "../ui/Notices";
+import { report } from "../ui/Toasts";
+import { begin, lastFolder, useChoices } from "./choices";
+import { FolderChip } from "./FolderChip";
+
+const draft = draftOf("new");
+
+export function Starter() {
+  const folder = useStore(lastFolder);
+  const [engaged, setEngaged] = useState(false);
+  const [starting, setStarting] = useState(false);
+  const choices = useChoices(folder, engaged);
+  const { setup, instance, offered } = choices;
+  const here = useRef(true);
+  useCommand({ id: "composer.focus", run: () => draft.focus() });
+  useEffect(() => {
+    // On a touch screen the keyboard would cover the page.
+    if (matchMedia("(pointer: coarse)").matches === false) draft.focus();
+    return () => void (here.current = false);
+  }, []);
+
+  const create = (message?: Message) => begin({ ...choices.beginning, message });
+  const ask = async (worded = (text: string) => text) => {
+    if (starting || !readyToSend(draft, setup?.listed)) return;
+    const meant = intent(draft.contents.get().text);
+    if (meant.is === "mistake") throw new Error(meant.why);
+    if (meant.is !== "message" && meant.is !== "shell")
+      throw new Error(`\`/${meant.is}\` works once the conversation has begun.`);
+    record(draft);
+    setStarting(true);
+    const creating =
+      meant.is === "shell"
+        ? create()
+        : draft.send(async ({ files }) =>
+            create(await messageOf({ text: worded(meant.text), files })),
+          );
+    const { id } = await creating.finally(() => setStarting(false));
+    if (meant.is === "shell") {
+      draft.edit({ text: "" });
+      void runShell(id, meant);
+    }
+    // Whatever was typed meanwhile is the start of the next message.
+    draft.moveTo(draftOf(id));
+    if (here.current) jumpTo(id, {});
+  };
+  const run = async () => {
+    const command = draft.contents.get().text.replace(/^!!?/, "").trim();
+    if (!command) return;
+    record(draft);
+    draft.edit({ text: "" });
+    await openShell({ cwd: folder || undefined, command });
+  };
+  const send = (other: boolean) => (other ? run() : ask()).catch(report);
+
+  return (
+    <div className="starter">
+      <Composer
+        draft={draft}
+        placeholder={`Ask ${instance ? instanceName(instance) : "an agent"}, / for commands, @ to mention`}
+        audience={{
+          cwd: folder || undefined,
+          agent: setup?.agent,
+          commands: offered.offer?.commands,
+        }}
+        model={setup?.listed}
+        onEnter={send}
+        onEngage={() => setEngaged(true)}
+        chips={
+          setup && (
+            <Chips
+              setup={setup}
+              offered={offered}
+              onAgent={({ name }) => choices.pickAgent(name)}
+              onTune={choices.tune}
+            />
+          )
+        }
+        actions={<SendButton draft={draft} label="Send" tip="Ask the agent" onSend={send} />}
+      />
+      <div className="starter-bar">
+        <FolderChip
+          folder={folder}
+          onPick={(picked) => {
+            lastFolder.set(picked);
+            draft.focus();
+          }}
+        />
+        {starting ? (
+          <output className="pick">
+            <Spinner />
+            Starting agent…
+          </output>
+        ) : (
+          <OtherWays onTalk={() => ask(talkFirst).catch(report)} onRun={() => send(true)} />
+        )}
+      </div>
+      {choices.error && <Problem error={choices.error} retry={choices.retry} />}
+      <TroubleBanner trouble={instance?.trouble ?? null} />
+    </div>
+  );
+}
+
+function OtherWays({ onTalk, onRun }: { onTalk: () => void; onRun: () => void }) {
+  const blank = useBlank(draft);
+  return (
+    <div className="other-ways">
+      <button
+        type="button"
+        className="pick"
+        title="The agent asks questions, and changes nothing until you say so"
+        disabled={blank}
+        onClick={onTalk}
+      >
+        <MessagesSquare />
+        Talk it through first
+      </button>
+      <button type="button" className="pick" disabled={blank} onClick={onRun}>
+        <SquareTerminal />
+        Run in terminal
+        <Keys keys="Mod+Enter" />
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+// What a new conversation will use: the project's last choices, under whatever the user picks now.
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { call } from "../api/client";
+import { remember, useInstances } from "../api/queries";
+import type { Beginning, Conversation, Tuning } from "../api/types";
+import { useOffer } from "../composer/offers";
+import { picked, resolved } from "../composer/setup.logic";
+import { stored } from "../lib/store";
+
+/** The folder that this browser last chose; empty for no project. */
+export const lastFolder = stored("pan.folder", "");
+
+export type Choices = ReturnType<typeof useChoices>;
+
+/** `engaged` lets it ask the agent for its models. */
+export function useChoices(folder: string, engaged: boolean) {
+  const cwd = folder || null;
+  const [picks, setPicks] = useState<{ agent?: string; tuning: Tuning }>({ tuning: {} });
+  const { data, error, refetch } = useQuery({
+    queryKey: ["defaults", cwd, picks.agent],
+    queryFn: () => call({ type: "defaults", cwd, agent: picks.agent ?? null }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const instance = useInstances().data?.find(({ name }) => name === data?.agent);
+  const offered = useOffer(data?.agent, cwd, engaged && !instance?.trouble);
+  const setup = data && resolved(picked(data, picks.tuning), offered.offer);
+
+  return {
+    setup,
+    instance,
+    offered,
+    error,
+    retry: refetch,
+    /** Only what was picked, so that the rest keeps its source; but never a mode that was not shown. */
+    beginning: {
+      cwd: cwd ?? undefined,
+      agent: picks.agent ?? data?.agent,
+      tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
+    } satisfies Beginning,
+    pickAgent: (agent: string) => setPicks({ agent, tuning: { mode: picks.tuning.mode } }),
+    tune: (change: Tuning) => {
+      const tuning = { ...picks.tuning, ...change };
+      const model = offered.offer?.models.find(({ id }) => id === change.model);
+      if (model && !model.efforts.includes(tuning.effort ?? "")) delete tuning.effort;
+      setPicks({ ...picks, tuning });
+    },
+  };
+}
+
+/** Begins a conversation, whose choices become its project's. */
+export async function begin(beginning: Beginning): Promise<Conversation> {
+  const row = await call({ type: "new", beginning: { ...beginning, remember: true } });
+  remember([row]);
+  return row;
+}
