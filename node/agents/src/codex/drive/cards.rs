@@ -1,7 +1,7 @@
 //! The server's requests as cards, and the user's answers as their results.
 
 use pan_model::Format;
-use pan_model::api::{Answer, Ask, Choice, Step};
+use pan_model::api::{Answer, Ask, Choice, Mode, Step};
 use serde_json::{Map, Value, json};
 
 use super::items::{self, Call};
@@ -109,16 +109,23 @@ impl Request {
     }
 }
 
-/// Whether a request is about a plain read. Codex reads files through its shell, and in `ask` it asks about every command.
-pub fn is_needless(params: Json<'_>) -> bool {
-    #[rustfmt::skip]
-    let [kind, command, causes @ ..] =
-        params.fields(["kind", "command", "reason", "networkApprovalContext", "additionalPermissions"]);
-    let line = command.text();
-    kind.word() == "command"
-        && !causes.into_iter().any(Json::exists)
-        && line.split_once(' ').is_some_and(|(shell, _)| SHELLS.contains(&shell))
-        && only_reads(&items::script(&line))
+/// The answer that a mode gives without the user, where no policy of Codex's does the same.
+///
+/// Codex reads files through its shell, and in `ask` it asks about every command. In `plan` it may still ask to write.
+pub fn foregone(method: &str, params: Json<'_>, mode: Option<Mode>) -> Option<Answer> {
+    let [kind, command, causes @ ..] = params.fields([
+        "kind",
+        "command",
+        "reason",
+        "networkApprovalContext",
+        "additionalPermissions",
+    ]);
+    if kind.word() == "command" && !causes.into_iter().any(Json::exists) {
+        let line = command.text();
+        let is_plain = line.split_once(' ').is_some_and(|(shell, _)| SHELLS.contains(&shell));
+        return (is_plain && only_reads(&items::script(&line))).then_some(Answer::Allow);
+    }
+    (mode == Some(Mode::Plan) && method.ends_with("/requestApproval")).then_some(Answer::Deny)
 }
 
 /// The card for the questions of a request, or of a message that does not wait.

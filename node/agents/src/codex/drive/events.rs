@@ -2,7 +2,7 @@
 //!
 //! A terminal may open other threads in the same server. Those are not heard, nor answered.
 
-use pan_model::api::{Answer, Mode, Trouble};
+use pan_model::api::{Cause, Mode, Trouble};
 use serde_json::json;
 
 use super::cards::{self, Request};
@@ -33,6 +33,10 @@ impl Thread {
             "turn/started" => self.begin(params.get("turn")).await?,
             "turn/completed" => self.end(params.get("turn")).await?,
             "thread/settings/updated" => self.retune(params.get("threadSettings")).await?,
+            "thread/archived" | "thread/deleted" | "thread/closed" => {
+                let verb = method.trim_start_matches("thread/");
+                return Err(Trouble::new(Cause::Other, format!("Codex has {verb} the thread.")));
+            }
             "error" if params.get("willRetry").is_true() => self.retry(params.get("error")).await,
             _ if method.starts_with("item/") => self.hear_item(method, params).await,
             _ => {}
@@ -70,11 +74,9 @@ impl Thread {
                 json!({"code": UNKNOWN_METHOD, "message": format!("pan does not serve {method}")});
             return self.server.send(json!({"id": id, "error": error})).await;
         };
-        if cards::is_needless(params) {
-            return self
-                .server
-                .send(json!({"id": id, "result": request.result(Answer::Allow)}))
-                .await;
+        let mode = self.turn.as_ref().map_or(self.tuning.mode, |turn| turn.mode);
+        if let Some(answer) = cards::foregone(method, params, mode) {
+            return self.server.send(json!({"id": id, "result": request.result(answer)})).await;
         }
         let (ask, effect) = (request.ask.clone(), request.effect.clone());
         self.waiting.insert(key.clone(), Waiting { id, thread: thread.to_owned(), request });
@@ -100,7 +102,7 @@ impl Thread {
         let id = turn.get("id").word().to_owned();
         self.turns.insert(id.clone());
         self.expected = false;
-        if self.turn.replace(Turn { id, ..Turn::default() }).is_none() {
+        if self.turn.replace(Turn { id, mode: self.tuning.mode, ..Turn::default() }).is_none() {
             self.report(Report::TurnStarted).await;
         }
         if self.stopping { self.interrupt().await } else { Ok(()) }
@@ -177,7 +179,7 @@ impl Thread {
         if before == tuning {
             return Ok(());
         }
-        // The terminal enters and leaves plan mode without a change of permissions.
+        // The terminal leaves plan mode without a change of permissions.
         if before.mode == Some(Mode::Plan) && tuning.mode == Some(Mode::Ask) {
             self.apply(tuning.clone()).await?;
         }

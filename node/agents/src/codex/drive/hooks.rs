@@ -45,7 +45,11 @@ pub fn set(home: &Path, command: Option<&[String]>) -> Result<String, Error> {
     let states = states.ok_or_else(|| invalid(&config, "its `hooks.state` is not a table"))?;
     record(states, &hooks, &edit, group.as_ref());
 
+    let is_emptied = edit.after == json!({}) && edit.before != edit.after;
     let mut said = edit.write()?;
+    if is_emptied && !hooks.is_symlink() {
+        fs::remove_file(&hooks).map_err(Error::writing(&hooks))?;
+    }
     let after = settings.to_string();
     if after != before {
         replace(&config, &after)?;

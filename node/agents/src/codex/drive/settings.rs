@@ -15,7 +15,8 @@ pub fn permissions(mode: Mode) -> (&'static str, &'static str) {
         // Under any other policy, a command that changes something fails in the sandbox unasked.
         Mode::Ask => ("read-only", "untrusted"),
         Mode::Edits => ("workspace-write", "on-request"),
-        Mode::Plan => ("read-only", "never"),
+        // Under `never`, a plan that is approved in the terminal could not be carried out.
+        Mode::Plan => ("read-only", "on-request"),
         Mode::Full => ("danger-full-access", "never"),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use pan_model::Kind;
-use pan_model::api::{Ask, Trouble, Tuning};
+use pan_model::api::{Ask, Mode, Trouble, Tuning};
 use serde_json::Value;
 
 use super::cards::Request;
@@ -59,6 +59,8 @@ pub struct Thread {
 #[derive(Default)]
 pub struct Turn {
     pub id: String,
+    /// The mode that it began in.
+    pub mode: Option<Mode>,
     /// The drafts that text is being added to, by key.
     pub drafts: BTreeMap<String, Kind>,
     pub plan: String,
