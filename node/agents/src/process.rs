@@ -33,6 +33,10 @@ pub fn own() -> Option<Vec<Process>> {
 }
 
 impl Process {
+    pub fn of(pid: u32) -> Self {
+        Self(format!("/proc/{pid}").into())
+    }
+
     pub fn arguments(&self) -> Vec<String> {
         let words = fs::read(self.0.join("cmdline")).unwrap_or_default();
         String::from_utf8_lossy(&words).split('\0').map(str::to_owned).collect()
@@ -40,12 +44,17 @@ impl Process {
 
     /// The variables that it was started with.
     pub fn environment(&self) -> Environment {
-        let variables = fs::read(self.0.join("environ")).unwrap_or_default();
-        let pairs = variables.split(|byte| *byte == 0).filter_map(|variable| {
-            let (name, value) = variable.split_at(memchr::memchr(b'=', variable)?);
-            Some((OsStr::from_bytes(name).into(), OsStr::from_bytes(&value[1..]).into()))
-        });
-        pairs.collect()
+        parse_environment(&fs::read(self.0.join("environ")).unwrap_or_default())
+    }
+
+    pub fn parent(&self) -> Option<u32> {
+        self.stat()?.get(1)?.parse().ok()
+    }
+
+    /// Whether it is known that pan did not start it.
+    pub fn is_foreign(&self) -> bool {
+        let environment = self.environment();
+        !environment.is_empty() && !environment.contains_key(OsStr::new(crate::drive::SUPERVISED))
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {
@@ -65,6 +74,15 @@ impl Process {
         let stat = String::from_utf8_lossy(&stat);
         Some(stat.rsplit(')').next()?.split_whitespace().map(str::to_owned).collect())
     }
+}
+
+/// Reads variables that are written as `NAME=value`, with a NUL after each.
+pub fn parse_environment(variables: &[u8]) -> Environment {
+    let pairs = variables.split(|byte| *byte == 0).filter_map(|variable| {
+        let (name, value) = variable.split_at(memchr::memchr(b'=', variable)?);
+        Some((OsStr::from_bytes(name).into(), OsStr::from_bytes(&value[1..]).into()))
+    });
+    pairs.collect()
 }
 
 /// Whether the process lives and, where Linux can tell, is the one that began at the clock tick

@@ -43,6 +43,12 @@ pub fn folder_name(file: &Path) -> Option<String> {
     Some(file.parent()?.file_name()?.to_string_lossy().into())
 }
 
+/// A folder and those above it, up to the root of its repository if it is in one.
+pub fn project_folders(cwd: &Path) -> impl Iterator<Item = &Path> {
+    let root = cwd.ancestors().find(|folder| folder.join(".git").exists());
+    cwd.ancestors().take_while(move |folder| root.is_none_or(|root| folder.starts_with(root)))
+}
+
 /// Sorts skills by name, and keeps the first of each name.
 pub fn distinct(mut skills: Vec<Skill>) -> Vec<Skill> {
     skills.sort_by(|a, b| a.name.cmp(&b.name));

@@ -8,6 +8,7 @@ use std::path::Path;
 use pan_model::api::State;
 
 use crate::json::Json;
+use crate::process::Process;
 use crate::{files, process};
 
 /// Whether this file in `sessions/` is a process's own; the others there hold keys.
@@ -34,7 +35,15 @@ pub fn may_be_open(folder: &Path, session_id: &str) -> bool {
     })
 }
 
+/// Whether a live process that pan did not start has the session open.
+pub fn has_rival(folder: &Path, session_id: &str) -> bool {
+    registrations(folder).any(|Registration { session_id: id, pid, alive, .. }| {
+        id == session_id && alive == Some(true) && Process::of(pid).is_foreign()
+    })
+}
+
 struct Registration {
+    pid: u32,
     session_id: String,
     state: Option<State>,
     /// Unknown for a process in another pid namespace.
@@ -45,10 +54,13 @@ fn registrations(folder: &Path) -> impl Iterator<Item = Registration> {
     let paths = files::list(folder).unwrap_or_default().into_iter().map(|entry| entry.path());
     paths.filter(|path| is_registration(path)).filter_map(|path| {
         let text = fs::read_to_string(path).ok()?;
-        let [pid, started, domain, id, status] =
-            Json::parse_fields(&text, ["pid", "procStart", "pidDomain", "sessionId", "status"])?;
+        let [pid, started, domain, id, status, reason] = Json::parse_fields(
+            &text,
+            ["pid", "procStart", "pidDomain", "sessionId", "status", "waitingFor"],
+        )?;
         let state = match status.word() {
-            "busy" | "waiting" => Some(State::Running),
+            "busy" => Some(State::Running),
+            "waiting" => Some(waiting(reason.word())),
             "idle" => Some(State::Idle),
             _ => None,
         };
@@ -57,9 +69,20 @@ fn registrations(folder: &Path) -> impl Iterator<Item = Registration> {
             && process::namespace().is_none_or(|ours| !domain.ends_with(&ours));
         let running = process::is_running(pid.number()?, started.some_text().as_deref());
         Some(Registration {
+            pid: pid.number()?,
             session_id: id.some_text()?,
             state,
             alive: (!foreign).then_some(running),
         })
     })
+}
+
+/// A plan is a permission prompt here; only a hook tells them apart.
+fn waiting(reason: &str) -> State {
+    match reason {
+        "input needed" => State::Input,
+        // The person's own menu, such as that of `/model`.
+        "dialog open" => State::Idle,
+        _ => State::Blocked,
+    }
 }

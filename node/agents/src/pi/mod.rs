@@ -1,5 +1,6 @@
 //! Pi. A session is one file, whose first line is a *header* and whose other lines are *entries*.
 
+mod drive;
 mod find;
 mod launch;
 mod parse;
@@ -19,6 +20,7 @@ pub use parse::read;
 pub use surroundings::CLUES;
 
 use self::find::Header;
+use crate::drive::Driver;
 use crate::installation::{Installation, Product};
 use crate::json::Document;
 use crate::{
@@ -120,5 +122,9 @@ impl Agent for Pi {
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
         launch::resume(self, session_id, cwd, note)
+    }
+
+    fn driver(&self) -> Option<&dyn Driver> {
+        Some(self)
     }
 }

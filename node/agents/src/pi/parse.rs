@@ -8,6 +8,10 @@ use crate::reading::{Picture, Reading};
 use crate::text::append;
 use crate::tool::{self, Summary, diff};
 
+/// The tools that pan's extension adds.
+pub const QUESTION: &str = "ask_user";
+pub const PLAN: &str = "propose_plan";
+
 /// Reads one entry; `None`, with nothing noted, if `line` is not exactly one.
 pub fn read(line: &str, out: &mut Reading) -> Option<()> {
     let [kind, timestamp, inner, summary, name] =
@@ -88,7 +92,8 @@ fn custom(message: Json<'_>, out: &mut Reading) {
     }
 }
 
-fn summary(name: &str, input: Json<'_>) -> Summary {
+/// Sums up a call of the tool `name`.
+pub fn summary(name: &str, input: Json<'_>) -> Summary {
     let [command, code, path, pattern, content, edits] =
         input.fields(["command", "code", "path", "pattern", "content", "edits"]);
     let path = path.text();
@@ -109,6 +114,8 @@ fn summary(name: &str, input: Json<'_>) -> Summary {
             });
             Summary::with(&path, changes.collect::<Vec<_>>().join("@@\n"), Format::Diff)
         }
+        QUESTION => Summary::questions(input.get("questions")),
+        PLAN => Summary::plan(&input.get("plan").text()),
         _ => Summary::generic(input),
     }
 }
@@ -121,7 +128,7 @@ fn skill_command(text: &str) -> Option<String> {
 }
 
 /// The text and images of a string or a list of blocks.
-fn body(content: Json<'_>) -> (String, Vec<Picture<'_>>) {
+pub fn body(content: Json<'_>) -> (String, Vec<Picture<'_>>) {
     let (mut whole, mut pictures) = (content.text().into_owned(), Vec::new());
     for block in content.list() {
         let [text, media_type, data] = block.fields(["text", "mimeType", "data"]);

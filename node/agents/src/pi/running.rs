@@ -10,28 +10,44 @@ use std::path::{Path, PathBuf};
 
 use super::Pi;
 use super::find::{self, Header};
+use super::parse::QUESTION;
+use crate::drive::support::recent_records;
 use crate::files;
 use crate::process::{self, Process};
 use crate::staging::Guard;
 
 /// For each process, the session in its folder that was written last since it started.
 pub fn sessions(pi: &Pi) -> BTreeSet<String> {
+    guess(pi, |_| true)
+}
+
+/// Whether a process that pan did not start seems to have the session open.
+pub fn has_rival(pi: &Pi, session_id: &str) -> bool {
+    guess(pi, Process::is_foreign).contains(session_id)
+}
+
+fn guess(pi: &Pi, counts: fn(&Process) -> bool) -> BTreeSet<String> {
     let mut open = BTreeSet::new();
     if !pi.installation.home.exists() {
         return open;
     }
-    let processes = Unused::of(pi).users().unwrap_or_default().into_iter();
-    let mut places: Vec<_> = processes.filter_map(|pi| pi.started().zip(pi.cwd())).collect();
+    let processes = Unused::of(pi).users().unwrap_or_default().into_iter().filter(counts);
+    let mut places: Vec<_> =
+        processes.filter_map(|pi| Some((pi.started()?, pi.cwd()?, pi.is_foreign()))).collect();
     // The youngest has the fewest files to choose from.
-    places.sort_by_key(|(started, _)| Reverse(*started));
-    for (started, cwd) in places {
+    places.sort_by_key(|(started, ..)| Reverse(*started));
+    for (started, cwd, is_foreign) in places {
         let entries = files::list(&find::folder(pi, &cwd)).unwrap_or_default().into_iter();
         let mut written: Vec<_> = entries
             .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
             .filter(|(modified, path)| *modified >= started && path.is_file())
             .collect();
         written.sort();
-        let mut headers = written.iter().rev().filter_map(|(_, path)| Header::of(path).ok()?);
+        let mut headers = written
+            .iter()
+            .rev()
+            .filter(|(_, path)| !(is_foreign && is_supervised(path)))
+            .filter_map(|(_, path)| Header::of(path).ok()?);
         let own = headers.find(|it| it.cwd.as_ref() == Some(&cwd) && !open.contains(&it.id));
         open.extend(own.map(|header| header.id));
     }
@@ -72,6 +88,19 @@ impl Guard for Unused {
     fn holds(&self) -> bool {
         self.users().is_some_and(|users| users.is_empty())
     }
+}
+
+/// Whether a session's last prompt was under pan. Pi records it when the tool of pan's extension comes or goes.
+fn is_supervised(transcript: &Path) -> bool {
+    let mut has_tool = false;
+    recent_records(transcript, &["\"toolsAdded\"", "\"toolsRemoved\""], |entry| {
+        let [added, removed] = entry
+            .get("message")
+            .fields(["toolsAdded", "toolsRemoved"])
+            .map(|tools| tools.list().iter().any(|tool| tool.get("name").word() == QUESTION));
+        has_tool = added || (has_tool && !removed);
+    });
+    has_tool
 }
 
 /// Pi names itself soon after it starts; until then it is a script of its interpreter's.

@@ -101,7 +101,8 @@ impl Session {
     }
 }
 
-fn default_model(pi: &Pi) -> Option<(String, String)> {
+/// The provider and the model that the person's settings name.
+pub fn default_model(pi: &Pi) -> Option<(String, String)> {
     let settings = Document::read(&pi.installation.home.join("settings.json"));
     let [provider, model] =
         settings.json().fields(["defaultProvider", "defaultModel"]).map(Json::some_text);

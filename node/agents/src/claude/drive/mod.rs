@@ -44,6 +44,10 @@ impl Driver for Claude {
         offer::skills(&self.installation, cwd)
     }
 
+    fn has_rival(&self, session_id: &str) -> bool {
+        super::sessions::has_rival(&self.sessions, session_id)
+    }
+
     fn hand_over(&self, start: &Start) -> Result<Option<Command>, Error> {
         command::terminal(&self.installation, start).map(Some)
     }

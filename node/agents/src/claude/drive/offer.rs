@@ -36,8 +36,7 @@ pub fn commands(entries: Json<'_>) -> Vec<SlashCommand> {
 
 /// The person's skills and the project's. A plugin's are left out, since they cannot be switched singly.
 pub fn skills(installation: &Installation, cwd: &Path) -> Vec<Skill> {
-    let root = cwd.ancestors().find(|folder| folder.join(".git").exists());
-    let project = cwd.ancestors().take_while(|it| root.is_none_or(|root| it.starts_with(root)));
+    let project = skills::project_folders(cwd);
     let folders =
         [installation.home.clone()].into_iter().chain(project.map(|it| it.join(".claude")));
     let mut found: Vec<_> = folders.flat_map(|it| skills::below(&it.join("skills"), 1)).collect();

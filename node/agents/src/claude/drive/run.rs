@@ -14,7 +14,7 @@ use super::turn::Turn;
 use super::usage::Meter;
 use super::wire::Wire;
 use super::{PRODUCT, offer, trouble};
-use crate::drive::support::check_version;
+use crate::drive::support::{check_version, lacks_model, retry_note};
 use crate::drive::{Image, Link, Order, Report, Session, Start};
 use crate::installation::Installation;
 use crate::json::Json;
@@ -102,7 +102,7 @@ impl Running {
         {
             let change = Tuning { model: Some(default.clone()), ..Tuning::default() };
             tuner.apply(&mut wire, &change).await?;
-            note = Some(format!("Claude Code has no model {model} here, and uses {default}."));
+            note = Some(lacks_model(PRODUCT.harness, &model, &default));
         }
 
         // The default effort depends on the model, so it can only be named now.
@@ -374,8 +374,7 @@ impl Running {
             return self.interrupt();
         }
         self.retrying = true;
-        let note =
-            format!("{} Trying again, {} of {}.", trouble.message, attempt.raw(), most.raw());
+        let note = retry_note(&trouble, attempt, most);
         self.out.push(Report::Note(Some(note)));
     }
 }

@@ -4,15 +4,14 @@ use pan_model::{Content, Kind};
 
 use crate::claude::parse;
 use crate::drive::Report;
+use crate::drive::blocks::{Blocks, result};
 use crate::json::Json;
 use crate::reading::Reading;
 
 /// The reply that is being written.
 #[derive(Default)]
 pub struct Stream {
-    blocks: u64,
-    /// The latest block has a draft.
-    drafted: bool,
+    blocks: Blocks,
     /// The latest text of this turn.
     pub last_text: String,
 }
@@ -22,19 +21,12 @@ impl Stream {
     pub fn event(&mut self, event: Json<'_>) -> Option<Report> {
         let [kind, delta] = event.fields(["type", "delta"]);
         if kind.word() == "content_block_start" {
-            self.next_block();
+            self.blocks.begin();
         }
-        let (kind, text) = match delta.fields(["text", "thinking"]) {
-            [text, _] if text.is_string() => (Kind::Assistant, text.text()),
-            [_, thinking] => (Kind::Reasoning, thinking.text()),
-        };
-        let key = self.key();
-        if self.drafted {
-            return (!text.is_empty()).then(|| Report::Text { key, text: text.into() });
+        match delta.fields(["text", "thinking"]) {
+            [text, _] if text.is_string() => self.blocks.add(Kind::Assistant, &text.text()),
+            [_, thinking] => self.blocks.add(Kind::Reasoning, &thinking.text()),
         }
-        self.drafted = !text.trim().is_empty();
-        let content = Content::new(kind, text.trim_start_matches('\n'));
-        self.drafted.then_some(Report::Draft { key, content })
     }
 
     /// Reads a finished block, which replaces what was streamed of it.
@@ -45,20 +37,9 @@ impl Stream {
             if content.kind == Kind::Assistant {
                 self.last_text.clone_from(&content.text);
             }
-            let key = self.key();
-            self.next_block();
-            Report::Draft { key, content }
+            self.blocks.finish(content)
         });
         drafts.collect()
-    }
-
-    fn next_block(&mut self) {
-        self.blocks += 1;
-        self.drafted = false;
-    }
-
-    fn key(&self) -> String {
-        self.blocks.to_string()
     }
 }
 
@@ -79,11 +60,4 @@ pub fn progress(event: Json<'_>) -> Report {
     let [call, subagent, text] =
         event.fields(["tool_use_id", "task_id", "description"]).map(Json::some_text);
     result(Content { call, subagent, ..Content::new(Kind::Result, text.unwrap_or_default()) })
-}
-
-fn result(content: Content) -> Report {
-    Report::Draft {
-        key: format!("result {}", content.call.as_deref().unwrap_or_default()),
-        content,
-    }
 }
