@@ -147,11 +147,13 @@ fn settings(installation: &Installation, start: &Start) -> Value {
     let memory = memory.into_iter().filter(|_| start.skip_memory).map(|name| (name, "1"));
     let switch = |is_on: bool| Value::from(if is_on { "on" } else { "off" });
     let skills = start.skills.iter().map(|(name, &is_on)| (name.clone(), switch(is_on)));
-    // A rule is unescaped once before its pattern is read.
-    let attachments =
-        all_below(&start.attachments).replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)");
     let mut allow = READ_ONLY.map(|command| format!("Bash({command} *)")).to_vec();
-    allow.push(format!("Read({attachments})"));
+    // A path through a link must be allowed under both its names.
+    for folder in start.attachments.canonicalize().iter().chain([&start.attachments]) {
+        // A rule is unescaped once before its pattern is read.
+        let below = all_below(folder).replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)");
+        allow.push(format!("Read({below})"));
+    }
     let thinking = || Settings::read(installation, &start.cwd).thinking();
     json!({
         "env": Value::from_iter(blank.chain(memory)),

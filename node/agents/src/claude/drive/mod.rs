@@ -7,6 +7,7 @@ mod cards;
 mod command;
 mod hooks;
 mod offer;
+mod open;
 mod run;
 mod stream;
 mod tuning;

@@ -3,35 +3,47 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use pan_model::api::{Answer, Cause, Mode, Offer, Trouble, Tuning};
+use pan_model::api::{Answer, Cause, Mode, Trouble, Tuning};
 use serde_json::json;
 
 use super::cards::{self, Request};
-use super::command::{self, Settings};
+use super::open::{Opened, open};
 use super::stream::{self, Stream};
 use super::tuning::Tuner;
 use super::turn::Turn;
 use super::usage::Meter;
 use super::wire::Wire;
-use super::{PRODUCT, offer, trouble};
-use crate::drive::support::{check_version, lacks_model, retry_note};
+use super::{PRODUCT, command, trouble};
+use crate::drive::support::retry_note;
 use crate::drive::{Image, Link, Order, Report, Session, Start};
 use crate::installation::Installation;
 use crate::json::Json;
-
-const OLDEST: [u32; 3] = [2, 1, 358];
 
 /// Starts Claude Code, and serves the link until its orders end.
 pub async fn run(installation: &Installation, start: Start, link: Link) -> Result<(), Trouble> {
     let Link { mut orders, reports, runner } = link;
     let command = command::supervised(installation, &start)?;
-    let wire = Wire::new(runner.spawn(PRODUCT.harness, command)?);
-    let mut claude = Running::open(installation, start, wire).await?;
+    let mut wire = Wire::new(runner.spawn(PRODUCT.harness, command)?);
+    let Opened { session, tuner, meter, out } = open(installation, &start, &mut wire).await?;
+    let mut claude = Running {
+        wire,
+        out,
+        session,
+        cwd: start.cwd,
+        tuned: tuner.now(),
+        tuner,
+        turn: None,
+        stream: Stream::default(),
+        meter,
+        cards: BTreeMap::new(),
+        allowed: BTreeSet::new(),
+        retrying: false,
+    };
     loop {
         for report in claude.out.drain(..) {
             reports.send(report).await;
         }
-        if claude.session.is_empty() {
+        if start.session == Session::None {
             break;
         }
         tokio::select! {
@@ -54,7 +66,6 @@ struct Running {
     wire: Wire,
     /// What is yet to be reported.
     out: Vec<Report>,
-    /// Empty for a run that only gives an offer.
     session: String,
     cwd: PathBuf,
     tuner: Tuner,
@@ -66,97 +77,11 @@ struct Running {
     cards: BTreeMap<String, String>,
     /// The calls that were allowed for the session, which Claude Code's rules do not always cover.
     allowed: BTreeSet<String>,
-    background: BTreeSet<String>,
     /// A note is up that the model's next word makes untrue.
     retrying: bool,
 }
 
 impl Running {
-    async fn open(
-        installation: &Installation,
-        start: Start,
-        mut wire: Wire,
-    ) -> Result<Self, Trouble> {
-        let hello = wire.ask(&json!({"subtype": "initialize"})).await?;
-        let hello = hello.map_err(|said| trouble("", None, &said))?;
-        let [version, models, commands] =
-            Json::parse_fields(&hello, ["claude_code_version", "models", "commands"])
-                .unwrap_or_default();
-        check_version(PRODUCT.harness, version.word(), OLDEST)?;
-
-        let own = Settings::read(installation, &start.cwd);
-        let asked = &start.tuning;
-        let thinking = asked.thinking.unwrap_or_else(|| own.thinking());
-        let mut tuner = Tuner::new(models, thinking, asked.mode.unwrap_or_default());
-        tuner.refresh(&mut wire).await?;
-        if let Some(reason) = tuner.objection(&Tuning { mode: asked.mode, ..Tuning::default() }) {
-            return Err(Trouble::new(Cause::Other, reason).hint("Pick another mode."));
-        }
-        let default = tuner.resolve(&own.model()).unwrap_or_else(|| own.model());
-        let mut note = None;
-        // Claude Code starts with any name, and only `set_model` asks the endpoint about it.
-        if let Some(model) =
-            tuner.now().model.filter(|it| *it != default && !it.contains("claude-"))
-            && let Err(said) = wire.ask(&json!({"subtype": "set_model", "model": model})).await?
-            && said.contains("not found")
-        {
-            let change = Tuning { model: Some(default.clone()), ..Tuning::default() };
-            tuner.apply(&mut wire, &change).await?;
-            note = Some(lacks_model(PRODUCT.harness, &model, &default));
-        }
-
-        // The default effort depends on the model, so it can only be named now.
-        tuner.apply(&mut wire, &Tuning { effort: tuner.now().effort, ..Tuning::default() }).await?;
-
-        let tuned = tuner.now();
-        let mut offer = Offer {
-            models: offer::models(models),
-            commands: offer::commands(commands),
-            skills: offer::skills(installation, &start.cwd),
-            defaults: Tuning::default(),
-        };
-        let own_effort = tuned.effort.clone().filter(|_| asked.effort.is_none());
-        for model in offer.models.iter_mut().filter(|it| Some(&it.id) == tuned.model.as_ref()) {
-            model.default_effort.clone_from(&own_effort);
-        }
-        offer.defaults = Tuning {
-            effort: own_effort.filter(|_| tuned.model.as_ref() == Some(&default)),
-            thinking: Some(own.thinking() || tuner.must_think(Some(&default))),
-            model: Some(default),
-            mode: None,
-        };
-
-        let mut out = vec![Report::Offer(offer)];
-        let (session, meter) = match start.session {
-            Session::None => Default::default(),
-            Session::New(id) => (id, Meter::default()),
-            Session::Resume { id, .. } => {
-                let request = json!({"subtype": "get_usage", "skip_behaviors": true});
-                let reply = wire.ask(&request).await?.unwrap_or_default();
-                (id, Meter::resumed(Json::parse(&reply).unwrap_or_default()))
-            }
-        };
-        if !session.is_empty() {
-            out.extend([Report::Opened(session.clone()), Report::Tuned(tuned.clone())]);
-            out.extend(note.map(|note| Report::Note(Some(note))));
-        }
-        Ok(Self {
-            wire,
-            out,
-            session,
-            cwd: start.cwd,
-            tuner,
-            tuned,
-            turn: None,
-            stream: Stream::default(),
-            meter,
-            cards: BTreeMap::new(),
-            allowed: BTreeSet::new(),
-            background: BTreeSet::new(),
-            retrying: false,
-        })
-    }
-
     async fn obey(&mut self, order: Order) -> Result<(), Trouble> {
         match order {
             Order::Prompt(prompt) => self.say(&prompt.text, &prompt.images, None)?,
@@ -338,14 +263,11 @@ impl Running {
             }
             "api_retry" => self.retry(event),
             "background_tasks_changed" => {
-                let tasks = event.get("tasks").list().into_iter();
-                self.background = tasks.filter_map(|it| it.get("task_id").some_text()).collect();
-                self.out.push(Report::Background(self.background.len() as u32));
+                let tasks = event.get("tasks").list().len();
+                self.out.push(Report::Background(tasks.try_into().unwrap_or(u32::MAX)));
             }
-            // A call that went to the background already has its result.
-            "task_progress" if !self.background.contains(event.get("task_id").word()) => {
-                self.out.push(stream::progress(event));
-            }
+            // Between turns nothing would take the draft away again.
+            "task_progress" if self.turn.is_some() => self.out.push(stream::progress(event)),
             _ => {}
         }
         if !mode.is_empty() {
@@ -358,7 +280,7 @@ impl Running {
         if status.word() == "compacting" || outcome.exists() {
             self.out.push(Report::Compacting(!outcome.exists()));
         }
-        if let Some(error) = error.some_text() {
+        if let Some(error) = error.some_text().filter(|_| !self.turn().interrupted) {
             self.out.push(Report::Note(Some(format!("The context was not compacted: {error}"))));
         }
     }

@@ -55,9 +55,12 @@ pub fn results(message: Json<'_>, outcome: Json<'_>) -> Vec<Report> {
     reading.parsed.items.into_iter().map(result).collect()
 }
 
-/// What a subagent is doing, in the place of its call's result.
+/// What a subagent is doing, under its call.
 pub fn progress(event: Json<'_>) -> Report {
     let [call, subagent, text] =
         event.fields(["tool_use_id", "task_id", "description"]).map(Json::some_text);
-    result(Content { call, subagent, ..Content::new(Kind::Result, text.unwrap_or_default()) })
+    let key = format!("progress {}", subagent.as_deref().unwrap_or_default());
+    let content =
+        Content { call, subagent, ..Content::new(Kind::Notice, text.unwrap_or_default()) };
+    Report::Draft { key, content }
 }
