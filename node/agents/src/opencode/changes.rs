@@ -26,7 +26,7 @@ const PROMPT_TIME: u64 = 250;
 /// A text that began this many milliseconds ago and has no end will get none.
 const STREAM_TIME: u64 = 1_800_000;
 /// What OpenCode puts in the person's mouth ahead of a `!` command.
-const SHELL_PROMPT: &str = "The following tool was executed by the user";
+pub const SHELL_PROMPT: &str = "The following tool was executed by the user";
 
 /// One pass over a session's rows. Memory follows each line, so a pass that failed can be run again.
 pub struct Changes<'a> {

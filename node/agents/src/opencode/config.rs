@@ -22,7 +22,7 @@ pub struct Config {
     /// The folders that may hold skills and commands.
     pub folders: Vec<PathBuf>,
     /// The models last picked in the terminal, the latest first.
-    recent: Vec<Model>,
+    pub recent: Vec<Model>,
 }
 
 impl Model {
@@ -94,4 +94,16 @@ impl Config {
         self.chosen_models().contains(model)
             || self.values(&["provider", &model.provider, "models", &model.id]).next().is_some()
     }
+}
+
+/// Whether a text fits the pattern of a permission rule, in which `*` stands for anything.
+pub fn matches(pattern: &str, text: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    let find = |text: &'_ str, piece: &str| text.find(piece).map(|at| at + piece.len());
+    let fits =
+        |text: &str| middle.split('*').try_fold(0, |at, it| Some(at + find(&text[at..], it)?));
+    // A command's pattern covers it without arguments too.
+    between.and_then(fits).is_some() || pattern.strip_suffix(" *") == Some(text)
 }

@@ -89,7 +89,8 @@ fn list(connection: &Connection) -> rusqlite::Result<Vec<Session>> {
         "SELECT id, parent_id, directory, time_updated, concat_ws(' ', time_updated, title, directory,
             (SELECT max(rowid) FROM part WHERE session_id = session.id),
             coalesce({counter}, {LAST_MESSAGE})
-        ), {counter} IS NOT NULL FROM session"
+        ), {counter} IS NOT NULL,
+        NOT EXISTS (SELECT 1 FROM message WHERE session_id = session.id) FROM session"
     ))?;
     let sessions = query.query_map([], |row| {
         let some = |index| text(row, index).map(|text| Some(text).filter(|it| !it.is_empty()));
@@ -99,6 +100,7 @@ fn list(connection: &Connection) -> rusqlite::Result<Vec<Session>> {
             directory: some(2)?.map(PathBuf::from),
             updated: row.get(3).unwrap_or_default(),
             is_counted: row.get(5)?,
+            is_blank: row.get(6)?,
             stamp: digest(&[text(row, 4)?.as_bytes()]),
         })
     })?;

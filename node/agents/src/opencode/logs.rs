@@ -20,7 +20,8 @@ impl Rows for OpenCode {
         let mut sessions = self.database.sessions()?;
         let moved: HashSet<_> = sessions.iter().map(|session| &*session.id).collect();
         sessions.extend(self.older.sessions(&moved)?);
-        sessions.retain(|session| files::is_plain_id(&session.id));
+        // pan makes a session before it ties that to a conversation.
+        sessions.retain(|session| files::is_plain_id(&session.id) && !session.is_blank);
 
         let by_id: HashMap<_, _> = sessions.iter().map(|session| (&*session.id, session)).collect();
         let parent = |session: &&Session| by_id.get(session.parent.as_deref()?).copied();

@@ -3,6 +3,7 @@
 mod changes;
 mod config;
 mod database;
+mod drive;
 mod export;
 mod fold;
 mod ids;
@@ -35,6 +36,7 @@ pub use surroundings::CLUES;
 use self::database::Database;
 use self::older::Older;
 use self::program::Program;
+use crate::drive::Driver;
 use crate::installation::{Installation, Product};
 use crate::{
     Agent, Environment, Error, Found, Launch, Restore, Rows, Script, Staged, Surroundings,
@@ -147,5 +149,9 @@ impl Agent for OpenCode {
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
         launch::resume(self, session_id, cwd, note)
+    }
+
+    fn driver(&self) -> &dyn Driver {
+        self
     }
 }

@@ -65,6 +65,7 @@ impl Older {
                 stamp: digest(&[record.text.as_bytes(), &self.activity(&record.id)?]),
                 id: record.id,
                 is_counted: false,
+                is_blank: false,
             });
         }
         Ok(sessions)

@@ -92,7 +92,8 @@ fn prompt<'a>(
     }
 }
 
-fn reply(part: Json<'_>, show: Shown, role: &str, out: &mut Reading) {
+/// Reads one part of an assistant's message, whose `role` is as the log names it.
+pub fn reply(part: Json<'_>, show: Shown, role: &str, out: &mut Reading) {
     if show == Shown::NOTHING {
         return;
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
+use super::parse::is_typed;
 use crate::json::Json;
 
 const PAUSE: Duration = Duration::from_millis(5);
@@ -21,6 +22,8 @@ pub struct Session {
     pub stamp: u64,
     /// OpenCode has worked on it here, as against only importing it.
     pub is_counted: bool,
+    /// It is in the database and has no message yet.
+    pub is_blank: bool,
 }
 
 /// One session's rows at one moment.
@@ -39,6 +42,22 @@ impl Snapshot<'_> {
     /// Whether messages are marked as undone, for the next prompt to remove.
     pub fn is_undoing(&self) -> bool {
         Json::parse(&self.session).is_some_and(|session| session.get("revert").exists())
+    }
+
+    /// The row of the last message that somebody typed.
+    pub fn last_prompt(&self) -> io::Result<Option<String>> {
+        for message in self.messages.iter().rev() {
+            let row = (self.content)(message.row.place)?;
+            if Json::parse_fields(&row, ["role"]).is_none_or(|[role]| role.word() != "user") {
+                continue;
+            }
+            for part in &message.parts {
+                if Json::parse(&(self.content)(part.place)?).is_some_and(is_typed) {
+                    return Ok(Some(row));
+                }
+            }
+        }
+        Ok(None)
     }
 }
 

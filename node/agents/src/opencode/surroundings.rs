@@ -1,16 +1,17 @@
 //! The MCP servers and skills that a session called, and those that OpenCode has here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use pan_model::api::Skill;
 use serde_json::Value;
 
 use super::OpenCode;
-use super::config::Config;
+use super::config::{Config, matches};
 use super::script::CARRIED_CALL;
-use crate::Surroundings;
 use crate::equipment::Equipment;
 use crate::json::Json;
 use crate::surroundings::Clue;
+use crate::{Surroundings, skills};
 
 pub const CLUES: &[Clue] = &[Clue::Record("\"callID\"", calls)];
 
@@ -19,6 +20,7 @@ pub const CLUES: &[Clue] = &[Clue::Record("\"callID\"", calls)];
 const OWN_TOOLS: [&str; 7] = [
     "apply_patch", "plan_enter", "plan_exit", "repo_", "list_mcp_", "read_mcp_", "lsp_",
 ];
+const SKILL_DEPTH: usize = 5;
 const OWN_SKILL: &str = "customize-opencode";
 
 /// What the person's and the project's settings and folders hold.
@@ -29,24 +31,43 @@ pub fn equipment(opencode: &OpenCode, cwd: &Path) -> Equipment {
             equipment.add_server(first_word(name));
         }
     }
-    equipment.add_common(&opencode.installation, cwd);
-    for folder in cwd.ancestors().chain([&*opencode.installation.expand("~")]) {
-        equipment.add_folder(&folder.join(".claude/skills"));
-    }
+    skill_folders(opencode, &config, cwd).iter().for_each(|folder| equipment.add_folder(folder));
     for folder in &config.folders {
-        equipment.add_folder(&folder.join("skill"));
-        equipment.add_folder(&folder.join("skills"));
         // A file of the person's own tools names them as a server does.
         let tools = ["tool", "tools"].map(|name| crate::files::list(&folder.join(name)));
         for file in tools.into_iter().flatten().flatten() {
             equipment.add_server(first_word(&file.file_name().to_string_lossy()));
         }
     }
-    for path in config.values(&["skills", "paths"]).filter_map(Value::as_array).flatten() {
-        let path = path.as_str().map(|path| cwd.join(opencode.installation.expand(path)));
-        path.inspect(|path| equipment.add_folder(path));
-    }
     equipment
+}
+
+/// The skills in files, each enabled unless the settings deny it.
+pub fn skills(opencode: &OpenCode, cwd: &Path) -> Vec<Skill> {
+    let config = Config::read(opencode, Some(cwd));
+    let folders = skill_folders(opencode, &config, cwd);
+    let found = folders.iter().flat_map(|folder| skills::below(folder, SKILL_DEPTH));
+    let mut skills = skills::distinct(found.collect());
+    for skill in &mut skills {
+        let action = config.values(&["permission", "skill"]).find_map(|rules| {
+            let Some(rules) = rules.as_object() else { return Some(rules) };
+            Some(rules.iter().rfind(|(pattern, _)| matches(pattern, &skill.name))?.1)
+        });
+        skill.enabled = action.is_none_or(|action| action != "deny");
+    }
+    skills
+}
+
+fn skill_folders(opencode: &OpenCode, config: &Config, cwd: &Path) -> Vec<PathBuf> {
+    let expand = |path| opencode.installation.expand(path);
+    let named = config.values(&["skills", "paths"]).filter_map(Value::as_array).flatten();
+    let mut folders =
+        Vec::from_iter(named.filter_map(|path| Some(cwd.join(expand(path.as_str()?)))));
+    folders.extend(config.folders.iter().flat_map(|it| [it.join("skill"), it.join("skills")]));
+    for folder in cwd.ancestors().chain([&*expand("~")]) {
+        folders.extend([folder.join(".agents/skills"), folder.join(".claude/skills")]);
+    }
+    folders
 }
 
 fn calls(line: Json<'_>, had: &mut Surroundings) {
