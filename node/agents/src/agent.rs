@@ -72,6 +72,14 @@ pub trait Agent: Send + Sync {
     /// The sessions that a live process has open, and whether each is in a turn where the agent says so.
     fn open_sessions(&self) -> BTreeMap<String, Option<State>>;
 
+    /// Whether a session that was captured from this path is still there to resume.
+    fn has_session(&self, transcript: &Path) -> bool {
+        match self.rows() {
+            Some(rows) => rows.logs().map_or(true, |logs| logs.iter().any(|log| log.path == transcript)),
+            None => transcript.is_file(),
+        }
+    }
+
     /// Prepares a native session in the staging folder, with no session changed in the agent's.
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error>;
 
@@ -98,9 +106,7 @@ pub trait Agent: Send + Sync {
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch;
 
     /// How to run it under supervision.
-    fn driver(&self) -> Option<&dyn Driver> {
-        None
-    }
+    fn driver(&self) -> &dyn Driver;
 }
 
 /// What a path below an agent's root is.

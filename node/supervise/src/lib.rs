@@ -1,6 +1,9 @@
 //! Running agents: processes, queues, cards and terminals.
 
+mod conversation;
+mod destructive;
 pub mod guard;
 mod terminal;
 
-pub use terminal::{Pty, RESET_MODES, TERMINAL_VARIABLE, Terminals};
+pub use conversation::{Conversation, Host, Kept, Now, Origin, Prepared, Shown};
+pub use terminal::{Pty, RESET_MODES, Terminals};

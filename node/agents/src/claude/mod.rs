@@ -112,7 +112,7 @@ impl Agent for Claude {
         launch::resume(&self.installation, session_id, note)
     }
 
-    fn driver(&self) -> Option<&dyn Driver> {
-        Some(self)
+    fn driver(&self) -> &dyn Driver {
+        self
     }
 }

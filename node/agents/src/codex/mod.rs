@@ -138,7 +138,7 @@ impl Agent for Codex {
         launch::resume(self, session_id, cwd, note)
     }
 
-    fn driver(&self) -> Option<&dyn Driver> {
-        Some(self)
+    fn driver(&self) -> &dyn Driver {
+        self
     }
 }

@@ -124,7 +124,7 @@ impl Agent for Pi {
         launch::resume(self, session_id, cwd, note)
     }
 
-    fn driver(&self) -> Option<&dyn Driver> {
-        Some(self)
+    fn driver(&self) -> &dyn Driver {
+        self
     }
 }

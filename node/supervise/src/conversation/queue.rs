@@ -1,0 +1,109 @@
+//! The user's messages, from when they are accepted until the transcript has them.
+
+use pan_model::api::{Failure, Message, Queued};
+use serde::{Deserialize, Serialize};
+
+/// The most messages that may wait.
+const MAX_WAITING: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Queue {
+    waiting: Vec<Queued>,
+    /// Given to the agent, and not yet seen in its transcript.
+    sent: Vec<Queued>,
+    last_key: u32,
+}
+
+impl Queue {
+    pub fn waiting(&self) -> &[Queued] {
+        &self.waiting
+    }
+
+    pub fn sent(&self) -> &[Queued] {
+        &self.sent
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.sent.is_empty()
+    }
+
+    /// The message that goes next, if any may.
+    pub fn due(&self) -> Option<&Queued> {
+        self.waiting.iter().find(|queued| !queued.held)
+    }
+
+    /// Adds a message at the end, or ahead of all others.
+    pub fn add(&mut self, message: Message, is_first: bool) -> Result<u32, Failure> {
+        if self.waiting.len() >= MAX_WAITING {
+            let message = format!("{MAX_WAITING} messages are waiting already.");
+            return Err(Failure::new(message).hint("Take some back, or wait for the agent."));
+        }
+        self.last_key += 1;
+        let at = if is_first { 0 } else { self.waiting.len() };
+        self.waiting.insert(at, Queued { key: self.last_key, message, held: false });
+        Ok(self.last_key)
+    }
+
+    /// Marks a waiting message as given to the agent.
+    pub fn send(&mut self, key: u32) -> Option<Queued> {
+        let queued = self.waiting.extract_if(.., |queued| queued.key == key).next()?;
+        self.sent.push(queued.clone());
+        Some(queued)
+    }
+
+    pub fn edit(&mut self, key: u32, text: String) -> Result<(), Failure> {
+        let queued = self.waiting.iter_mut().find(|queued| queued.key == key);
+        let message = &mut queued.ok_or_else(|| gone(key))?.message;
+        if text.trim().is_empty() && message.attachments.is_empty() {
+            return Err(Failure::new("The message would be empty.").hint("Remove it instead."));
+        }
+        message.text = text;
+        Ok(())
+    }
+
+    /// Removes one waiting message, or all.
+    pub fn take_back(&mut self, key: Option<u32>) -> Result<Vec<Message>, Failure> {
+        self.check(key)?;
+        let taken = self.waiting.extract_if(.., |queued| key.is_none_or(|key| key == queued.key));
+        Ok(taken.map(|queued| queued.message).collect())
+    }
+
+    /// Lets one held message go, or all.
+    pub fn release(&mut self, key: Option<u32>) -> Result<(), Failure> {
+        self.check(key)?;
+        for queued in &mut self.waiting {
+            queued.held &= key.is_some_and(|key| key != queued.key);
+        }
+        Ok(())
+    }
+
+    pub fn hold(&mut self) {
+        self.waiting.iter_mut().for_each(|queued| queued.held = true);
+    }
+
+    /// Lets go of the sent message with this text, which the transcript now has, and says whether there was one.
+    pub fn landed(&mut self, text: &str) -> bool {
+        let at = self.sent.iter().position(|queued| queued.message.text.trim() == text.trim());
+        at.map(|at| self.sent.remove(at)).is_some()
+    }
+
+    /// Lets go of every sent message.
+    pub fn all_landed(&mut self) {
+        self.sent.clear();
+    }
+
+    /// Holds one sent message, or all, for the user: the agent never read it.
+    pub fn recall(&mut self, key: Option<u32>) {
+        let unread = self.sent.extract_if(.., |queued| key.is_none_or(|key| key == queued.key));
+        self.waiting.splice(..0, unread.map(|queued| Queued { held: true, ..queued }));
+    }
+
+    fn check(&self, key: Option<u32>) -> Result<(), Failure> {
+        let unknown = key.filter(|&key| self.waiting.iter().all(|queued| queued.key != key));
+        unknown.map_or(Ok(()), |key| Err(gone(key)))
+    }
+}
+
+fn gone(key: u32) -> Failure {
+    Failure::new(format!("Message {key} is not in the queue: it has been sent or taken back."))
+}

@@ -1,0 +1,269 @@
+//! The machine's decisions, with the test playing the agent.
+
+use pan_agents::drive::{Effect, Ending, Order, Report};
+use pan_model::api::*;
+use pan_model::{Content, Harness, Kind};
+
+use super::Kept;
+use super::machine::{Action, Machine, Origin, Wait};
+
+fn machine_with(kept: Kept, steer: bool) -> Machine {
+    let abilities = Abilities {
+        steer,
+        thinking: false,
+        skip_memory: true,
+        skills: true,
+        cost: true,
+        context_window: true,
+        subagents: true,
+        shared_terminal: false,
+    };
+    Machine::new(Origin {
+        harness: Harness::Pi,
+        abilities,
+        setup: Setup::default(),
+        is_new: false,
+        usage: None,
+        kept,
+    })
+}
+
+fn tuning(model: &str, effort: &str) -> Tuning {
+    Tuning {
+        model: Some(model.into()),
+        effort: Some(effort.into()),
+        thinking: None,
+        mode: Some(Mode::Ask),
+    }
+}
+
+/// A machine in the middle of a turn that began with "first".
+fn running(steer: bool) -> Machine {
+    let mut machine = machine_with(Kept::default(), steer);
+    say(&mut machine, "first", false);
+    assert_eq!(actions(&mut machine), [Action::Start]);
+    assert_eq!(machine.now().activity, Some(Activity::Starting));
+    machine.report(Report::Tuned(tuning("small", "low")));
+    assert_eq!(delivered(&mut machine), ["first"]);
+    machine.report(Report::TurnStarted);
+    machine.landed(vec![Content::new(Kind::User, "first")]);
+    machine
+}
+
+fn say(machine: &mut Machine, text: &str, steer: bool) -> Sent {
+    machine.send(Message { text: text.into(), attachments: Vec::new() }, steer).unwrap()
+}
+
+fn actions(machine: &mut Machine) -> Vec<Action> {
+    std::iter::from_fn(|| machine.next()).collect()
+}
+
+fn delivered(machine: &mut Machine) -> Vec<String> {
+    let text = |action| match action {
+        Action::Deliver { queued, .. } => Some(queued.message.text),
+        _ => None,
+    };
+    actions(machine).into_iter().filter_map(text).collect()
+}
+
+fn held(machine: &Machine) -> Vec<String> {
+    machine
+        .shown()
+        .queue
+        .into_iter()
+        .filter(|queued| queued.held)
+        .map(|queued| queued.message.text)
+        .collect()
+}
+
+fn ask(machine: &mut Machine, key: &str, ask: Ask) {
+    machine.report(Report::Card { key: key.into(), ask, waits: true, effect: Effect::Other });
+}
+
+fn approval() -> Ask {
+    Ask::Approval { tool: Content::new(Kind::Tool, "make").into(), reason: None, destructive: None }
+}
+
+fn restarted(mut machine: Machine) -> Machine {
+    actions(&mut machine);
+    let mut machine = machine_with(
+        serde_json::from_str(&serde_json::to_string(&machine.kept).unwrap()).unwrap(),
+        true,
+    );
+    machine.recover();
+    machine
+}
+
+#[test]
+fn an_agent_that_cannot_be_steered_says_so_and_queues() {
+    let mut machine = running(false);
+    let sent = say(&mut machine, "turn left", true);
+    assert_eq!(
+        (sent.delivery, &*sent.notes[0]),
+        (Delivery::Queued, "Pi cannot be steered, so the message is queued.")
+    );
+    assert!(delivered(&mut machine).is_empty());
+    machine.report(Report::TurnEnded(Ending::Done));
+    assert_eq!(machine.now().state, State::Running);
+    assert_eq!(delivered(&mut machine), ["turn left"]);
+}
+
+#[test]
+fn a_stop_holds_the_queue_and_an_unread_steer_but_not_what_is_sent_after_it() {
+    let mut machine = running(true);
+    say(&mut machine, "queued", false);
+    say(&mut machine, "steer", true);
+    assert_eq!(delivered(&mut machine), ["steer"]);
+    machine.stop().unwrap();
+    say(&mut machine, "instead", false);
+    machine.report(Report::TurnEnded(Ending::Interrupted));
+    assert_eq!(delivered(&mut machine), ["instead"]);
+    assert_eq!(held(&machine), ["steer", "queued"]);
+}
+
+#[test]
+fn a6_a_restart_closes_approvals_keeps_questions_and_sends_nothing() {
+    let mut machine = running(true);
+    say(&mut machine, "queued", false);
+    ask(&mut machine, "a", approval());
+    let step = Step {
+        header: "Colour".into(),
+        question: "Which?".into(),
+        options: Vec::new(),
+        multiple: false,
+    };
+    ask(&mut machine, "q", Ask::Question { steps: vec![step] });
+    assert_eq!(machine.now().state, State::Blocked);
+
+    let mut machine = restarted(machine);
+    assert!(matches!(actions(&mut machine)[..], [Action::Notice(_)]));
+    assert_eq!((machine.now().state, held(&machine)), (State::Input, vec!["queued".to_owned()]));
+    machine.answer(None, Answer::Text { steps: vec![vec!["Blue".into()]] }).unwrap();
+    assert_eq!(actions(&mut machine), [Action::Start]);
+    machine.report(Report::Tuned(tuning("small", "low")));
+    assert_eq!(delivered(&mut machine), ["> Which?\n\nBlue"]);
+}
+
+#[test]
+fn a_message_that_never_reached_the_transcript_is_held_after_a_crash_or_a_restart() {
+    let sent = || {
+        let mut machine = running(true);
+        machine.report(Report::TurnEnded(Ending::Done));
+        say(&mut machine, "second", false);
+        assert_eq!(delivered(&mut machine), ["second"]);
+        machine
+    };
+    let mut crashed = sent();
+    crashed.ended(Some(Trouble::new(Cause::Crashed, "gone")));
+    for mut machine in [crashed, restarted(sent())] {
+        assert!(!actions(&mut machine).contains(&Action::Start));
+        assert_eq!(
+            (machine.now().state, held(&machine)),
+            (State::Error, vec!["second".to_owned()])
+        );
+    }
+}
+
+#[test]
+fn a5_a_card_is_answered_once() {
+    let mut machine = running(true);
+    ask(&mut machine, "a", approval());
+    let id = Some(machine.shown().cards[0].id);
+    machine.answer(id, Answer::Allow).unwrap();
+    ask(&mut machine, "b", approval());
+    assert!(machine.answer(id, Answer::Allow).is_err());
+    assert_eq!(machine.now().state, State::Blocked);
+}
+
+#[test]
+fn a_value_set_during_a_turn_is_applying_until_the_agent_confirms_it_before_the_next() {
+    let mut machine = running(true);
+    let effort = |machine: &Machine| {
+        machine.shown().setup.effort.map(|it| (it.value, it.source, it.applying)).unwrap()
+    };
+    let set = |machine: &mut Machine, effort: &str| {
+        machine.set(
+            None,
+            Tuning { effort: Some(effort.into()), ..Tuning::default() },
+            ContextChange::default(),
+        );
+    };
+    assert_eq!(effort(&machine), ("low".into(), Source::Default, false));
+    set(&mut machine, "high");
+    say(&mut machine, "next", false);
+    assert_eq!(
+        (actions(&mut machine), effort(&machine)),
+        (vec![], ("high".into(), Source::Set, true))
+    );
+    machine.report(Report::TurnEnded(Ending::Done));
+    assert!(matches!(actions(&mut machine)[..], [Action::Order(Order::Tune(_))]));
+
+    // A change made while the agent was answering is not lost to that answer.
+    set(&mut machine, "max");
+    machine.report(Report::Tuned(tuning("small", "high")));
+    assert!(matches!(actions(&mut machine)[..], [Action::Order(Order::Tune(_))]));
+    machine.report(Report::Refused("No such effort.".into()));
+    assert_eq!((actions(&mut machine), held(&machine)), (vec![], vec!["next".to_owned()]));
+    assert_eq!((effort(&machine).0, effort(&machine).2), ("high".into(), false));
+}
+
+#[test]
+fn a_draft_goes_whether_its_item_lands_before_or_after_its_last_text() {
+    for is_early in [false, true] {
+        let mut machine = running(true);
+        let item = || vec![Content::new(Kind::Assistant, "all done")];
+        machine.report(Report::Draft {
+            key: "k".into(),
+            content: Content::new(Kind::Assistant, "all"),
+        });
+        machine.landed(if is_early { item() } else { Vec::new() });
+        assert_eq!(machine.shown().drafts.len(), 1);
+        machine.report(Report::Text { key: "k".into(), text: " done".into() });
+        machine.landed(if is_early { Vec::new() } else { item() });
+        machine.report(Report::Draft { key: "k".into(), content: item().remove(0) });
+        assert_eq!(machine.shown().drafts, []);
+    }
+}
+
+#[test]
+fn a3_the_terminal_and_the_driven_agent_never_have_the_session_together() {
+    let mut machine = running(true);
+    assert!(machine.want_terminal().is_err());
+    machine.report(Report::TurnEnded(Ending::Done));
+    actions(&mut machine);
+    machine.want_terminal().unwrap();
+    assert_eq!(actions(&mut machine), [Action::Finish]);
+    machine.ended(None);
+    assert_eq!(actions(&mut machine), [Action::OpenTerminal(None)]);
+
+    machine.terminal_state(Some(State::Running));
+    assert_eq!(say(&mut machine, "from the page", false).delivery, Delivery::Queued);
+    assert_eq!(actions(&mut machine), []);
+    machine.terminal_state(Some(State::Idle));
+    assert_eq!(actions(&mut machine), [Action::CloseTerminal]);
+    machine.terminal_ended(None);
+    assert_eq!(actions(&mut machine), [Action::ReadTuning, Action::Start]);
+}
+
+#[test]
+fn a3_an_idle_agent_that_has_missed_a_prompt_is_ended() {
+    let mut machine = running(true);
+    machine.report(Report::TurnEnded(Ending::Done));
+    actions(&mut machine);
+    machine.landed(vec![Content::new(Kind::User, "typed elsewhere")]);
+    assert_eq!(actions(&mut machine), [Action::Finish]);
+}
+
+#[test]
+fn an_agent_that_will_not_stop_is_ended() {
+    let mut machine = running(true);
+    machine.stop().unwrap();
+    assert_eq!(
+        (actions(&mut machine), machine.wait()),
+        (vec![Action::Order(Order::Interrupt)], Some(Wait::Stop))
+    );
+    machine.timed_out(Wait::Stop);
+    assert!(actions(&mut machine).contains(&Action::Kill));
+    machine.ended(Some(Trouble::new(Cause::Crashed, "killed")));
+    assert_eq!(machine.now().state, State::Stopped);
+}
