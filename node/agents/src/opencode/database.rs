@@ -90,7 +90,8 @@ fn list(connection: &Connection) -> rusqlite::Result<Vec<Session>> {
             (SELECT max(rowid) FROM part WHERE session_id = session.id),
             coalesce({counter}, {LAST_MESSAGE})
         ), {counter} IS NOT NULL,
-        NOT EXISTS (SELECT 1 FROM message WHERE session_id = session.id) FROM session"
+        parent_id IS NULL AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = session.id)
+        FROM session"
     ))?;
     let sessions = query.query_map([], |row| {
         let some = |index| text(row, index).map(|text| Some(text).filter(|it| !it.is_empty()));

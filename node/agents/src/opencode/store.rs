@@ -22,7 +22,7 @@ pub struct Session {
     pub stamp: u64,
     /// OpenCode has worked on it here, as against only importing it.
     pub is_counted: bool,
-    /// It is in the database and has no message yet.
+    /// It is in the database, is no subagent, and has no message yet.
     pub is_blank: bool,
 }
 

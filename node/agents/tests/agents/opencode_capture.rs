@@ -16,10 +16,10 @@ use crate::opencode_store::{SESSION, Store, begun, finished, lines, text, tool};
 #[test]
 fn a_turn_shows_each_thing_once_and_logs_no_partial_state() {
     let mut store = Store::new();
-    assert!(store.newly_shows(&[]).iter().all(|line| !line.substance && line.title.is_none()));
+    assert_eq!(store.machine.agent.rows().unwrap().logs().unwrap(), []);
     store.prompt("a", "list it");
     store.message("msg_a2", &begun("msg_a1"));
-    store.newly_shows(&[(User, "list it")]);
+    assert!(store.newly_shows(&[(User, "list it")]).iter().all(|line| line.title.is_none()));
 
     let now = Timestamp::now().as_millisecond();
     store.part("msg_a2", "prt_b", json!({"type": "text", "text": "Loo", "time": {"start": now}}));

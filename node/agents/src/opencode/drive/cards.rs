@@ -106,6 +106,10 @@ impl Cards {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
     /// Forgets the calls of a turn.
     pub fn end_turn(&mut self) {
         self.allowed_calls.clear();
