@@ -109,6 +109,10 @@ impl Agent for Codex {
         locks::held(&self.locks).into_iter().map(|thread| (thread.to_string(), None)).collect()
     }
 
+    fn has_session(&self, transcript: &Path) -> bool {
+        reverts::head(&self.rollouts, transcript).is_some()
+    }
+
     fn stage(&self, restore: Restore<'_>) -> Result<Box<dyn Staged>, Error> {
         restore::stage(self, &restore)
     }

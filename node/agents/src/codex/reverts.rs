@@ -4,7 +4,7 @@
 //! after a later head has replaced it.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::meta::Meta;
 use super::name::Name;
@@ -19,6 +19,12 @@ pub fn is_head(rollouts: &Rollouts, name: Name) -> io::Result<bool> {
         None => rollouts.lately(name.thread)?,
     };
     Ok(all.iter().all(|other| other.name.revert <= name.revert))
+}
+
+/// Where the thread of a rollout goes on now. Codex may have archived, compressed or replaced that file.
+pub fn head(rollouts: &Rollouts, rollout: &Path) -> Option<PathBuf> {
+    let all = rollouts.all(Name::of(rollout)?.thread).ok()?;
+    Some(all.into_iter().max_by_key(|rollout| rollout.name.revert)?.path)
 }
 
 /// A rollout's bytes from `offset`, counting those that it keeps of the same thread's earlier ones.

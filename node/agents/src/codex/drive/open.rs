@@ -7,7 +7,7 @@ use super::catalog::Catalog;
 use super::server::Server;
 use super::{briefing, settings, trouble};
 use crate::Agent;
-use crate::codex::Codex;
+use crate::codex::{Codex, reverts};
 use crate::drive::{Session, Start};
 
 /// Loads the thread and gives its id. A new one has no rollout until its first turn.
@@ -19,23 +19,26 @@ pub async fn open(
 ) -> Result<String, Trouble> {
     let mut correction = None;
     let opened = if let Session::Resume { id, transcript } = &start.session {
-        let (rollout, text) = (transcript.clone(), start.briefing.clone());
+        let rollout =
+            reverts::head(&codex.rollouts, transcript).unwrap_or_else(|| transcript.clone());
+        let (is_archived, text) =
+            (rollout.starts_with(&codex.rollouts.archive), start.briefing.clone());
         let reading = move || briefing::correction(&rollout, text.as_deref());
         correction = tokio::task::spawn_blocking(reading).await.ok().flatten();
-        if transcript.starts_with(&codex.rollouts.archive) {
+        if is_archived {
             server.require("thread/unarchive", json!({"threadId": id})).await?;
         }
         // A queue that another process is serving is not left over.
         if !codex.open_sessions().contains_key(id) {
             empty_queue(server, id).await?;
         }
-        let mut params = params(catalog, start, start.tuning.mode.unwrap_or(Mode::Ask));
+        let mut params = params(codex, catalog, start, start.tuning.mode.unwrap_or(Mode::Ask));
         params["threadId"] = json!(id);
         params["excludeTurns"] = json!(true);
         server.require("thread/resume", params).await?
     } else {
         // Starting in a mode that may write would mark the folder as trusted in the person's settings.
-        server.require("thread/start", params(catalog, start, Mode::Ask)).await?
+        server.require("thread/start", params(codex, catalog, start, Mode::Ask)).await?
     };
     let Some(thread) = opened["thread"]["id"].as_str() else {
         return Err(trouble::named(None, "it named no thread."));
@@ -53,7 +56,7 @@ pub async fn open(
     Ok(thread.to_owned())
 }
 
-fn params(catalog: &Catalog, start: &Start, mode: Mode) -> Value {
+fn params(codex: &Codex, catalog: &Catalog, start: &Start, mode: Mode) -> Value {
     let (sandbox, approval) = settings::permissions(mode);
     let own = catalog.config["developer_instructions"].as_str();
     let cwd = start.cwd.to_string_lossy();
@@ -65,12 +68,12 @@ fn params(catalog: &Catalog, start: &Start, mode: Mode) -> Value {
         "approvalPolicy": approval,
         "approvalsReviewer": "user",
         "developerInstructions": briefing::instructions(own, start.briefing.as_deref()),
-        "config": overrides(start),
+        "config": overrides(codex, catalog, start),
     })
 }
 
 /// Settings for this thread alone, which Codex does not store.
-fn overrides(start: &Start) -> Value {
+fn overrides(codex: &Codex, catalog: &Catalog, start: &Start) -> Value {
     let mut config = json!({
         "features.default_mode_request_user_input": true,
         "suppress_unstable_features_warning": true,
@@ -82,6 +85,12 @@ fn overrides(start: &Start) -> Value {
     if !start.skills.is_empty() {
         let rules = start.skills.iter().map(|(name, on)| json!({"name": name, "enabled": on}));
         config["skills.config"] = rules.collect();
+    }
+    // Commands run in a login shell, which on some systems resets the PATH, and so loses pan.
+    if let Some(path) = codex.installation.text("PATH")
+        && catalog.config["shell_environment_policy"]["set"]["PATH"].is_null()
+    {
+        config["shell_environment_policy.set.PATH"] = json!(path);
     }
     // The person's settings may keep Codex's own environment from its commands.
     for (name, value) in &start.env {

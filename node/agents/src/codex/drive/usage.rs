@@ -36,6 +36,6 @@ impl Meter {
     }
 
     pub fn usage(&self) -> Usage {
-        self.usage.clone()
+        self.usage
     }
 }
