@@ -12,7 +12,7 @@ use pan_model::{Harness, ItemId};
 
 pub use self::supervising::*;
 
-const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, or a part of a title.";
+const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, a part of a title, or `self` inside a conversation.";
 
 /// Continue any coding agent's conversation on any of your machines, with its code.
 #[derive(Parser)]
@@ -164,6 +164,11 @@ pub enum Conv {
     List(List),
     /// Print a conversation's timeline
     Show(Show),
+    /// Show the conversation that this command runs inside
+    #[command(visible_alias = "whoami")]
+    Current,
+    /// Open the agent's own terminal on a conversation; Ctrl+] detaches and leaves it running
+    Attach(Attach),
     /// Give a conversation a title
     Rename {
         id: String,
@@ -278,6 +283,20 @@ pub struct Exclusion {
     /// One conversation and its forks
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Attach {
+    pub id: String,
+    /// Its runtime log instead
+    #[arg(long)]
+    pub log: bool,
+    /// A shell in its folder instead: the newest that is open, or a new one
+    #[arg(long, conflicts_with = "log")]
+    pub shell: bool,
+    /// End that terminal, and leave the conversation open
+    #[arg(long)]
+    pub close: bool,
 }
 
 #[derive(clap::Args)]

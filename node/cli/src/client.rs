@@ -1,30 +1,44 @@
-//! Talking to the node over its unix socket.
+//! Talking to the node over its unix socket, or from a sandbox that forbids that.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
-use pan_core::{Flags, Home};
+use pan_core::{Flags, Home, SandboxLine};
 use pan_model::api::{Event, Failure, Request};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Result, daemon};
+use crate::{Result, daemon, inside};
 
 pub struct Client {
     pub home: Home,
-    stream: BufReader<UnixStream>,
+    line: Line,
 }
 
 /// The node's events, from the moment this was made.
-pub struct Events(Client);
+pub struct Events {
+    home: Home,
+    stream: BufReader<UnixStream>,
+}
+
+enum Line {
+    Socket(BufReader<UnixStream>),
+    Sandbox(SandboxLine),
+}
 
 #[derive(Deserialize)]
 struct Reply<'a> {
     #[serde(rename = "type")]
     name: &'a str,
     value: &'a RawValue,
+}
+
+/// Whether this is how a sandbox refuses.
+pub fn is_forbidden(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
 }
 
 impl Client {
@@ -35,13 +49,29 @@ impl Client {
 
     /// Connects to the node if it is running.
     pub fn running(home: &Home) -> Option<Self> {
-        Some(Self { home: home.clone(), stream: BufReader::new(home.connect().ok()?) })
+        let line = match home.connect() {
+            Err(error) if is_forbidden(&error) => Line::Sandbox(SandboxLine::open(home).ok()?),
+            connected => Line::Socket(BufReader::new(connected.ok()?)),
+        };
+        Some(Self { home: home.clone(), line })
     }
 
-    /// Makes a request whose reply is a `T`.
+    /// Whether the node answers only what a sandboxed command may ask.
+    pub fn is_sandboxed(&self) -> bool {
+        matches!(self.line, Line::Sandbox(_))
+    }
+
+    /// Makes a request whose reply is a `T`. Its `id` may be `self`.
     pub fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
-        self.send(&format!("{}\n", crate::output::to_json(&request)))?;
-        let line = self.receive()?;
+        let mut request = serde_json::json!(request);
+        if let Some(Value::String(id)) = request.get_mut("id") {
+            inside::resolve(self, id)?;
+        }
+        let line = match &mut self.line {
+            Line::Socket(stream) => exchange(stream, &format!("{request}\n")),
+            Line::Sandbox(line) => line.call(&request.to_string()),
+        };
+        let line = line.map_err(|error| lost(&self.home, &error))?;
         let reply: Reply<'_> = parse(&line)?;
         if reply.name == "failed" {
             Err(parse(reply.value.get())?)
@@ -52,35 +82,30 @@ impl Client {
 
     /// Opens a second connection, for events.
     pub fn events(&self) -> Result<Events> {
-        let mut client = Self::running(&self.home).ok_or_else(|| self.gone())?;
-        client.send(pan_core::LISTEN)?;
-        client.receive()?;
-        Ok(Events(client))
+        Ok(Events { home: self.home.clone(), stream: self.open(pan_core::LISTEN)?.0 })
     }
 
-    fn send(&mut self, line: &str) -> Result {
-        self.stream.get_mut().write_all(line.as_bytes()).map_err(|_| self.gone())
+    /// Opens a second connection, as a viewer of a terminal.
+    pub fn view(&self, terminal: u32) -> Result<UnixStream> {
+        let (stream, reply) = self.open(&format!("{}{terminal}\n", pan_core::VIEW))?;
+        parse::<Option<Failure>>(&reply)?.map_or(Ok(stream.into_inner()), Err)
     }
 
-    fn receive(&mut self) -> Result<String> {
-        let mut line = String::new();
-        match self.stream.read_line(&mut line) {
-            Ok(_) if line.ends_with('\n') => Ok(line),
-            _ => Err(self.gone()),
+    fn open(&self, first_line: &str) -> Result<(BufReader<UnixStream>, String)> {
+        if self.is_sandboxed() {
+            return Err(pan_core::sandbox_refusal());
         }
-    }
-
-    fn gone(&self) -> Failure {
-        Failure::new("The node stopped.").hint(format!(
-            "Run the command again. The node's log is {}.",
-            self.home.log().display()
-        ))
+        let open = || {
+            let mut stream = BufReader::new(self.home.connect()?);
+            exchange(&mut stream, first_line).map(|reply| (stream, reply))
+        };
+        open().map_err(|error| lost(&self.home, &error))
     }
 }
 
 impl Events {
     pub fn next(&mut self) -> Result<Event> {
-        parse(&self.0.receive()?)
+        parse(&receive(&mut self.stream).map_err(|error| lost(&self.home, &error))?)
     }
 
     /// The next event, unless the deadline comes first.
@@ -88,15 +113,32 @@ impl Events {
         let Some(deadline) = deadline else { return self.next().map(Some) };
         let left = deadline.saturating_duration_since(Instant::now());
         // A socket refuses a timeout of zero.
-        if self.0.stream.get_ref().set_read_timeout(Some(left)).is_err() {
+        if self.stream.get_ref().set_read_timeout(Some(left)).is_err() {
             return Ok(None);
         }
-        match self.0.stream.fill_buf() {
-            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => return Ok(None),
-            _ => _ = self.0.stream.get_ref().set_read_timeout(None),
+        match self.stream.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Ok(None),
+            _ => _ = self.stream.get_ref().set_read_timeout(None),
         }
         self.next().map(Some)
     }
+}
+
+fn exchange(stream: &mut BufReader<UnixStream>, line: &str) -> io::Result<String> {
+    stream.get_mut().write_all(line.as_bytes())?;
+    receive(stream)
+}
+
+fn receive(stream: &mut BufReader<UnixStream>) -> io::Result<String> {
+    let mut line = String::new();
+    stream.read_line(&mut line)?;
+    if line.ends_with('\n') { Ok(line) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
+
+fn lost(home: &Home, error: &io::Error) -> Failure {
+    let is_late = error.kind() == io::ErrorKind::TimedOut;
+    Failure::new(if is_late { "The node did not answer." } else { "The node stopped." })
+        .hint(format!("Run the command again. The node's log is {}.", home.log().display()))
 }
 
 fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {

@@ -5,11 +5,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use pan_core::{Flags, Home};
+use pan_core::{Flags, Home, SandboxLine};
 use pan_model::api::{Failure, Status};
 
 use crate::Result;
-use crate::client::Client;
+use crate::client::{self, Client};
 use crate::output::to_json;
 
 /// How long to wait for a node that is starting or stopping.
@@ -35,6 +35,7 @@ pub fn wait_until_stopped(home: &Home) -> Result {
 
 /// Runs the node in this process, unless one is running.
 pub fn run(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<Option<()>> {
+    refuse_in_sandbox(home)?;
     let Some(lock) = home.lock()? else { return Ok(None) };
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
     // The lock must outlast the workers, which end only with the process.
@@ -52,6 +53,22 @@ pub fn run_detached(home: &Home, flags: &str) -> Result {
     let outcome = run(home, &flags, |_| tell(None));
     tell(outcome.as_ref().err());
     outcome.map(drop)
+}
+
+/// A node started there could reach nothing, and would end with the command.
+fn refuse_in_sandbox(home: &Home) -> Result {
+    if !home.connect().is_err_and(|error| client::is_forbidden(&error)) {
+        return Ok(());
+    }
+    Err(match SandboxLine::open(home) {
+        Ok(_) => pan_core::sandbox_refusal(),
+        Err(error) if client::is_forbidden(&error) => {
+            Failure::new(format!("This sandbox leaves no way to reach pan: {error}."))
+                .hint("Run the command outside the sandbox.")
+        }
+        Err(_) => Failure::new("pan is not running, and cannot be started inside a sandbox.")
+            .hint("Run `pan up` in a terminal."),
+    })
 }
 
 fn spawn(home: &Home, flags: &Flags) -> Result {
@@ -80,6 +97,7 @@ fn spawn(home: &Home, flags: &Flags) -> Result {
 }
 
 fn wait<T>(home: &Home, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    refuse_in_sandbox(home)?;
     let deadline = Instant::now() + PATIENCE;
     loop {
         if let Some(found) = attempt()? {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 
-use pan_model::api::Failure;
+use pan_model::Harness;
+use pan_model::api::{Failure, Mode};
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
@@ -11,6 +12,7 @@ use crate::error::Result;
 
 const FILE: &str = "config.toml";
 const DASHBOARD_PORT: u16 = 7727;
+const IDLE_SECONDS: u32 = 30 * 60;
 const MAX_NAME_CHARS: usize = 64;
 
 /// Settings as a command line gives them, each of which may be missing.
@@ -35,6 +37,35 @@ struct File {
     /// The ignored files that travel, as patterns by project key.
     #[serde(default)]
     carry: BTreeMap<String, Vec<String>>,
+    agent: Option<String>,
+    mode: Option<Mode>,
+    notify: Option<String>,
+    idle_seconds: Option<u32>,
+    #[serde(default)]
+    agents: BTreeMap<String, Instance>,
+}
+
+/// How agents are run.
+#[derive(Default)]
+pub(crate) struct Agents {
+    /// The instance of a new conversation.
+    pub agent: Option<String>,
+    pub mode: Option<Mode>,
+    /// A shell command that is run when a conversation needs the user.
+    pub notify: Option<String>,
+    idle_seconds: Option<u32>,
+    pub instances: BTreeMap<String, Instance>,
+}
+
+/// One `[agents.NAME]` table.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Instance {
+    pub harness: Option<Harness>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
 }
 
 /// Settings with the defaults filled in.
@@ -100,6 +131,18 @@ impl Flags {
     }
 }
 
+impl Agents {
+    /// How long an agent may be idle before it is stopped.
+    pub fn idle_seconds(&self) -> u64 {
+        self.idle_seconds.unwrap_or(IDLE_SECONDS).max(1).into()
+    }
+}
+
+pub(crate) fn agents(home: &Home) -> Result<Agents> {
+    let File { agent, mode, notify, idle_seconds, agents, .. } = read(home)?;
+    Ok(Agents { agent, mode, notify, idle_seconds, instances: agents })
+}
+
 /// The patterns of the ignored files that travel with a project.
 pub(crate) fn carry(home: &Home, project: &str) -> Result<Vec<String>> {
     let names = |key: &str| key == project || pan_git::normalise_remote(key) == project;
@@ -146,7 +189,7 @@ fn unreadable(home: &Home, error: impl std::fmt::Display) -> Failure {
         home.join(FILE).display(),
         error.to_string().trim_end()
     ))
-    .hint("Correct that line. The settings are name, port, listen, mdns and the table carry.")
+    .hint("Correct that line. The settings are name, port, listen, mdns, agent, mode, notify, idle_seconds and the tables agents and carry.")
 }
 
 fn host_name() -> String {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pan_model::api::Failure;
+use pan_model::api::{Cause, Failure, Trouble};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -11,6 +11,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Failure),
+    #[error(transparent)]
+    Trouble(#[from] Trouble),
     #[error("cannot use {}", path.display())]
     File { path: PathBuf, source: io::Error },
     #[error(transparent)]
@@ -44,11 +46,6 @@ impl Error {
     fn hint(&self) -> Option<String> {
         use pan_sync::Error as Mesh;
         let hint = match self {
-            Self::Agent(pan_agents::Error::NotInstalled { install, .. }) => {
-                return Some(format!(
-                    "Install it with `{install}`. If it is installed, run `pan down` and `pan` from a shell that finds it."
-                ));
-            }
             Self::Git(pan_git::Error::MissingBase { .. }) => {
                 "Fetch that commit and try again, or continue without the code (--no-code)."
             }
@@ -94,7 +91,21 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Refused(failure) => failure,
-            error => Self { hint: error.hint(), ..Self::new(error.sentence()) },
+            error => Trouble::from(error).into(),
+        }
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        use pan_agents::Error::{NoInterpreter, NotInstalled};
+        match error {
+            Error::Trouble(trouble) => trouble,
+            Error::Refused(Failure { message, hint, .. }) => {
+                Self { cause: Cause::Other, message, hint }
+            }
+            Error::Agent(error @ (NotInstalled { .. } | NoInterpreter { .. })) => error.into(),
+            error => Self { hint: error.hint(), ..Self::new(Cause::Other, error.sentence()) },
         }
     }
 }

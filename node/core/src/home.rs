@@ -7,6 +7,7 @@ use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 
 use pan_model::api::Failure;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 
@@ -71,6 +72,33 @@ impl Home {
         }
     }
 
+    /// A link to the binary that the last node ran, by which agents and their hooks call it.
+    pub(crate) fn program(&self) -> PathBuf {
+        self.programs().join("pan")
+    }
+
+    /// The folder of that link, which holds nothing else.
+    pub(crate) fn programs(&self) -> PathBuf {
+        self.join("bin")
+    }
+
+    /// Points the link at the running binary, with no moment in which there is none.
+    pub(crate) fn link_program(&self) -> Result<()> {
+        let (link, draft) = (self.program(), self.join("pan.link"));
+        let point = || {
+            let binary = std::env::current_exe()?.canonicalize()?;
+            // The binary itself may have been installed there.
+            if link.canonicalize().is_ok_and(|target| target == binary) {
+                return Ok(());
+            }
+            fs::create_dir_all(self.programs())?;
+            let _ = fs::remove_file(&draft);
+            std::os::unix::fs::symlink(binary, &draft)?;
+            fs::rename(&draft, &link)
+        };
+        point().map_err(Error::at(&link))
+    }
+
     /// Where Continue here makes worktrees.
     pub(crate) fn worktrees(&self) -> PathBuf {
         self.join("worktrees")
@@ -102,12 +130,28 @@ impl Home {
         }
     }
 
+    /// What a small file of pan's own holds; `None` if there is no such file.
+    pub(crate) fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let parsed = self.read(name)?.map(|text| serde_json::from_str(&text)).transpose();
+        parsed.map_err(|error| Error::at(&self.join(name))(error.into()))
+    }
+
+    /// Removes a file, if it is there.
+    pub(crate) fn remove(&self, name: &str) -> Result<()> {
+        let path = self.join(name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Error::at(&path)),
+        }
+    }
+
     /// Replaces a small file, all at once and durably. A link is followed, as a dotfile manager expects.
     pub(crate) fn write(&self, name: &str, text: &str) -> Result<()> {
         let path = self.join(name);
         let path = path.canonicalize().unwrap_or(path);
         let write = || {
             let folder = path.parent().unwrap_or(&self.folder);
+            fs::create_dir_all(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(text.as_bytes())?;
             file.as_file().sync_all()?;

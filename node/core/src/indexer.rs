@@ -204,7 +204,13 @@ fn review(node: &Node, damaged: bool) -> Result<()> {
 /// Passes changed conversations on to all that follows them.
 fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
     let mut rows = Vec::new();
-    for Touched { rows: now, before, .. } in touched {
+    for Touched { rows: now, before, changed, .. } in touched {
+        if changed.preferences {
+            node.announce(|| Ok(Some(Event::Preferences(node.preferences()?.into()))))?;
+        }
+        for row in now.iter().filter(|_| changed.asides) {
+            node.announce(|| Ok(Some(Event::Asides(row.id))))?;
+        }
         for (id, tip) in before {
             match now.iter().find(|row| row.id == id) {
                 None => node.schedule(Chore::Relist),
@@ -223,6 +229,7 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
                 Some(_) => {}
             }
         }
+        node.follow_supervised(&now)?;
         rows.extend(now);
     }
     node.announce_rows(rows.clone())?;

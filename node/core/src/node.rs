@@ -18,6 +18,7 @@ use tokio::sync::Notify;
 use crate::agenda::Agenda;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::supervising::{Instances, Supervision};
 use crate::upkeep::Chore;
 use crate::{
     Flags, Home, capture, code, indexer, place, presence, requests, sharing, socket, status,
@@ -32,7 +33,10 @@ pub(crate) struct Node {
     pub vault: Arc<Vault>,
     pub index: Index,
     pub mesh: Mesh,
-    pub agents: Vec<Box<dyn Agent>>,
+    /// One for each folder that is captured.
+    pub agents: Vec<Arc<dyn Agent>>,
+    pub instances: Instances,
+    pub supervision: Supervision,
     /// What agents and shells are started with.
     pub environment: Environment,
     /// The words that run a program so that nothing of it outlives it, or the node.
@@ -41,6 +45,7 @@ pub(crate) struct Node {
     pub capture: capture::Capture,
     pub code: code::Code,
     pub indexer: indexer::Indexer,
+    pub organising: crate::organising::Organising,
     pub places: place::Places,
     pub presence: presence::Presence,
     pub sharing: sharing::Sharing,
@@ -90,8 +95,14 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
     let (dashboard, [mut terminate, mut interrupt]) = listen().map_err(Error::at(home.path()))?;
     let clients =
         tokio::net::UnixListener::from_std(home.listen()?).map_err(Error::at(home.path()))?;
+    let sandboxes = crate::sandbox::Door::open(home);
     node.start_workers()?;
+    Supervision::begin(&node);
     tokio::spawn(socket::serve(clients, node.clone()));
+    match sandboxes {
+        Ok(door) => _ = tokio::spawn(door.serve(node.clone())),
+        Err(error) => node.warn("sandbox", Some(error.sentence())),
+    }
     tokio::spawn(pan_web::serve(dashboard, token, node.clone()));
     tokio::spawn(presence::follow_mesh(node.clone()));
     ready(node.status()?);
@@ -101,6 +112,7 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
+    node.supervision.end().await;
     requests::wind_down(&node).await
 }
 
@@ -140,7 +152,8 @@ impl Node {
         let mesh = prefer_port(config.listen, last_port, start)?;
         vault.introduce(&config.name, Role::Full)?;
 
-        let environment = std::env::vars_os().collect();
+        home.link_program()?;
+        let (environment, no_login) = crate::environment::settle(home);
         let guard = pan_supervise::guard::prefix().map_err(Error::at(home.path()))?;
         let news = status::News::default();
         let events = news.events.clone();
@@ -149,21 +162,26 @@ impl Node {
             let _ = events.send(requests::json(&Event::Terminals(list)).into());
         });
 
+        let instances = Instances::load(home, &environment)?;
+        let presence = presence::Presence::new(vault.machine());
         let node = Arc::new(Self {
             home: home.clone(),
             url,
             vault,
             index,
             mesh,
-            agents: pan_agents::agents(&environment),
+            agents: instances.captured(),
+            instances,
+            supervision: Supervision::default(),
             environment,
             guard,
             terminals,
             capture: Default::default(),
             code: Default::default(),
             indexer: Default::default(),
+            organising: crate::organising::Organising::load(home)?,
             places: Default::default(),
-            presence: Default::default(),
+            presence,
             sharing,
             news,
             chores: Agenda::default(),
@@ -173,6 +191,7 @@ impl Node {
             stop: Notify::new(),
             runtime: tokio::runtime::Handle::current(),
         });
+        node.warn("login", no_login);
         let weak = asked.get_or_init(|| Arc::downgrade(&node)).clone();
         node.vault.listen(move |change| weak.upgrade().map_or((), |node| node.on_change(change)));
         Ok(node)
@@ -214,8 +233,7 @@ impl Node {
             Change::Flushed(_) => self.schedule(Chore::Retire),
             Change::Roster => {
                 self.indexer.review();
-                self.schedule(Chore::Presence);
-                self.schedule(Chore::Relist);
+                [Chore::Tell, Chore::Hear, Chore::Relist].into_iter().for_each(|it| self.schedule(it));
             }
             Change::Revised => self.indexer.review(),
             Change::Reconcile | Change::Shared => {}
@@ -272,11 +290,7 @@ impl LastPorts {
     const FILE: &str = "ports.json";
 
     fn read(home: &Home) -> Self {
-        home.read(Self::FILE)
-            .ok()
-            .flatten()
-            .and_then(|text| serde_json::from_str(&text).ok())
-            .unwrap_or_default()
+        home.read_json(Self::FILE).ok().flatten().unwrap_or_default()
     }
 
     fn write(&self, home: &Home, before: &Self) -> Result<()> {

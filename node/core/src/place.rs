@@ -30,7 +30,7 @@ impl Node {
     pub fn recent_place(&self, cwd: Option<&Path>) -> Place {
         let Some(cwd) = cwd else {
             return Place {
-                project: Project { key: "folder:".into(), name: "No project".into(), url: None },
+                project: Project::none(),
                 checkouts: Vec::new(),
             };
         };
@@ -52,14 +52,17 @@ impl Node {
             let checkout = self.describe_checkout(&checkout, String::new());
             return Place { project: checkout.project.clone(), checkouts: vec![checkout] };
         }
-        // The home folder and the likes of /tmp hold repositories without being a project.
-        let may_be_project = !self.home.user().starts_with(cwd) && cwd.components().count() > 2;
+        // The home folder, ~/Projects and the likes of /tmp hold repositories without being a project.
+        let project = folder_project(cwd, self.home.user());
+        let may_be_project = !self.home.user().starts_with(cwd)
+            && cwd.components().count() > 2
+            && project.clone().listed() == project;
         let within = if may_be_project { pan_git::repositories_in(cwd) } else { Vec::new() };
         let part = |checkout: pan_git::Checkout| {
             Some(self.describe_checkout(&checkout, text(checkout.root.strip_prefix(cwd).ok()?)))
         };
         Place {
-            project: folder_project(cwd, self.home.user()),
+            project,
             checkouts: within.into_iter().filter_map(part).collect(),
         }
     }

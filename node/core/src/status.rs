@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use pan_index::Row;
-use pan_model::api::{Conversation, Event, Failure, Job, Peer, Progress, Status};
+use pan_model::api::{Conversation, Event, Failure, Job, Peer, Progress, State, Status};
 use pan_vault::MachineId;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
@@ -102,7 +102,11 @@ impl Node {
     /// A row with what only a running node knows.
     pub fn describe(&self, row: Row) -> Result<Conversation> {
         let Now { state, activity, trouble, holder } = self.presence.now(&row);
-        let Row { id, scope, parent, tip, owner, title, prompts, updated_at, .. } = row;
+        let state = if self.is_unseen(&row) { state.max(State::Unseen) } else { state };
+        let is_unnamed = row.prompts == 0 && row.decisions.title.is_none();
+        let first_words = is_unnamed.then(|| self.presence.first_words(&row)).flatten();
+        let (project, standing) = (row.project(), self.standing(&row));
+        let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } = row;
         // An agent's own fork may name a conversation that no machine has.
         let parent = parent
             .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?
@@ -111,17 +115,17 @@ impl Node {
             id,
             session_id: owner.record.id,
             harness: owner.record.harness,
-            title,
+            title: first_words.unwrap_or(title),
             machine: self.vault.roster().name(owner.machine),
             local: owner.machine == self.vault.machine(),
             cwd: owner.record.cwd,
-            project: owner.record.project,
+            project,
             state,
             activity,
             trouble,
             holder,
-            standing: Default::default(),
-            compactions: 0,
+            standing,
+            compactions,
             prompts,
             bytes: tip.len,
             version: tip.mark(),

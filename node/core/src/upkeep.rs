@@ -19,6 +19,10 @@ pub enum Chore {
     Shrink,
     /// Look at which sessions are open.
     Presence,
+    /// Tell the peers what the agents here are doing.
+    Tell,
+    /// Take in what the peers told of theirs.
+    Hear,
     Status,
     /// Have clients load their lists again.
     Relist,
@@ -31,7 +35,7 @@ impl Node {
     pub fn schedule(&self, chore: Chore) {
         let within = |millis| self.chores.within(Duration::from_millis(millis), chore);
         match chore {
-            Chore::Presence => within(20),
+            Chore::Presence | Chore::Tell | Chore::Hear => within(20),
             Chore::Status | Chore::Relist => within(100),
             Chore::Flush => within(250),
             Chore::Retire => within(1000),
@@ -62,6 +66,8 @@ impl Node {
                 crate::heap::release();
             }
             Chore::Presence => self.look_at_sessions()?,
+            Chore::Tell => self.tell_peers()?,
+            Chore::Hear => self.hear_peers()?,
             Chore::Status => self.announce_status()?,
             Chore::Relist => self.announce(|| Ok(Some(Event::Reset)))?,
         }

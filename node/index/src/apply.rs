@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use pan_model::api::MAX_ATTACHMENT;
 use pan_model::{ConversationId, Position, Record, Save, Session};
 use pan_vault::{EntryId, Scope, Summary};
 use rusqlite::params;
 
-use crate::rows::At;
+use crate::rows::{At, Json};
 use crate::{Error, Index, Result, Row, View};
 
 /// What taking in some entries did to one scope.
@@ -17,6 +18,15 @@ pub struct Touched {
     pub rows: Vec<Row>,
     /// The conversations that it had, and where each ended.
     pub before: Vec<(ConversationId, Position)>,
+    pub changed: Changed,
+}
+
+/// What some entries changed in a scope, besides its files and sessions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Changed {
+    pub catalog: bool,
+    pub asides: bool,
+    pub preferences: bool,
 }
 
 impl Index {
@@ -51,14 +61,18 @@ impl Index {
                     continue;
                 }
                 match view.attempt(|| view.take_in(entry))? {
-                    Ok(catalog) => *scopes.entry(entry.scope).or_default() |= catalog,
+                    Ok(changed) => {
+                        let all: &mut Changed = scopes.entry(entry.scope).or_default();
+                        all.catalog |= changed.catalog;
+                        all.asides |= changed.asides;
+                    }
                     Err(Error::Vault(pan_vault::Error::NoKey | pan_vault::Error::NoEntry(_))) => {}
                     Err(error) => {
                         tracing::warn!(entry = ?entry.id, %error, "cannot index an entry")
                     }
                 }
             }
-            scopes.into_iter().map(|(scope, catalog)| view.refresh(scope, catalog)).collect()
+            scopes.into_iter().map(|(scope, changed)| view.refresh(scope, changed)).collect()
         })
     }
 
@@ -66,7 +80,7 @@ impl Index {
     pub fn retry_waiting(&self) -> Result<Vec<Touched>> {
         self.write(|view| {
             let sql = "SELECT DISTINCT scope FROM files WHERE EXISTS (SELECT 1 FROM saves WHERE file = files.key AND waits >= 0)";
-            let retry = |scope| view.attach_all(scope).and_then(|()| view.refresh(scope, false));
+            let retry = |scope| view.attach_all(scope).and_then(|()| view.refresh(scope, Changed::default()));
             view.column(sql, [])?.into_iter().map(retry).collect()
         })
     }
@@ -87,8 +101,7 @@ impl View<'_> {
         Ok(result)
     }
 
-    /// Says whether the entry changed the catalog.
-    fn take_in(&self, entry: &Summary) -> Result<bool> {
+    fn take_in(&self, entry: &Summary) -> Result<Changed> {
         let Summary { id, scope, .. } = *entry;
         let body = self.vault.open_body(id)?;
         let records = Record::decode(&body.records)?;
@@ -100,7 +113,7 @@ impl View<'_> {
         self.run("INSERT INTO entries VALUES (?, ?)", params![id, scope])?;
 
         let mut content = body.into_reader(self.vault);
-        let (mut offset, mut catalog) = (0, false);
+        let (mut offset, mut changed) = (0, Changed::default());
         for record in &records {
             match record {
                 Record::Session(session) => self.add_session(entry, session)?,
@@ -115,11 +128,13 @@ impl View<'_> {
                     )?;
                 }
                 Record::Catalog(change) => {
-                    catalog |= self.run(
+                    changed.catalog |= self.run(
                         "INSERT OR IGNORE INTO changes VALUES (?, ?)",
                         params![scope, change],
                     )? > 0;
                 }
+                Record::Attachment(attached) => self.add_attachment(entry, attached, &mut content, offset)?,
+                Record::Aside(aside) => changed.asides |= self.add_aside(scope, aside)?,
                 Record::Checkpoint(c) => {
                     let values = params![
                         scope,
@@ -155,12 +170,11 @@ impl View<'_> {
             }
             offset += record.content_len();
         }
-        Ok(catalog)
+        Ok(changed)
     }
 
     fn add_session(&self, entry: &Summary, session: &Session) -> Result<()> {
         let Session { key, id, project, claim, .. } = session;
-        let record = serde_json::to_string(session).map_err(std::io::Error::other)?;
         let claim_len = claim.map(|claim| claim.at.len);
         let values = params![
             entry.scope,
@@ -171,7 +185,7 @@ impl View<'_> {
             session.generation(),
             session.revision,
             claim_len,
-            record
+            Json(session)
         ];
         let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9) ON CONFLICT
                    DO UPDATE SET project = ?5, revision = ?7, record = ?9 WHERE (revision, record) < (?7, ?9)";
@@ -185,7 +199,7 @@ impl View<'_> {
         let file = match self.file(entry.scope, &save.file)? {
             Some(file) => file,
             None => self
-                .insert("INSERT INTO files VALUES (NULL, ?, ?)", params![entry.scope, save.file])?,
+                .insert("INSERT INTO files VALUES (NULL, ?, ?, 0)", params![entry.scope, save.file])?,
         };
         let Save { session, from, to, replaces, at, .. } = *save;
         let waits = replaces.unwrap_or(from).len;
@@ -209,7 +223,7 @@ impl View<'_> {
                    JOIN strands ON file = files.key JOIN items ON strand = strands.key WHERE scope = ?)";
         self.run(sql, [scope])?;
         for table in
-            "entries sessions files agent_titles changes titles checkpoints snapshots conversations"
+            "entries sessions files agent_titles changes catalogs attachments asides checkpoints snapshots conversations deleted"
                 .split(' ')
         {
             self.db.execute(&format!("DELETE FROM {table} WHERE scope = ?"), [scope])?;
@@ -228,6 +242,7 @@ fn is_out_of_range(record: &Record) -> bool {
                 || save.replaces.is_some_and(|old| too_long(old) || old.restarted() != save.from)
         }
         Record::Session(session) => session.claim.is_some_and(|claim| too_long(claim.at)),
+        Record::Attachment(attached) => attached.len > MAX_ATTACHMENT as u64,
         _ => false,
     }
 }

@@ -19,7 +19,9 @@ use crate::{Result, View, tokens};
 const HEADLINE_CHARS: usize = 120;
 
 /// Item keys are a time in seconds, shifted to leave room for the items of that second.
-const KEY_SHIFT: u32 = 24;
+pub(crate) const KEY_SHIFT: u32 = 24;
+/// By how many seconds an item's key may lag behind its time.
+pub(crate) const KEY_LAG: i64 = 600;
 
 /// The kinds of line that shape a conversation.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +33,7 @@ pub(crate) enum Landmark {
     End,
     ChosenTitle,
     MadeUpTitle,
+    Compaction,
 }
 
 struct Waiting {
@@ -220,6 +223,7 @@ impl Walk<'_> {
             }
         }
         self.leave(position.len)?;
+        view.run("UPDATE files SET last_item = ?2 WHERE key = ?1 AND last_item < ?2", [file, self.last_key])?;
         Ok(position)
     }
 
@@ -251,14 +255,16 @@ impl Walk<'_> {
         let at = parsed.at.map_or(0, |at| at.as_millisecond());
         for (part, item) in parsed.items.iter().enumerate() {
             let key = self.add_item(line, part, at)?;
-            let words = tokens::of_item(item);
+            let mut words = tokens::of_item(item);
             if !words.is_empty() {
+                words.extend([" ", &crate::search::file_word(self.save.file)]);
                 self.view
                     .run("INSERT INTO words (rowid, text) VALUES (?, ?)", params![key, words])?;
             }
             match item.kind {
                 Kind::User if !item.steering => self.mark(line, Landmark::Prompt, &item.text)?,
                 Kind::User | Kind::Command => self.mark(line, Landmark::Typed, &item.text)?,
+                Kind::Compaction => self.mark(line, Landmark::Compaction, "")?,
                 _ => {}
             }
         }
@@ -280,7 +286,7 @@ impl Walk<'_> {
         // The search index is smallest, and fastest to fill, where keys rise in small steps. So they
         // jump to the item's time only after a pause, and there start apart from other saves' keys.
         let second = (if at == 0 { self.save.at } else { at } / 1000).clamp(1, 1 << 36);
-        if self.last_key == 0 || second > (self.last_key >> KEY_SHIFT) + 600 {
+        if self.last_key == 0 || second > (self.last_key >> KEY_SHIFT) + KEY_LAG {
             self.last_key =
                 second << KEY_SHIFT | i64::from(line.end.mark().tag >> (33 - KEY_SHIFT));
         }

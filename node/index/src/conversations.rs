@@ -1,6 +1,6 @@
 //! Listing and finding conversations, their sessions and their projects.
 
-use pan_model::{ConversationId, Key, Position, Project, Session};
+use pan_model::{ConversationId, Decisions, Harness, ItemId, Key, Position, Project, Session};
 use pan_vault::{MachineId, Scope};
 use rusqlite::{Params, params};
 
@@ -22,7 +22,30 @@ pub struct Row {
     pub in_turn: bool,
     /// Milliseconds since 1970.
     pub updated_at: i64,
+    pub compactions: u32,
+    /// The last item of the last turn, and its time, once that turn has ended.
+    pub answer: Option<(ItemId, i64)>,
+    pub decisions: Decisions,
     pub(crate) leaf: Option<i64>,
+}
+
+impl Row {
+    /// The project that it is listed under, which need not be the one that it runs in.
+    pub fn project(&self) -> Project {
+        listed_under(&self.decisions, &self.owner.record)
+    }
+}
+
+/// Which conversations to list or search; what is absent lets all through.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    /// The owners.
+    pub machines: Option<Vec<MachineId>>,
+    /// The keys of the projects.
+    pub projects: Option<Vec<String>>,
+    pub harness: Option<Harness>,
+    /// A part of the title, in any case.
+    pub title: Option<String>,
 }
 
 /// A session and the machine that it is on.
@@ -43,29 +66,51 @@ pub struct ProjectTotals {
     pub local: Vec<Scope>,
 }
 
-const ROWS: &str = "SELECT id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf
-                    FROM conversations c CROSS JOIN sessions s ON s.scope = c.scope AND key = session";
-const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine)))) AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))";
+const COLUMNS: &str = "id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf,
+                       compactions, answer, answered_at, decisions";
+/// Takes what [`View::bind`] gives.
+pub(crate) const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine))))
+    AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))
+    AND (?3 IS NULL OR c.harness = ?3) AND (?4 IS NULL OR c.id IN (SELECT value FROM json_each(?4)))";
 const NEWEST_FIRST: &str = "ORDER BY updated_at DESC, id DESC";
 
 impl View<'_> {
-    /// A page of the conversations owned by one of `machines` in one of `projects`, newest first, and how many there are.
-    pub fn list(
-        &self,
-        machines: Option<&[MachineId]>,
-        projects: Option<&[String]>,
-        offset: u32,
-        limit: u32,
-    ) -> Result<(Vec<Row>, u32)> {
-        let machines =
-            machines.map(|ids| ids.iter().map(|id| format!("{id} ")).collect::<String>());
-        let projects = projects.map(|keys| serde_json::Value::from(keys).to_string());
-        let total = self.value(
-            &format!("SELECT count(*) FROM conversations c WHERE {MATCHING}"),
-            params![machines, projects],
-        )?;
-        let page = format!("{MATCHING} {NEWEST_FIRST} LIMIT ?3 OFFSET ?4");
-        Ok((self.rows(&page, params![machines, projects, limit, offset])?, total.unwrap_or(0)))
+    /// A page of the selected conversations, newest first, and how many there are.
+    pub fn list(&self, selection: &Selection, offset: u32, limit: u32) -> Result<(Vec<Row>, u32)> {
+        let [a, b, c, d] = self.bind(selection)?;
+        let sql = format!("SELECT count(*) FROM conversations c WHERE {MATCHING}");
+        let total = self.value(&sql, params![a, b, c, d])?;
+        let page = format!("{MATCHING} {NEWEST_FIRST} LIMIT ?5 OFFSET ?6");
+        Ok((self.rows(&page, params![a, b, c, d, limit, offset])?, total.unwrap_or(0)))
+    }
+
+    /// The conversations that have changed since a time, and the older ones that were taken up.
+    pub fn stirred_since(&self, at: i64) -> Result<Vec<Row>> {
+        let mut rows = self.updated_since(at)?;
+        rows.extend(self.rows("taken_up AND updated_at < ? ORDER BY updated_at DESC", [at])?);
+        Ok(rows)
+    }
+
+    /// The conversations that were deleted and are not erased yet, newest first.
+    pub fn deleted(&self) -> Result<Vec<Row>> {
+        self.rows_in("deleted", &format!("true {NEWEST_FIRST}"), [])
+    }
+
+    /// The conversations in other scopes that were forked from one, deleted ones included.
+    pub fn forks_of(&self, row: &Row) -> Result<Vec<Row>> {
+        let forks = |table| {
+            self.rows_in(table, "parent = ? AND c.scope != ?", params![row.id.to_string(), row.scope])
+        };
+        Ok([forks("conversations")?, forks("deleted")?].concat())
+    }
+
+    /// A project that some conversation runs in or is listed under.
+    pub fn project(&self, key: &str) -> Result<Option<Project>> {
+        if let Some(row) = self.rows("c.project = ? LIMIT 1", [key])?.pop() {
+            return Ok(Some(row.project()));
+        }
+        let sql = "SELECT machine, record FROM sessions WHERE project = ? LIMIT 1";
+        Ok(self.session_rows(sql, [key])?.pop().map(|session| session.record.project.listed()))
     }
 
     /// How many conversations there are.
@@ -85,7 +130,11 @@ impl View<'_> {
         if self.value::<u32>("SELECT 1 FROM conversations WHERE project = ?", [name])?.is_some() {
             return Ok(vec![name.into()]);
         }
-        let sql = "SELECT DISTINCT project FROM sessions WHERE project = ?2 OR record ->> '$.project.name' = ?1 COLLATE NOCASE";
+        if name.eq_ignore_ascii_case(&Project::none().name) {
+            return Ok(vec![Project::none().key]);
+        }
+        let sql = "SELECT project FROM sessions WHERE project = ?2 OR record ->> '$.project.name' = ?1 COLLATE NOCASE
+                   UNION SELECT project FROM conversations WHERE decisions ->> '$.project.name' = ?1 COLLATE NOCASE";
         self.column(sql, [name, remote])
     }
 
@@ -133,33 +182,36 @@ impl View<'_> {
 
     /// The conversations whose title holds `fragment`, in any case.
     pub fn with_title(&self, fragment: &str) -> Result<Vec<Row>> {
-        let fragment = fragment.to_lowercase();
-        let sql = format!("SELECT id, title FROM conversations {NEWEST_FIRST}");
-        let titles: Vec<(Text<ConversationId>, String)> =
-            self.all(&sql, [], |row| row.try_into())?;
-        let matching =
-            titles.into_iter().filter(|(_, title)| title.to_lowercase().contains(&fragment));
-        matching.filter_map(|(Text(id), _)| self.conversation(id).transpose()).collect()
+        let matching = self.titled(fragment)?.into_iter();
+        matching.filter_map(|id| self.conversation(id).transpose()).collect()
+    }
+
+    /// Every conversation's title, newest first.
+    pub fn titles(&self) -> Result<Vec<(ConversationId, String)>> {
+        self.all(&format!("SELECT id, title FROM conversations {NEWEST_FIRST}"), [], |row| {
+            let (Text(id), title) = row.try_into()?;
+            Ok((id, title))
+        })
     }
 
     /// Every project, the most recently active first.
     pub fn projects(&self) -> Result<Vec<ProjectTotals>> {
         let sql = format!(
-            "SELECT project, scope, session, tip, updated_at,
+            "SELECT project, scope, id, tip, updated_at,
                     EXISTS (SELECT 1 FROM sessions s WHERE s.machine = ? AND s.scope = c.scope)
              FROM conversations c {NEWEST_FIRST}"
         );
-        let rows: Vec<(String, Scope, i64, At, i64, bool)> =
+        let rows: Vec<(String, Scope, Text<ConversationId>, At, i64, bool)> =
             self.all(&sql, [self.vault.machine()], |row| row.try_into())?;
         let (mut projects, mut places) = (Vec::new(), std::collections::HashMap::new());
-        for (key, scope, session, At(tip), updated_at, local) in rows {
+        for (key, scope, Text(id), At(tip), updated_at, local) in rows {
             if !places.contains_key(&key) {
-                let Some(SessionRow { record, .. }) = self.session(scope, Key(session))? else {
+                let Some(row) = self.conversation(id)? else {
                     continue;
                 };
                 places.insert(key.clone(), projects.len());
                 projects.push(ProjectTotals {
-                    project: record.project,
+                    project: row.project(),
                     conversations: 0,
                     bytes: 0,
                     updated_at,
@@ -218,24 +270,55 @@ impl View<'_> {
         })
     }
 
+    /// The values of [`MATCHING`].
+    pub(crate) fn bind(&self, selection: &Selection) -> Result<[Option<String>; 4]> {
+        let Selection { machines, projects, harness, title } = selection;
+        let titled = title.as_ref().map(|fragment| self.titled(fragment)).transpose()?;
+        Ok([
+            machines.as_ref().map(|ids| ids.iter().map(|id| format!("{id} ")).collect()),
+            projects.as_ref().map(|keys| serde_json::json!(keys).to_string()),
+            harness.map(|harness| harness.flag().into()),
+            titled.map(|ids| serde_json::json!(ids).to_string()),
+        ])
+    }
+
+    /// SQLite folds the case of ASCII only.
+    fn titled(&self, fragment: &str) -> Result<Vec<ConversationId>> {
+        let fragment = fragment.to_lowercase();
+        let titles = self.titles()?.into_iter();
+        Ok(titles.filter_map(|(id, title)| title.to_lowercase().contains(&fragment).then_some(id)).collect())
+    }
+
     fn rows(&self, condition: &str, params: impl Params) -> Result<Vec<Row>> {
-        self.all(&format!("{ROWS} WHERE {condition}"), params, |row| {
-            let (
-                Text(id),
-                scope,
-                parent,
-                At(tip),
-                machine,
-                Json(record),
-                title,
-                prompts,
-                in_turn,
-                updated_at,
-                leaf,
-            ) = row.try_into()?;
-            let (parent, owner) =
-                (Option::map(parent, |Text(id)| id), SessionRow { machine, record });
-            Ok(Row { id, scope, parent, tip, owner, title, prompts, in_turn, updated_at, leaf })
+        self.rows_in("conversations", condition, params)
+    }
+
+    fn rows_in(&self, table: &str, condition: &str, params: impl Params) -> Result<Vec<Row>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM {table} c CROSS JOIN sessions s ON s.scope = c.scope AND key = session WHERE {condition}"
+        );
+        self.all(&sql, params, |row| {
+            let answer = row.get::<_, Option<Text<_>>>(12)?.map(|Text(item)| item);
+            let decisions = row.get::<_, Option<Json<_>>>(14)?.map(|Json(all)| all);
+            Ok(Row {
+                id: row.get::<_, Text<_>>(0)?.0,
+                scope: row.get(1)?,
+                parent: row.get::<_, Option<Text<_>>>(2)?.map(|Text(id)| id),
+                tip: row.get::<_, At>(3)?.0,
+                owner: SessionRow { machine: row.get(4)?, record: row.get::<_, Json<_>>(5)?.0 },
+                title: row.get(6)?,
+                prompts: row.get(7)?,
+                in_turn: row.get(8)?,
+                updated_at: row.get(9)?,
+                leaf: row.get(10)?,
+                compactions: row.get(11)?,
+                answer: answer.zip(row.get(13)?),
+                decisions: decisions.unwrap_or_default(),
+            })
         })
     }
+}
+
+pub(crate) fn listed_under(decisions: &Decisions, owner: &Session) -> Project {
+    decisions.project.clone().unwrap_or_else(|| owner.project.clone().listed())
 }

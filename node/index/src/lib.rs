@@ -4,8 +4,10 @@
 //! outdated. What it shows depends only on which entries it has taken in, never on their order.
 //! It keeps where each item is rather than what it says: a read seeks into the vault.
 
+mod additions;
 mod apply;
 mod attach;
+mod catalog;
 mod code;
 mod conversations;
 mod database;
@@ -21,9 +23,10 @@ mod timeline;
 mod tokens;
 mod versions;
 
-pub use apply::Touched;
+pub use additions::StoredAttachment;
+pub use apply::{Changed, Touched};
 pub use code::{Code, StoredSnapshot};
-pub use conversations::{ProjectTotals, Row, SessionRow};
+pub use conversations::{ProjectTotals, Row, Selection, SessionRow};
 pub use database::{Index, View};
 pub use error::{Error, Result};
 pub use history::{History, HistoryReader};

@@ -3,23 +3,19 @@
 use std::cmp::Reverse;
 
 use pan_model::tree::{self, Strand};
-use pan_model::{Catalog, ConversationId, Position, TRANSCRIPT};
+use pan_model::{ConversationId, Decisions, Deletion, Facts, Position, TRANSCRIPT};
 use pan_vault::Scope;
 use rusqlite::params;
 
 use crate::attach::Landmark;
-use crate::rows::{At, Text};
-use crate::{History, Result, SessionRow, Touched, View};
+use crate::conversations::listed_under;
+use crate::rows::{At, Json, Text};
+use crate::{Changed, History, Result, Row, SessionRow, Touched, View};
 
 /// A landmark's place on a path, which orders it, and its text.
 type Found = ((usize, u64), String);
 
 impl View<'_> {
-    /// What the person decided about a scope's conversations.
-    pub fn catalog(&self, scope: Scope) -> Result<Catalog> {
-        Ok(Catalog::load(self.column("SELECT bytes FROM changes WHERE scope = ?", [scope])?)?)
-    }
-
     /// The session that owned a conversation when it had come as far as `history`.
     pub fn owner_of(&self, scope: Scope, history: &History) -> Result<Option<SessionRow>> {
         let sessions = self.sessions(scope)?;
@@ -32,7 +28,12 @@ impl View<'_> {
         self.owner(&history.path, &[])
     }
 
-    pub(crate) fn refresh(&self, scope: Scope, catalog_changed: bool) -> Result<Touched> {
+    /// The deletion that a conversation is under, though a lock may keep it from having effect.
+    pub fn deletion(&self, row: &Row) -> Result<Option<Deletion>> {
+        self.deletion_of(&self.facts(row.scope)?, &self.history(row)?, &row.owner)
+    }
+
+    pub(crate) fn refresh(&self, scope: Scope, mut changed: Changed) -> Result<Touched> {
         let before = self.all(
             "DELETE FROM conversations WHERE scope = ? RETURNING id, tip",
             [scope],
@@ -41,39 +42,28 @@ impl View<'_> {
                 Ok((id, tip))
             },
         )?;
-        let outcome = self.attempt(|| {
-            if catalog_changed {
-                let titles = self.catalog(scope)?.titles();
-                self.run("DELETE FROM titles WHERE scope = ?", [scope])?;
-                for (id, title) in titles {
-                    self.run(
-                        "INSERT OR IGNORE INTO titles VALUES (?, ?, ?)",
-                        params![scope, id.to_string(), title],
-                    )?;
-                }
-            }
-            Ok(())
-        })?;
-        if let Err(error) = outcome {
-            tracing::warn!(?scope, %error, "cannot read a catalog");
-        }
+        self.run("DELETE FROM deleted WHERE scope = ?", [scope])?;
+        changed.preferences = changed.catalog && self.refresh_facts(scope)?;
         self.add_conversations(scope)?;
-        Ok(Touched { scope, rows: self.in_scope(scope)?, before })
+        Ok(Touched { scope, rows: self.in_scope(scope)?, before, changed })
     }
 
     fn add_conversations(&self, scope: Scope) -> Result<()> {
         let strands = self.strands_of(scope, TRANSCRIPT)?;
         let sessions = self.sessions(scope)?;
+        let facts = self.facts(scope)?;
         self.place_claims(scope, &sessions, &strands)?;
         let root = ConversationId::root(scope.0);
+        let origin = sessions.iter().find_map(|session| session.record.parent);
         if strands.is_empty() {
-            let Some(session) = sessions
-                .first()
-                .filter(|_| self.side_files(scope).is_ok_and(|files| !files.is_empty()))
-            else {
-                return Ok(());
-            };
-            return self.add_conversation(scope, (root, None), &History::default(), &[], session);
+            let begun = sessions.iter().rfind(|session| {
+                session.record.claim.is_some_and(|claim| claim.at == Position::ORIGIN)
+            });
+            let has_files = !self.side_files(scope)?.is_empty();
+            if let Some(owner) = begun.or(sessions.first().filter(|_| has_files)) {
+                self.add_conversation(scope, (root, origin), &History::default(), &[], owner, &facts)?;
+            }
+            return Ok(());
         }
 
         let branches = tree::branches(&strands);
@@ -86,12 +76,13 @@ impl View<'_> {
             let history =
                 History { path: tree::path(&strands, branch.own[branch.own.len() - 1].key) };
             let Some(owner) = self.owner_of(scope, &history)? else { continue };
-            let parent = branch
-                .parent
-                .map(id)
-                .or_else(|| sessions.iter().find_map(|session| session.record.parent));
-            self.add_conversation(scope, (id(index), parent), &history, &branch.own, &owner)?;
-            labels.extend(branch.own.iter().map(|strand| (strand.key, id(index).to_string())));
+            let ids = (id(index), branch.parent.map(id).or(origin));
+            // A parent comes first, so a fork is given only what it shared with one that is deleted.
+            if self.add_conversation(scope, ids, &history, &branch.own, &owner, &facts)? {
+                for strand in &history.path {
+                    labels.entry(strand.key).or_insert_with(|| id(index).to_string());
+                }
+            }
         }
         for strand in &strands {
             let sql =
@@ -101,6 +92,7 @@ impl View<'_> {
         Ok(())
     }
 
+    /// Says whether it is shown, and not deleted.
     fn add_conversation(
         &self,
         scope: Scope,
@@ -108,14 +100,16 @@ impl View<'_> {
         history: &History,
         own: &[Strand],
         owner: &SessionRow,
-    ) -> Result<()> {
+        facts: &Facts,
+    ) -> Result<bool> {
         let edition = history.edition();
-        let mut prompts = 0;
+        let (mut prompts, mut compactions) = (0, 0);
         let mut updated_at = None;
         for strand in edition {
             let sql = "SELECT count(*) FROM landmarks WHERE strand = ? AND kind = ?";
-            prompts +=
-                self.value::<u32>(sql, params![strand.key, Landmark::Prompt as u8])?.unwrap_or(0);
+            let count = |kind: Landmark| self.value::<u32>(sql, params![strand.key, kind as u8]);
+            prompts += count(Landmark::Prompt)?.unwrap_or(0);
+            compactions += count(Landmark::Compaction)?.unwrap_or(0);
             let sql = "SELECT at FROM items WHERE strand = ? AND at != 0 ORDER BY end DESC LIMIT 1";
             updated_at = self.value::<i64>(sql, [strand.key])?.or(updated_at);
         }
@@ -126,11 +120,17 @@ impl View<'_> {
             )?;
         }
         let place = |kind| Ok::<_, crate::Error>(self.last(edition, kind)?.map(|(place, _)| place));
-        let in_turn = place(Landmark::Prompt)? > place(Landmark::End)?;
-        let title = self.title(scope, id, history, own)?;
+        let end = place(Landmark::End)?;
+        let in_turn = place(Landmark::Prompt)? > end;
+        let answer = end.filter(|_| !in_turn).map_or(Ok(None), |(_, len)| self.item_within(edition, len))?;
+        let mut decisions = facts.decisions(id);
+        decisions.setup = decisions.setup.or_else(|| facts.decisions(parent?).setup);
+        let title = decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;
+        let is_shown = decisions.locked || self.deletion_of(facts, history, owner)?.is_none();
+        let table = if is_shown { "conversations" } else { "deleted" };
         let SessionRow { machine, record } = owner;
         self.run(
-            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            &format!("INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
             params![
                 id.to_string(),
                 scope,
@@ -139,17 +139,35 @@ impl View<'_> {
                 At(history.tip()),
                 record.key.0,
                 machine,
-                record.project.key,
+                listed_under(&decisions, record).key,
                 title,
                 prompts,
                 in_turn,
                 updated_at.max(record.claim.map(|claim| claim.made_at)).unwrap_or(0),
+                record.harness.flag(),
+                compactions,
+                answer.map(|(item, _)| item.to_string()),
+                answer.map(|(_, at)| if at == 0 { updated_at } else { Some(at) }),
+                decisions.taken_up,
+                (decisions != Decisions::default()).then_some(Json(&decisions)),
             ],
-        )
-        .map(drop)
+        )?;
+        Ok(is_shown)
     }
 
-    /// The person's title, else the agent's, else the first thing typed. A fork is known by its own side.
+    fn deletion_of(&self, facts: &Facts, history: &History, owner: &SessionRow) -> Result<Option<Deletion>> {
+        for deletion in facts.deletions() {
+            let is_unchanged = deletion.item == self.last_item(history)?
+                && deletion.generation >= owner.record.generation();
+            let is_on_it = || self.attempt(|| self.passes(history, deletion.tip));
+            if is_unchanged && (deletion.tip == history.tip() || is_on_it()?.unwrap_or(false)) {
+                return Ok(Some(deletion));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The agent's title, else the first thing typed. A fork is known by its own side.
     fn title(
         &self,
         scope: Scope,
@@ -159,13 +177,7 @@ impl View<'_> {
     ) -> Result<String> {
         let is_root = id == ConversationId::root(scope.0);
         let text = |found: Option<Found>| found.map(|(_, text)| text);
-        let sources: [&dyn Fn() -> Result<Option<String>>; 7] = [
-            &|| {
-                self.value(
-                    "SELECT text FROM titles WHERE scope = ? AND conversation = ?",
-                    params![scope, id.to_string()],
-                )
-            },
+        let sources: [&dyn Fn() -> Result<Option<String>>; 6] = [
             &|| self.last(own, Landmark::ChosenTitle).map(text),
             &|| {
                 self.value("SELECT text FROM agent_titles WHERE scope = ? AND ? ORDER BY count DESC, text DESC", params![scope, is_root])

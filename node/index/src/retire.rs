@@ -77,6 +77,7 @@ impl Index {
                     if view.stands_for((new.id, &records), entry.id)? {
                         view.run("DELETE FROM saves WHERE entry = ?", [entry.id])?;
                         view.run("DELETE FROM snapshots WHERE entry = ?", [entry.id])?;
+                        view.run("DELETE FROM attachments WHERE entry = ?", [entry.id])?;
                         view.run("DELETE FROM entries WHERE id = ?", [entry.id])?;
                         needless.push(entry);
                     }

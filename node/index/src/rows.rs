@@ -5,6 +5,7 @@ use std::str::FromStr;
 use pan_model::Position;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{OptionalExtension, Params, Row};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Result, View};
@@ -78,6 +79,13 @@ impl<T: FromStr<Err: std::error::Error + Send + Sync + 'static>> FromSql for Tex
 
 /// A value stored as JSON.
 pub(crate) struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let failed = |error: serde_json::Error| rusqlite::Error::ToSqlConversionFailure(error.into());
+        serde_json::to_string(&self.0).map_err(failed)?.to_sql(to)
+    }
+}
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {

@@ -19,7 +19,8 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_by_native ON sessions (native);
 CREATE INDEX sessions_by_machine ON sessions (machine, scope);
 
-CREATE TABLE files (key INTEGER PRIMARY KEY, scope BLOB NOT NULL, name TEXT NOT NULL, UNIQUE (scope, name));
+-- `last_item` is the highest key of its items.
+CREATE TABLE files (key INTEGER PRIMARY KEY, scope BLOB NOT NULL, name TEXT NOT NULL, last_item INTEGER NOT NULL, UNIQUE (scope, name));
 
 -- `offset` is where its bytes begin in the entry's content. `waits` is the length of the position
 -- that it builds on, until that position and its session have arrived.
@@ -76,7 +77,7 @@ CREATE TABLE items (
 CREATE INDEX items_in_order ON items (strand, end, part);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
 
--- The few lines that shape a conversation: prompts, the bounds of turns, titles. `tag` is that of `start`.
+-- The few lines that shape a conversation: prompts, the bounds of turns, compactions, titles. `tag` is that of `start`.
 CREATE TABLE landmarks (
     strand INTEGER NOT NULL REFERENCES strands ON DELETE CASCADE,
     kind INTEGER NOT NULL,
@@ -89,7 +90,20 @@ CREATE INDEX landmarks_in_order ON landmarks (strand, kind, end);
 
 CREATE TABLE agent_titles (scope BLOB, count INTEGER, text TEXT, PRIMARY KEY (scope, count, text)) WITHOUT ROWID;
 CREATE TABLE changes (scope BLOB, bytes BLOB, PRIMARY KEY (scope, bytes)) WITHOUT ROWID;
-CREATE TABLE titles (scope BLOB, conversation TEXT, text TEXT NOT NULL, PRIMARY KEY (scope, conversation)) WITHOUT ROWID;
+-- What a scope's changes add up to.
+CREATE TABLE catalogs (scope BLOB PRIMARY KEY, preferences INTEGER NOT NULL, facts TEXT NOT NULL);
+CREATE INDEX catalogs_of_preferences ON catalogs (scope) WHERE preferences;
+
+CREATE TABLE attachments (
+    scope BLOB NOT NULL,
+    name TEXT NOT NULL,
+    entry BLOB NOT NULL,
+    offset INTEGER NOT NULL,
+    len INTEGER NOT NULL,
+    PRIMARY KEY (scope, name, entry)
+) WITHOUT ROWID;
+CREATE INDEX attachments_by_entry ON attachments (entry);
+CREATE TABLE asides (scope BLOB, at INTEGER, record TEXT, PRIMARY KEY (scope, at, record)) WITHOUT ROWID;
 
 CREATE TABLE checkpoints (
     scope BLOB NOT NULL,
@@ -116,7 +130,7 @@ CREATE TABLE snapshots (
 );
 CREATE INDEX snapshots_by_entry ON snapshots (entry);
 
--- `session` is the owner's. `leaf` is null while only side files have arrived.
+-- `session` is the owner's. `leaf` is null while there is no transcript. `decisions` is null if there are none.
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     scope BLOB NOT NULL,
@@ -129,7 +143,19 @@ CREATE TABLE conversations (
     title TEXT NOT NULL,
     prompts INTEGER NOT NULL,
     in_turn INTEGER NOT NULL,
-    updated_at INTEGER NOT NULL
+    updated_at INTEGER NOT NULL,
+    harness TEXT NOT NULL,
+    compactions INTEGER NOT NULL,
+    answer TEXT,
+    answered_at INTEGER,
+    taken_up INTEGER NOT NULL,
+    decisions TEXT
 );
 CREATE INDEX conversations_by_scope ON conversations (scope);
 CREATE INDEX conversations_by_time ON conversations (updated_at, id);
+CREATE INDEX conversations_taken_up ON conversations (updated_at) WHERE taken_up;
+
+-- The conversations that were deleted, until their scope is erased.
+CREATE TABLE deleted AS SELECT * FROM conversations;
+CREATE UNIQUE INDEX deleted_by_id ON deleted (id);
+CREATE INDEX deleted_by_scope ON deleted (scope);

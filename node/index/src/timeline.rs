@@ -18,6 +18,8 @@ pub struct Slice {
     pub items: Vec<Item>,
     pub earlier: bool,
     pub later: bool,
+    /// The shares of the file's bytes that lie before and after them.
+    pub beyond: (f32, f32),
 }
 
 /// Where an item is.
@@ -77,7 +79,13 @@ impl View<'_> {
                 item
             }));
         }
-        Ok(Some(Slice { items, earlier, later }))
+        let len = history.tip().len;
+        let share = |bytes: Option<u64>| bytes.map_or(0.0, |bytes| bytes as f32 / len as f32);
+        let beyond = (
+            share(places.first().filter(|_| earlier).map(|first| first.start)),
+            share(places.last().filter(|_| later).map(|last| len - last.id.record.len)),
+        );
+        Ok(Some(Slice { items, earlier, later, beyond }))
     }
 
     /// The last item of a history's timeline.

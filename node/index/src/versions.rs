@@ -1,11 +1,12 @@
 //! The ends of a conversation's turns.
 
-use pan_model::Mark;
 use pan_model::tree::Strand;
+use pan_model::{ItemId, Mark};
 use pan_vault::MachineId;
 use rusqlite::params;
 
 use crate::attach::Landmark;
+use crate::timeline::{PLACE, Place};
 use crate::{History, Result, View};
 
 /// A version: the file as it was when a turn had ended and before the next began.
@@ -49,7 +50,7 @@ impl View<'_> {
                 }
                 // What was written ahead of this prompt belongs to its turn, unless the agent was still at work.
                 if let Some(turn) = turn.take() {
-                    let (last_end, at) = self.item_within(edition, len)?;
+                    let (last_end, at) = self.item_within(edition, len)?.map_or((0, 0), |(item, at)| (item.record.len, at));
                     let version = openings
                         .iter()
                         .copied()
@@ -63,20 +64,23 @@ impl View<'_> {
             }
         }
         if let Some(last) = edition.last() {
-            let (version, at) = (last.end.mark(), self.item_within(edition, last.end.len)?.1);
+            let version = last.end.mark();
+            let at = self.item_within(edition, last.end.len)?.map_or(0, |(_, at)| at);
             let untyped = || TurnEnd { version, machine: None, at, prompt: String::new() };
             versions.push(TurnEnd { version, at, ..turn.unwrap_or_else(untyped) });
         }
         Ok(())
     }
 
-    /// The end and the time of the last item within a length.
-    fn item_within(&self, edition: &[Strand], within: u64) -> Result<(u64, i64)> {
-        let sql =
-            "SELECT end, at FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC LIMIT 1";
+    /// The last item within a length, and its time.
+    pub(crate) fn item_within(&self, edition: &[Strand], within: u64) -> Result<Option<(ItemId, i64)>> {
+        let sql = format!(
+            "SELECT {PLACE}, at FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC, part DESC LIMIT 1"
+        );
         let found = |strand: &Strand| {
-            self.first(sql, params![strand.key, within], |row| row.try_into()).transpose()
+            let read = |row: &rusqlite::Row<'_>| Ok((Place::read(row)?.id, row.get(5)?));
+            self.first(&sql, params![strand.key, within], read).transpose()
         };
-        Ok(edition.iter().rev().find_map(found).transpose()?.unwrap_or_default())
+        edition.iter().rev().find_map(found).transpose()
     }
 }

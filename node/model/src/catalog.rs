@@ -1,23 +1,28 @@
-//! What the person decided about a conversation and its forks, merged as a CRDT.
+//! What the person decided, merged as a CRDT: a flat map of texts.
 //!
 //! Keys are flat, because two machines that each create the same nested map hide each other's fields.
 
+use std::collections::BTreeMap;
+
 use automerge::transaction::Transactable;
 use automerge::{ActorId, AutoCommit, ROOT, ReadDoc};
+use serde::{Deserialize, Serialize};
 
+use crate::ItemId;
 use crate::api::Bookmark;
-use crate::{ConversationId, ItemId};
 
 /// One scope's automerge document.
 pub struct Catalog(AutoCommit);
 
-/// One decision.
-pub enum Edit {
-    /// Sets or clears a title.
-    Title(ConversationId, Option<String>),
-    /// Sets a bookmark's label, or removes the bookmark.
-    Bookmark(ItemId, Option<String>),
+/// Sets one key, or removes it.
+pub struct Edit {
+    pub(crate) key: String,
+    pub(crate) value: Option<String>,
 }
+
+/// What a catalog says, without its history. A key that machines set apart has each value, the winner last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts(BTreeMap<String, Vec<String>>);
 
 /// Changes that automerge refuses.
 #[derive(Debug, thiserror::Error)]
@@ -37,70 +42,102 @@ impl Catalog {
         Ok(Self(document))
     }
 
-    /// Makes an edit as `feed`, and gives the change to store unless it changed nothing.
-    pub fn edit(&mut self, feed: u64, edit: Edit) -> Result<Option<Vec<u8>>, CatalogError> {
+    /// Makes edits as `feed`, and gives the one change to store unless they changed nothing.
+    pub fn edit(&mut self, feed: u64, edits: Vec<Edit>) -> Result<Option<Vec<u8>>, CatalogError> {
         self.0.set_actor(ActorId::from(feed.to_be_bytes()));
-        let (key, value) = match edit {
-            Edit::Title(id, title) => (format!("title/{id}"), title),
-            Edit::Bookmark(item, label) => (format!("bookmark/{item}"), label),
-        };
-        match value {
-            Some(text) => self.0.put(ROOT, key, text)?,
-            None => self.0.delete(ROOT, key)?,
+        for Edit { key, value } in edits {
+            match value {
+                Some(text) => self.0.put(ROOT, key, text)?,
+                None => self.0.delete(ROOT, key)?,
+            }
         }
         let change = self.0.commit().and_then(|hash| self.0.get_change_by_hash(&hash));
         Ok(change.map(|change| change.raw_bytes().to_vec()))
     }
 
-    /// The titles that the person gave.
-    pub fn titles(&self) -> Vec<(ConversationId, String)> {
-        self.under("title/")
+    /// What it says now.
+    pub fn facts(&self) -> Facts {
+        let read = |key: String| {
+            let values = self.0.get_all(ROOT, &key).unwrap_or_default();
+            (key, values.into_iter().filter_map(|(value, _)| value.into_string().ok()).collect())
+        };
+        Facts(self.0.keys(ROOT).map(read).collect())
     }
+}
 
+impl Edit {
+    /// Sets a bookmark's label, or removes the bookmark.
+    pub fn bookmark(item: ItemId, label: Option<String>) -> Self {
+        Self { key: format!("bookmark/{item}"), value: label }
+    }
+}
+
+impl Facts {
     /// The bookmarks of every fork, in timeline order.
     pub fn bookmarks(&self) -> Vec<Bookmark> {
-        let mut marks = self.under("bookmark/");
-        marks.sort();
-        marks.into_iter().map(|(item, label)| Bookmark { item, label }).collect()
+        let mark = |(item, label): (&str, &str)| {
+            Some(Bookmark { item: item.parse().ok()?, label: label.into() })
+        };
+        let mut marks: Vec<_> = self.under("bookmark/").filter_map(mark).collect();
+        marks.sort_by_key(|mark| mark.item);
+        marks
     }
 
-    fn under<K: std::str::FromStr>(&self, prefix: &str) -> Vec<(K, String)> {
-        let read = |key: String| {
-            let name = key.strip_prefix(prefix)?.parse().ok()?;
-            let (value, _) = self.0.get(ROOT, &key).ok()??;
-            Some((name, value.into_string().ok()?))
-        };
-        self.0.keys(ROOT).filter_map(read).collect()
+    /// Whether an edit would change nothing.
+    pub fn has(&self, edit: &Edit) -> bool {
+        self.values(&edit.key) == edit.value.as_slice()
+    }
+
+    pub(crate) fn values(&self, key: &str) -> &[String] {
+        self.0.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The winning values of the keys with a prefix, by the rest of the key.
+    pub(crate) fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0
+            .range(prefix.to_owned()..)
+            .map_while(move |(key, values)| Some((key.strip_prefix(prefix)?, values)))
+            .filter_map(|(name, values)| Some((name, values.last()?.as_str())))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{ConversationId, Decision, Decisions};
 
-    fn edit(seen: &[&Vec<u8>], feed: u64, edit: Edit) -> Vec<u8> {
-        load(seen).edit(feed, edit).unwrap().unwrap()
+    fn id() -> ConversationId {
+        ConversationId::root([1; 16])
+    }
+
+    fn edit(seen: &[&Vec<u8>], feed: u64, edits: Vec<Edit>) -> Vec<u8> {
+        load(seen).edit(feed, edits).unwrap().unwrap()
     }
 
     fn load(changes: &[&Vec<u8>]) -> Catalog {
         Catalog::load(changes.iter().copied().cloned()).unwrap()
     }
 
-    fn title(text: &str) -> Edit {
-        Edit::Title(ConversationId::root([1; 16]), Some(text.into()))
+    fn decided(changes: &[&Vec<u8>]) -> Decisions {
+        load(changes).facts().decisions(id())
+    }
+
+    fn title(text: &str) -> Vec<Edit> {
+        vec![Decision::Title(Some(text.into())).edit(id())]
     }
 
     #[test]
     fn edits_made_apart_merge_the_same_in_either_order() {
-        let item = |text: &str| text.parse().unwrap();
+        let mark = |item: &str, label: &str| {
+            vec![Edit::bookmark(item.parse().unwrap(), Some(label.into()))]
+        };
         let a1 = edit(&[], 1, title("from a"));
-        let a2 = edit(&[&a1], 1, Edit::Bookmark(item("20-1"), Some("later".into())));
+        let a2 = edit(&[&a1], 1, mark("20-1", "later"));
         let b1 = edit(&[], 2, title("from b"));
-        let b2 = edit(&[&b1], 2, Edit::Bookmark(item("3-1"), Some("earlier".into())));
+        let b2 = edit(&[&b1], 2, mark("3-1", "earlier"));
         let (one, other) = (load(&[&a1, &a2, &b1, &b2]), load(&[&b2, &a2, &b1, &a1, &a1]));
-        assert_eq!(one.titles(), other.titles());
-        assert_eq!(one.bookmarks(), other.bookmarks());
-        let labels: Vec<_> = one.bookmarks().into_iter().map(|mark| mark.label).collect();
+        assert_eq!(one.facts(), other.facts());
+        let labels: Vec<_> = one.facts().bookmarks().into_iter().map(|mark| mark.label).collect();
         assert_eq!(labels, ["earlier", "later"]);
     }
 
@@ -108,7 +145,20 @@ mod tests {
     fn s3_an_edit_made_after_seeing_another_wins() {
         let first = edit(&[], 9, title("first"));
         let second = edit(&[&first], 1, title("second"));
-        assert_eq!(load(&[&second, &first]).titles()[0].1, "second");
+        assert_eq!(decided(&[&second, &first]).title.unwrap(), "second");
+    }
+
+    #[test]
+    fn of_decisions_made_apart_a_lock_holds_and_every_look_counts() {
+        let [early, late] = ["3-1", "20-1"].map(|item| item.parse().unwrap());
+        let edits = |locked, seen| {
+            vec![Decision::Locked(locked).edit(id()), Decision::Seen(seen).edit(id())]
+        };
+        let (a, b) = (edit(&[], 1, edits(true, late)), edit(&[], 2, edits(false, early)));
+        let merged = decided(&[&a, &b]);
+        assert!(merged.locked && merged.seen.contains(&late));
+        let unlocked = edit(&[&a, &b], 2, edits(false, late));
+        assert!(!decided(&[&a, &b, &unlocked]).locked);
     }
 
     #[test]

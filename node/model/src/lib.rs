@@ -1,16 +1,22 @@
 //! The vocabulary of pan and its rules, with no I/O.
 
 pub mod api;
+mod attachment;
 mod catalog;
+mod decisions;
 mod ids;
 mod position;
+mod preferences;
 mod record;
 mod timeline;
 pub mod tree;
 
-pub use catalog::{Catalog, CatalogError, Edit};
+pub use attachment::Attached;
+pub use catalog::{Catalog, CatalogError, Edit, Facts};
+pub use decisions::{Decision, Decisions, Deletion};
 pub use ids::{BadId, ConversationId, Harness, Key, conversation_scope};
 pub use position::{Chain, ItemId, Mark, Position};
+pub use preferences::preferences_scope;
 pub use record::{
     Checkout, Checkpoint, Claim, Project, Record, RecordError, Save, Session, Snapshot, TRANSCRIPT,
 };

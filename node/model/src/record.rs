@@ -6,7 +6,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{ConversationId, Harness, Key, Position};
+use crate::api::Aside;
+use crate::{Attached, ConversationId, Harness, Key, Position};
 
 /// The name of a conversation's main file; side files are named by a relative path.
 pub const TRANSCRIPT: &str = "";
@@ -26,6 +27,8 @@ pub enum Record {
     Catalog(#[serde(with = "serde_bytes")] Vec<u8>),
     Checkpoint(Checkpoint),
     Snapshot(Snapshot),
+    Attachment(Attached),
+    Aside(Aside),
 }
 
 /// Records that this version cannot read.
@@ -52,7 +55,8 @@ impl Record {
         match self {
             Self::Save(save) => save.to.len.saturating_sub(save.from.len),
             Self::Snapshot(snapshot) => snapshot.pack_len,
-            Self::Session(_) | Self::Title { .. } | Self::Catalog(_) | Self::Checkpoint(_) => 0,
+            Self::Attachment(attached) => attached.len,
+            Self::Session(_) | Self::Title { .. } | Self::Catalog(_) | Self::Checkpoint(_) | Self::Aside(_) => 0,
         }
     }
 }
@@ -75,7 +79,7 @@ pub struct Session {
     pub project: Project,
     /// The one that holds `cwd`, or those within it if it is a folder of repositories.
     pub checkouts: Vec<Checkout>,
-    /// Present when Continue here made the session.
+    /// Present when Continue here made the session, or pan began it before there was a transcript.
     pub claim: Option<Claim>,
     /// The snapshots that Continue here put into its checkouts, from which its own descend.
     pub restored: Vec<Key>,
@@ -122,6 +126,18 @@ pub struct Project {
     pub name: String,
     /// Where to clone it from, without credentials.
     pub url: Option<String>,
+}
+
+impl Project {
+    /// What conversations that have no project are listed under.
+    pub fn none() -> Self {
+        Self { key: "folder:".into(), name: "No project".into(), url: None }
+    }
+
+    /// The project as lists show it: the home folder and `~/Projects` are none.
+    pub fn listed(self) -> Self {
+        if matches!(&*self.key, "folder:~/" | "folder:~/Projects") { Self::none() } else { self }
+    }
 }
 
 /// Bytes added to one of a conversation's files.

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
+use pan_agents::drive::TERMINAL_VARIABLE;
 use pan_core::Home;
 use pan_model::api::{Instance, MAX_REQUEST, Model, Offer, Request, Skill};
 
@@ -26,7 +27,7 @@ pub fn agents(mut client: Client, name: Option<String>, json: bool) -> Result {
     };
     let cwd = super::absolute(".".as_ref()).ok();
     let offer: Offer = prompt::waiting(&mut client, "Asking the agent", |client| {
-        client.call(Request::Offer { agent, cwd })
+        client.call(Request::Offer { agent, cwd, fresh: Some(true) })
     })?;
     output::result(json, &offer, |Offer { models, skills, defaults, .. }| {
         let rows = models.iter().map(|each| model(each, defaults.model.as_ref() == Some(&each.id)));
@@ -55,7 +56,7 @@ pub fn hook(home: Option<Home>, harness: String) {
         let request = Request::Hook {
             harness: harness.parse().ok()?,
             payload: String::from_utf8_lossy(&payload).into(),
-            terminal: std::env::var("PAN_TERMINAL").ok().and_then(|id| id.parse().ok()),
+            terminal: std::env::var(TERMINAL_VARIABLE).ok().and_then(|id| id.parse().ok()),
         };
         Client::running(&home?)?.call::<()>(request).ok()
     };

@@ -24,7 +24,7 @@ pub fn list(mut client: Client, List { limit, machine, project }: List, json: bo
         )
         .transpose()?;
     let filter =
-        Filter { machine, project, offset: None, limit: limit.or((!json).then_some(SCREENFUL)) };
+        Filter { machine, project, limit: limit.or((!json).then_some(SCREENFUL)), ..Filter::default() };
     let Listing { conversations, total } = client.call(Request::List { filter })?;
     if json {
         output::json(&conversations);
@@ -36,8 +36,8 @@ pub fn list(mut client: Client, List { limit, machine, project }: List, json: bo
             conversations.iter().map(row),
         );
     }
-    let status: Status = client.call(Request::Status {})?;
-    match status.progress.first() {
+    let status = (!client.is_sandboxed()).then(|| client.call::<Status>(Request::Status {}));
+    match status.transpose()?.as_ref().and_then(|status| status.progress.first()) {
         Some(&progress) => remark(format!("More are on the way: {}.", prompt::describe(progress))),
         None if total == 0 && is_filtered => remark("No conversation matches."),
         None if total == 0 => remark(
@@ -48,6 +48,12 @@ pub fn list(mut client: Client, List { limit, machine, project }: List, json: bo
         }
         None => {}
     }
+    Ok(())
+}
+
+pub fn current(mut client: Client, json: bool) -> Result {
+    let row = crate::inside::current(&mut client)?;
+    output::result(json, &row, |row| output::line(super::supervising::waiting::summary(row)));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! One module for each family of commands.
 
 mod agents;
+mod attach;
 mod catalog;
 mod drafts;
 mod guard;
@@ -41,6 +42,8 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Hooks(hooks) => agents::hooks(client()?, matches!(hooks, Hooks::Install), json),
         Command::Hook { .. } | Command::Guard(_) => Ok(()),
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
+        Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
+        Command::Conv(Conv::Current) => listing::current(client()?, json),
         Command::Status => node::status(client()?, json),
         Command::Search { words, limit } => {
             listing::search(client()?, words.join(" "), limit, json)

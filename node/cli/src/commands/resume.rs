@@ -212,7 +212,7 @@ fn answer_to_drift(drift: Drift) -> Option<OnDrift> {
 fn wait_for_turn(client: &mut Client, id: &str) -> Result {
     let mut events = client.events()?;
     while client.call::<Conversation>(Request::Conversation { id: id.into() })?.state
-        == State::Running
+        >= State::Running
     {
         events.next()?;
     }

@@ -74,7 +74,10 @@ pub fn carry(mut client: Client, patterns: Vec<String>, remove: bool, json: bool
 pub fn exclude(mut client: Client, what: args::Exclusion, excluded: bool, json: bool) -> Result {
     let what = match what {
         args::Exclusion { origin: Some(url), .. } => Exclusion::Origin(url),
-        args::Exclusion { session: Some(id), .. } => Exclusion::Session(id),
+        args::Exclusion { session: Some(mut id), .. } => {
+            crate::inside::resolve(&mut client, &mut id)?;
+            Exclusion::Session(id)
+        }
         args::Exclusion { path, .. } => Exclusion::Path(absolute(&path.unwrap_or_default())?),
     };
     let outcome: Excluded = prompt::waiting(&mut client, "Applying", |client| {

@@ -119,11 +119,13 @@ impl Node {
         cwd: Option<&Path>,
         place: Place,
     ) -> Session {
+        // Another instance's folder counts as elsewhere.
+        let home = self.agent(agent.harness()).unwrap_or(agent).home();
         Session {
             key: Key(i64::from(rand::random::<u32>())),
             harness: agent.harness(),
             id,
-            path: text(transcript.strip_prefix(agent.home()).unwrap_or(transcript)),
+            path: text(transcript.strip_prefix(home).unwrap_or(transcript)),
             cwd: cwd.map(text),
             home: text(self.home.user()),
             project: place.project,

@@ -124,22 +124,38 @@ impl Node {
     /// Saves every change in the agents' folders, on this thread.
     pub fn save_transcripts(&self) -> Result<()> {
         self.save_below(&self.roots(), None)?;
-        self.agents.iter().try_for_each(|agent| self.save_rows(agent.harness(), None))
+        Harness::ALL.into_iter().try_for_each(|harness| self.save_rows(harness, None))
     }
 
     /// Saves this machine's files of one conversation, on this thread.
     pub fn save_conversation(&self, scope: Scope) -> Result<()> {
         self.indexer.settle_scope(scope);
         let mut paths = self.capture.backlog.waiting_since(crate::node::now() - 60_000);
-        for session in self.index.read(|view| view.sessions(scope))? {
-            let transcript = self.agent(session.record.harness)?.home().join(&session.record.path);
-            if session.machine == self.vault.machine() && !session.record.path.is_empty() {
+        let mut sessions = self.index.read(|view| view.sessions(scope))?;
+        sessions.retain(|session| session.machine == self.vault.machine());
+        for session in sessions.iter().map(|session| &session.record) {
+            let transcript = self.agent(session.harness)?.home().join(&session.path);
+            if !session.path.is_empty() {
                 paths.extend([transcript.with_extension(""), transcript]);
-                self.save_rows(session.record.harness, Some(scope))?;
+            } else if sessions.len() == 1 && session.claim.is_some() {
+                // pan has begun it, and only the agent knows where its transcript will be.
+                let agents = self.agents.iter().filter(|agent| agent.harness() == session.harness);
+                paths.extend(agents.flat_map(|agent| agent.roots()));
             }
+            self.save_rows(session.harness, Some(scope))?;
         }
         self.save_below(&paths, Some(scope))?;
         self.indexer.settle_scope(scope);
+        Ok(())
+    }
+
+    /// Saves a session that an agent has only just begun, on this thread.
+    pub fn save_session(&self, harness: Harness, id: &str) -> Result<()> {
+        let changed = self.changed_files(&self.roots()).into_iter().map(|(_, path)| path);
+        let named: Vec<_> = changed.filter(|path| path.to_string_lossy().contains(id)).collect();
+        self.save_below(&named, None)?;
+        self.save_rows(harness, None)?;
+        self.indexer.settle();
         Ok(())
     }
 

@@ -12,8 +12,12 @@ use crate::upkeep::Chore;
 impl Node {
     /// Saves every log that has changed, newest first, or only one conversation's.
     pub(super) fn save_rows(&self, harness: Harness, only: Option<Scope>) -> Result<()> {
-        let agent = self.agent(harness)?;
-        let Some(rows) = agent.rows() else { return Ok(()) };
+        let mut agents = self.agents.iter().filter(|agent| agent.harness() == harness);
+        agents.try_for_each(|agent| self.save_store(&**agent, only))
+    }
+
+    fn save_store(&self, agent: &dyn Agent, only: Option<Scope>) -> Result<()> {
+        let (Some(rows), harness) = (agent.rows(), agent.harness()) else { return Ok(()) };
         let what_fails = format!("A conversation of {harness} is not being saved.");
         let mut logs = self
             .report(harness.flag(), &what_fails, rows.logs().map_err(Error::at(agent.home())))

@@ -10,12 +10,13 @@ mod session;
 mod subject;
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use pan_agents::Agent;
 use pan_index::Row;
 use pan_model::api::{
-    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Failure, OnDrift, Question, Request,
-    Saved, State,
+    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Failure, Holder, OnDrift, Question,
+    Request, Saved, State,
 };
 use pan_vault::Scope;
 
@@ -23,7 +24,7 @@ use self::subject::Subject;
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::place::text;
-use crate::requests::json;
+use crate::requests::{Named, json};
 
 /// In a plan's target, in place of the claim generation that the plan saw.
 const FORK: &str = "fork";
@@ -43,7 +44,7 @@ impl Node {
         let code = self.save_code(row.id)?;
         code.iter().chain([&scope]).for_each(|&scope| self.indexer.settle_scope(scope));
         Ok(Saved {
-            state: self.presence.state(&row),
+            state: self.presence.now(&row).state,
             code: code.into_iter().map(|scope| scope.0).collect(),
         })
     }
@@ -68,7 +69,7 @@ impl Node {
         let state = self.hear_from_owner(&named.row)?;
         let mut subject = Subject::new(self, &named)?;
         let script = subject.script(self, agent)?;
-        let is_running = state == State::Running && !subject.is_earlier && script.is_none();
+        let is_running = state >= State::Running && !subject.is_earlier && script.is_none();
         subject.is_fork |= script.is_some() || is_running && options.fork;
 
         let mut code = self.plan_code(&subject, options)?;
@@ -84,7 +85,9 @@ impl Node {
             notes.push(
                 "It goes on as a new conversation under this one, which stays as it is.".into(),
             );
-        } else if state != State::Stopped && subject.from.machine != self.vault.machine() {
+        } else if self.presence.now(&subject.row).holder == Some(Holder::Outside)
+            && subject.from.machine != self.vault.machine()
+        {
             notes.push(format!("The agent is still open on {from}. That terminal goes stale: if both go on, the conversation forks."));
         }
         notes.extend(
@@ -117,8 +120,11 @@ impl Node {
     pub fn continue_here(&self, target: &str, options: &ContinueOptions) -> Result<Continued> {
         let unplanned = || Failure::new(format!("{target:?} is not the target of a plan."));
         let (id, claim) = target.rsplit_once('~').ok_or_else(unplanned)?;
-        let _one_at_a_time = self.restoring.lock();
         let named = self.find(id)?;
+        if claim != FORK {
+            self.step_aside(&named.row)?;
+        }
+        let _one_at_a_time = self.restoring.lock();
         let agent = self.agent_for(&named.row, options)?;
         agent.program()?;
         self.save_conversation(named.row.scope)?;
@@ -151,7 +157,7 @@ impl Node {
             notes.extend(agent.lacks(subject.surroundings(self)?, &cwd));
         }
 
-        let session::Restored { id, session_id, notes: more, documents } =
+        let session::Restored { id, session_id, notes: more, documents, .. } =
             self.restore_session(agent, &subject, script.as_ref(), &cwd)?;
         let moved = documents.map(|folder| {
             format!("Saved files of this session that earlier messages name by another path, such as tool results, are now in {}.", folder.display())
@@ -165,6 +171,14 @@ impl Node {
         let words = command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
         let shell = format!("cd {} && {assignments}{words}", quoted(&text(&cwd)));
         Ok(Continued { id, cwd: text(&cwd), session_id, command, env, shell, code, notes })
+    }
+
+    /// Writes a conversation of this machine's into an agent's folder again, and gives the session's id and transcript.
+    pub fn put_back(&self, row: &Row, agent: &dyn Agent, cwd: &Path) -> Result<(String, PathBuf)> {
+        let _one_at_a_time = self.restoring.lock();
+        let subject = Subject::new(self, &Named { row: row.clone(), version: None })?;
+        let restored = self.restore_session(agent, &subject, None, cwd)?;
+        Ok((restored.session_id, restored.transcript))
     }
 
     fn agent_for(&self, row: &Row, options: &ContinueOptions) -> Result<&dyn Agent> {

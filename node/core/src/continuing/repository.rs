@@ -89,7 +89,7 @@ impl<'a> Repository<'a> {
                     states(&view.checkpoints(fork.scope)?)?.iter().map(Snapshot::id).collect();
                 earlier.retain(|state| !theirs.contains(&state.id()));
             }
-            for id in node.presence.running_on(node.vault.machine()) {
+            for id in node.presence.running() {
                 let checkouts =
                     view.conversation(id)?.into_iter().flat_map(|row| row.owner.record.checkouts);
                 wishes.busy.extend(checkouts.map(|checkout| checkout.root.into()));

@@ -17,6 +17,7 @@ use crate::node::{Node, now};
 pub struct Restored {
     pub id: ConversationId,
     pub session_id: String,
+    pub transcript: PathBuf,
     pub notes: Vec<String>,
     /// The folder of the side files that are no transcripts, which the transcript names by absolute paths.
     pub documents: Option<PathBuf>,
@@ -69,9 +70,9 @@ impl Node {
             .files()
             .iter()
             .find(|file| file.name == TRANSCRIPT)
-            .map_or(Path::new(""), |file| &file.path);
+            .map_or_else(PathBuf::new, |file| file.path.clone());
         let mut session =
-            self.new_session(agent, session_id.clone(), transcript, Some(cwd), self.place(cwd));
+            self.new_session(agent, session_id.clone(), &transcript, Some(cwd), self.place(cwd));
         // A fork is a conversation of its own, whose files capture saves from their start.
         let (scope, at, generation) = if subject.is_fork {
             session.parent = Some(subject.row.id);
@@ -120,7 +121,7 @@ impl Node {
         let rows = self.index.read(|view| view.in_scope(scope))?;
         let intended = if subject.is_fork { ConversationId::root(scope.0) } else { subject.row.id };
         let id = rows.iter().find(|row| row.owner.record.key == key).map_or(intended, |row| row.id);
-        Ok(Restored { id, session_id, notes, documents })
+        Ok(Restored { id, session_id, transcript, notes, documents })
     }
 
     /// The cursor from which capture goes on once a file is in place: at `tip` of the conversation, or from its start.

@@ -33,15 +33,36 @@ impl Subject {
             let row = view.conversation(named.row.id)?.unwrap_or_else(|| named.row.clone());
             let history = named.history(view)?;
             if history.tip().len == 0 {
-                return Err(Failure::new("Only side files of this conversation were found, so there is nothing to continue.").into());
+                return Err(Failure::new(
+                    "This conversation has no transcript yet, so there is nothing to continue.",
+                )
+                .into());
             }
 
-            let generation = view.sessions(row.scope)?.iter().map(|session| session.record.generation()).max().unwrap_or(0);
+            let generation = view
+                .sessions(row.scope)?
+                .iter()
+                .map(|session| session.record.generation())
+                .max()
+                .unwrap_or(0);
             let is_earlier = view.last_item(&history)? != view.last_item(&view.history(&row)?)?;
             // An earlier version goes with the code of the turn that ended there, not that of a claim made on it.
-            let from = if is_earlier { view.author_of(&history)? } else { view.owner_of(row.scope, &history)? };
+            let from = if is_earlier {
+                view.author_of(&history)?
+            } else {
+                view.owner_of(row.scope, &history)?
+            };
             let from = from.unwrap_or_else(|| row.owner.clone());
-            Ok(Self { row, history, from, generation, is_earlier, is_fork: is_earlier, restored: Vec::new(), surroundings: OnceCell::new() })
+            Ok(Self {
+                row,
+                history,
+                from,
+                generation,
+                is_earlier,
+                is_fork: is_earlier,
+                restored: Vec::new(),
+                surroundings: OnceCell::new(),
+            })
         })
     }
 

@@ -2,23 +2,20 @@
 
 use pan_index::Row;
 use pan_model::api::{Bookmark, Conversation, Failure};
-use pan_model::{Edit, ItemId, Record};
+use pan_model::{Decision, Edit, ItemId};
 
 use super::reading::no_item;
 use crate::error::{Error, Result};
 use crate::node::Node;
-use crate::upkeep::Chore;
 
 /// The longest title or label.
 const MAX_CHARS: usize = 500;
 
 impl Node {
     pub(super) fn rename(&self, row: &Row, title: &str) -> Result<Conversation> {
-        self.edit(
-            row,
-            Edit::Title(row.id, Some(one_line("title", title)?).filter(|title| !title.is_empty())),
-        )?;
-        self.describe(self.find(&row.id.to_string())?.row)
+        let title = Some(one_line("title", title)?).filter(|title| !title.is_empty());
+        self.decide(row, vec![Decision::Title(title)])?;
+        self.describe(self.reread(row)?)
     }
 
     pub(super) fn bookmark(
@@ -43,7 +40,7 @@ impl Node {
                 Some(pan_index::headline(&self.item(row, item)?.content.text, 60))
             }
         };
-        self.edit(row, Edit::Bookmark(item, label))?;
+        self.edit(row.scope, vec![Edit::bookmark(item, label)])?;
         self.bookmarks(row)
     }
 
@@ -51,27 +48,13 @@ impl Node {
     pub(super) fn bookmarks(&self, row: &Row) -> Result<Vec<Bookmark>> {
         self.index.read(|view| {
             let (history, mut marks) = (view.history(row)?, Vec::new());
-            for mark in view.catalog(row.scope)?.bookmarks() {
+            for mark in view.facts(row.scope)?.bookmarks() {
                 if view.shows(&history, mark.item)? {
                     marks.push(mark);
                 }
             }
             Ok::<_, Error>(marks)
         })
-    }
-
-    fn edit(&self, row: &Row, edit: Edit) -> Result<()> {
-        let _in_sequence = self.editing.lock();
-        self.indexer.settle_scope(row.scope);
-        if let Some(change) =
-            self.index.read(|view| view.catalog(row.scope))?.edit(self.vault.feed(), edit)?
-        {
-            self.record(row.scope, &[Record::Catalog(change)], &[])?;
-            self.vault.flush()?;
-            self.indexer.settle_scope(row.scope);
-            self.schedule(Chore::Repack(row.scope));
-        }
-        Ok(())
     }
 }
 

@@ -52,6 +52,12 @@ impl Node {
         })
     }
 
+    /// A conversation as the index has it now.
+    pub fn reread(&self, row: &Row) -> Result<Row> {
+        let now = self.index.read(|view| view.conversation(row.id))?;
+        Ok(now.ok_or_else(|| not_found(&row.id.to_string()))?)
+    }
+
     fn matches(&self, view: View<'_>, text: &str) -> Result<Vec<Row>> {
         if text.is_empty() {
             return Ok(Vec::new());

@@ -3,6 +3,7 @@
 mod catalog;
 mod export;
 mod find;
+mod inside;
 mod mesh;
 mod reading;
 
@@ -19,9 +20,10 @@ use crate::upkeep::Chore;
 
 /// Who is asking.
 #[derive(Clone, Copy, PartialEq)]
-enum Caller {
+pub enum Caller {
     User,
     Peer,
+    Sandbox,
 }
 
 impl pan_web::Handler for Node {
@@ -31,6 +33,10 @@ impl pan_web::Handler for Node {
 
     fn events(&self) -> broadcast::Receiver<Arc<str>> {
         self.news.events.subscribe()
+    }
+
+    fn view(&self, terminal: u32) -> Option<pan_web::View> {
+        Some(self.terminals.get(terminal)?.view())
     }
 }
 
@@ -53,7 +59,7 @@ pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("the node's types are plain data with text keys")
 }
 
-async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8> {
+pub async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8> {
     let work = move || {
         let request = serde_json::from_slice(&request)
             .map_err(|error| Failure::new(format!("The request is not valid: {error}.")));
@@ -81,6 +87,9 @@ impl Node {
             )
             .into());
         }
+        if caller == Caller::Sandbox && !crate::sandbox::allows(&request) {
+            return Err(crate::sandbox::refusal().into());
+        }
         Ok(match request {
             Request::Status {} => Reply::Status(self.status()?),
             Request::SignInLink {} => Reply::SignInLink(self.sign_in_link()?),
@@ -100,7 +109,7 @@ impl Node {
                 Reply::Image(self.image(&self.find(&id)?.row, item, index)?)
             }
             Request::Versions { id } => Reply::Versions(self.versions(&self.find(&id)?)?),
-            Request::Search { words, limit, .. } => Reply::Search(self.search(&words, limit)?),
+            Request::Search { words, limit, filter } => Reply::Search(self.search(&words, limit, filter)?),
             Request::Rename { id, title } => {
                 Reply::Rename(self.rename(&self.find(&id)?.row, &title)?)
             }
@@ -128,6 +137,45 @@ impl Node {
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
+            Request::Asides { id } => Reply::Asides(self.asides(&self.find(&id)?.row)?),
+            Request::Attachment { id, name } => {
+                Reply::Attachment(self.attachment(&self.find(&id)?.row, &name)?)
+            }
+            Request::Inbox {} => Reply::Inbox(self.inbox()?),
+            Request::File { id, filing } => Reply::File(self.file(&self.find(&id)?.row, filing)?),
+            Request::Export { id } => Reply::Export(self.markdown(&self.find(&id)?)?),
+            Request::Preferences {} => Reply::Preferences(self.preferences()?),
+            Request::Prefer { preference } => Reply::Prefer(self.prefer(preference)?),
+            Request::Inside { sessions } => Reply::Inside(self.inside(&sessions)?),
+            Request::Terminals {} => Reply::Terminals(self.terminals.list()),
+            Request::LogTerminal { id } => Reply::LogTerminal(self.log_terminal(&id)?),
+            Request::ShellTerminal { id, cwd, command } => {
+                Reply::ShellTerminal(self.shell_terminal(id, cwd, command)?)
+            }
+            Request::CloseTerminal { terminal } => {
+                Reply::CloseTerminal(self.close_terminal(terminal)?)
+            }
+            Request::Instances {} => Reply::Instances(self.describe_instances()),
+            Request::Offer { agent, cwd, fresh } => Reply::Offer(self.offer(&agent, cwd.as_deref(), fresh == Some(true))?),
+            Request::Defaults { cwd, agent } => Reply::Defaults(self.defaults(cwd.as_deref(), agent.as_deref())?),
+            Request::New { beginning } => Reply::New(self.begin(beginning)?),
+            Request::Live { id } => Reply::Live(self.live(&self.find(&id)?.row)?),
+            Request::Send { id, message, steer } => Reply::Send(self.send(&self.find(&id)?.row, message, steer)?),
+            Request::EditQueued { id, key, text } => Reply::EditQueued(self.edit_queued(&self.find(&id)?.row, key, text)?),
+            Request::Unqueue { id, key } => Reply::Unqueue(self.unqueue(&self.find(&id)?.row, key)?),
+            Request::Release { id, key } => Reply::Release(self.release(&self.find(&id)?.row, key)?),
+            Request::Stop { id } => Reply::Stop(self.stop_turn(&self.find(&id)?.row)?),
+            Request::Close { id } => Reply::Close(self.close_unlocked(&self.find(&id)?.row)?),
+            Request::Restart { id } => Reply::Restart(self.restart(&self.find(&id)?.row)?),
+            Request::Set { id, agent, tuning, context } => {
+                let (tuning, context) = (tuning.unwrap_or_default(), context.unwrap_or_default());
+                Reply::Set(self.set(&self.find(&id)?.row, agent, tuning, context)?)
+            }
+            Request::Answer { id, card, answer } => Reply::Answer(self.answer(&self.find(&id)?.row, card, answer)?),
+            Request::Shell { id, command, shared } => Reply::Shell(self.shell(&self.find(&id)?.row, command, shared)?),
+            Request::Hook { harness, payload, terminal } => Reply::Hook(self.hook(harness, &payload, terminal)?),
+            Request::Hooks { installed } => Reply::Hooks(self.set_hooks(installed)?),
+            Request::AgentTerminal { id } => Reply::AgentTerminal(self.agent_terminal(&self.find(&id)?.row)?),
             _ => return Err(Failure::new("This request is not built yet.").into()),
         })
     }

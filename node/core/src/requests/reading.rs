@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use pan_index::{Row, Slice};
-use pan_model::api::{Failure, Filter, Hit, Listing, Page, ProjectRow, Version, Window};
+use pan_index::{Row, Selection, SessionRow, Slice};
+use pan_model::api::{Failure, Filter, Hit, Listing, Page, ProjectRow, SearchFilter, Version, Window};
 use pan_model::{Item, ItemId};
+use pan_vault::Scope;
 
 use super::Named;
 use crate::error::{Error, Result};
@@ -18,39 +19,11 @@ const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
     pub(super) fn list(&self, filter: Filter) -> Result<Listing> {
-        let roster = self.vault.roster();
-        let machines = filter.machine.map(|name| {
-            let ids: Vec<_> = roster
-                .members()
-                .filter(|member| member.name.eq_ignore_ascii_case(&name))
-                .map(|member| member.id)
-                .collect();
-            let known = roster.members().map(|member| &*member.name).collect::<Vec<_>>().join(", ");
-            if ids.is_empty() {
-                Err(Failure::new(format!("No machine is named {name:?}."))
-                    .hint(format!("The machines are: {known}.")))
-            } else {
-                Ok(ids)
-            }
-        });
-        let machines = machines.transpose()?;
-        let (rows, total) = self.index.read(|view| {
-            let keys = |name: String| match Path::new(&name) {
-                folder if folder.is_absolute() && folder.is_dir() => {
-                    let key =
-                        self.place(&folder.canonicalize().unwrap_or(folder.into())).project.key;
-                    Ok(vec![name, key])
-                }
-                _ => view.project_keys(&name, &pan_git::normalise_remote(&name)),
-            };
-            let projects = filter.project.map(keys).transpose()?;
-            view.list(
-                machines.as_deref(),
-                projects.as_deref(),
-                filter.offset.unwrap_or(0),
-                filter.limit.unwrap_or(u32::MAX),
-            )
-        })?;
+        let Filter { machine, project, title, offset, limit } = filter;
+        let selection = Selection { title, ..self.select(machine, project)? };
+        let (rows, total) = self
+            .index
+            .read(|view| view.list(&selection, offset.unwrap_or(0), limit.unwrap_or(u32::MAX)))?;
         Ok(Listing {
             conversations: rows.into_iter().map(|row| self.describe(row)).collect::<Result<_>>()?,
             total,
@@ -66,6 +39,7 @@ impl Node {
             let pan_index::ProjectTotals { project, conversations, bytes, updated_at, local } =
                 totals;
             Ok(ProjectRow {
+                folder: self.project_folder(&project.key, &local)?,
                 project,
                 conversations,
                 local: local.len() as u32,
@@ -129,9 +103,9 @@ impl Node {
             let found = slice(window)?;
             let restarted = found.is_none();
             let found = found.map_or_else(|| slice(Window::Last), |found| Ok(Some(found)))?;
-            let Slice { items, earlier, later } = found.unwrap_or_default();
+            let Slice { items, earlier, later, beyond: (before, after) } = found.unwrap_or_default();
             let subagents = subagents.into_iter().map(|(subagent, _)| subagent).collect();
-            Ok(Page { conversation: named.row.id, items, earlier, later, restarted, subagents })
+            Ok(Page { conversation: named.row.id, items, earlier, later, before, after, restarted, subagents })
         })
     }
 
@@ -162,22 +136,69 @@ impl Node {
         Ok((1..).zip(turns).map(version).collect())
     }
 
-    pub(super) fn search(&self, words: &str, limit: u32) -> Result<Vec<Hit>> {
+    pub(super) fn search(&self, words: &str, limit: u32, filter: SearchFilter) -> Result<Vec<Hit>> {
+        let SearchFilter { machine, project, harness, since, until } = filter;
+        let selection = Selection { harness, ..self.select(machine, project)? };
+        let within = since.map_or(i64::MIN, |at| at.as_millisecond())..=until.map_or(i64::MAX, |at| at.as_millisecond());
         let roster = self.vault.roster();
-        let hit = |pan_index::Match { row, item, subagent, snippet }| Hit {
+        let hit = |pan_index::Match { row, item, subagent, snippet, at }| Hit {
             id: row.id,
             item,
             subagent,
             title: row.title,
             snippet,
             machine: roster.name(row.owner.machine),
+            harness: row.owner.record.harness,
+            at: timestamp(at),
         };
         Ok(self
             .index
-            .read(|view| view.search(words, limit.min(MAX_PAGE)))?
+            .read(|view| view.search(words, &selection, within, limit.min(MAX_PAGE)))?
             .into_iter()
             .map(hit)
             .collect())
+    }
+
+    /// The keys of the projects that a key, a name, a remote or an absolute folder means.
+    pub fn project_keys(&self, name: &str) -> Result<Vec<String>> {
+        let folder = Path::new(name);
+        if folder.is_absolute() && folder.is_dir() {
+            let place = self.place(&folder.canonicalize().unwrap_or(folder.into()));
+            return Ok(vec![place.project.listed().key, name.into()]);
+        }
+        Ok(self.index.read(|view| view.project_keys(name, &pan_git::normalise_remote(name)))?)
+    }
+
+    /// Where the newest of some scopes' sessions on this machine has a project.
+    fn project_folder(&self, key: &str, scopes: &[Scope]) -> Result<Option<String>> {
+        for &scope in scopes {
+            for SessionRow { machine, record } in self.index.read(|view| view.sessions(scope))? {
+                if machine == self.vault.machine() && record.project.listed().key == key {
+                    let own = record.checkouts.into_iter().find(|checkout| checkout.folder.is_empty());
+                    return Ok(own.map(|checkout| checkout.main_root).or(record.cwd));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn select(&self, machine: Option<String>, project: Option<String>) -> Result<Selection> {
+        let roster = self.vault.roster();
+        let named = |name: String| {
+            let members = roster.members().filter(|member| member.name.eq_ignore_ascii_case(&name));
+            let ids: Vec<_> = members.map(|member| member.id).collect();
+            if ids.is_empty() {
+                let known: Vec<_> = roster.members().map(|member| &*member.name).collect();
+                return Err(Failure::new(format!("No machine is named {name:?}."))
+                    .hint(format!("The machines are: {}.", known.join(", "))));
+            }
+            Ok(ids)
+        };
+        Ok(Selection {
+            machines: machine.map(named).transpose()?,
+            projects: project.map(|name| self.project_keys(&name)).transpose()?,
+            ..Selection::default()
+        })
     }
 }
 

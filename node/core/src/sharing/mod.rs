@@ -4,6 +4,7 @@
 //! the first entry that they cover is written. A scope then stays withheld, whatever becomes of its
 //! folders, until the user includes something that names it.
 
+mod projects;
 mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -164,6 +165,9 @@ impl Node {
                     moved = true;
                 }
             }
+        }
+        for key in self.preferences()?.project_rules.keys() {
+            self.judge_project_rules(rules, key)?;
         }
         let checkouts: BTreeMap<_, _> = scopes
             .values()

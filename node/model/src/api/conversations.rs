@@ -89,6 +89,8 @@ pub struct Filter {
     pub machine: Option<String>,
     /// A project's key, name, remote or absolute folder.
     pub project: Option<String>,
+    /// A part of the title, in any case.
+    pub title: Option<String>,
     pub offset: Option<u32>,
     pub limit: Option<u32>,
 }
@@ -121,6 +123,10 @@ pub struct Page {
     pub items: Vec<Item>,
     pub earlier: bool,
     pub later: bool,
+    /// What share of the conversation, by size and from 0 to 1, lies before these items.
+    pub before: f32,
+    /// What share lies after them.
+    pub after: f32,
     /// The window's item is no longer on the timeline, as after a rewrite; this is the last page instead.
     pub restarted: bool,
     /// The conversation's subagents.
@@ -150,6 +156,9 @@ pub struct Hit {
     pub title: String,
     pub snippet: String,
     pub machine: String,
+    pub harness: Harness,
+    #[ts(type = "string")]
+    pub at: Timestamp,
 }
 
 /// A marked item.

@@ -59,6 +59,8 @@ pub enum Job {
 /// A project and what is known of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ProjectRow {
+    /// Its folder on this machine, if a conversation has run there.
+    pub folder: Option<String>,
     #[serde(flatten)]
     pub project: Project,
     pub conversations: u32,

@@ -96,8 +96,8 @@ requests! {
 
     /// The agents on this machine, the built-in ones first.
     Instances {} -> Vec<Instance>;
-    /// What an instance offers in a folder. The first time, the agent is started to ask it.
-    Offer { agent: String, cwd: Option<String> } -> Offer;
+    /// What an instance offers in a folder. The agent is started to ask it if `fresh`, or if it has not run for a day.
+    Offer { agent: String, cwd: Option<String>, #[serde(default)] #[ts(optional)] fresh: Option<bool> } -> Offer;
     /// What a new conversation in a folder would use: the project's last choices, then the defaults.
     Defaults { cwd: Option<String>, agent: Option<String> } -> Setup;
     /// Begins a supervised conversation, and returns while its agent starts.
@@ -215,6 +215,12 @@ pub enum FailureKind {
 }
 
 impl Failure {
+    /// The answer to a request of more than [`MAX_REQUEST`] bytes.
+    pub fn too_large() -> Self {
+        Self::new(format!("The request is larger than {} MiB.", MAX_REQUEST >> 20))
+            .hint("Send less at a time, or name a large file by its path.")
+    }
+
     /// A failure with no hint.
     pub fn new(message: impl Into<String>) -> Self {
         Self { kind: FailureKind::Other, message: message.into(), hint: None }

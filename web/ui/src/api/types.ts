@@ -483,7 +483,11 @@ machine?: string,
 /**
  * A project's key, name, remote or absolute folder.
  */
-project?: string, offset?: number, limit?: number, };
+project?: string, 
+/**
+ * A part of the title, in any case.
+ */
+title?: string, offset?: number, limit?: number, };
 
 /**
  * How a tool's detail is written.
@@ -502,7 +506,7 @@ export type Hit = { id: ConversationId, item: ItemId,
 /**
  * The subagent on whose timeline the item is.
  */
-subagent: string | null, title: string, snippet: string, machine: string, };
+subagent: string | null, title: string, snippet: string, machine: string, harness: Harness, at: string, };
 
 /**
  * Whose process has a conversation open.
@@ -702,6 +706,14 @@ export type Page = {
  */
 conversation: ConversationId, items: Array<Item>, earlier: boolean, later: boolean, 
 /**
+ * What share of the conversation, by size and from 0 to 1, lies before these items.
+ */
+before: number, 
+/**
+ * What share lies after them.
+ */
+after: number, 
+/**
  * The window's item is no longer on the timeline, as after a rewrite; this is the last page instead.
  */
 restarted: boolean, 
@@ -779,7 +791,11 @@ url: string | null, };
 /**
  * A project and what is known of it.
  */
-export type ProjectRow = { conversations: number, 
+export type ProjectRow = { 
+/**
+ * Its folder on this machine, if a conversation has run there.
+ */
+folder: string | null, conversations: number, 
 /**
  * How many of them have run on this machine, and so would be shared from it.
  */
@@ -819,7 +835,7 @@ export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_l
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, };
 
 /**
  * Where a restore wrote.

@@ -1,0 +1,73 @@
+//! Beginning a conversation. It has its id and its row before its agent has a session.
+
+use std::path::{Path, PathBuf};
+
+use pan_model::api::{Beginning, Conversation, Failure, Filing, Source};
+use pan_model::{Claim, ConversationId, Position, Record};
+use pan_vault::Scope;
+
+use super::messages::Checked;
+use super::requests::skills_in;
+use crate::error::Result;
+use crate::node::{Node, now};
+
+impl Node {
+    pub fn begin(&self, beginning: Beginning) -> Result<Conversation> {
+        let Beginning { cwd, agent, tuning, context, issue, message, remember } = beginning;
+        let (tuning, context) = (tuning.unwrap_or_default(), context.unwrap_or_default());
+        let (cwd, message) = (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
+        let issue = issue.as_deref().map(crate::organising::checked_issue).transpose()?;
+        let place = self.place(&cwd);
+        let mut setup = self.setup_for(&place.project.key, agent.as_deref())?;
+        let instance = self.instances.named(&setup.agent)?;
+        instance.agent.program()?;
+        self.check_choices(instance, &setup, &tuning, &skills_in(&context), &cwd)?;
+        setup.tune(tuning, Source::Set);
+        setup.context.apply(context);
+        if remember == Some(true) {
+            self.remember_choices(&place.project.key, &setup)?;
+        }
+
+        // An agent that picks its own session id has that tied to this one's scope.
+        let first_id = uuid::Uuid::new_v4().to_string();
+        let scope = Scope(pan_model::conversation_scope(instance.agent.harness(), &first_id));
+        let mut session =
+            self.new_session(&*instance.agent, first_id, Path::new(""), Some(&cwd), place);
+        session.claim = Some(Claim { at: Position::ORIGIN, generation: 0, made_at: now() });
+        let rules = self.sharing.rules();
+        self.judge_session(&rules, scope, &session)?;
+        self.record(scope, &[Record::Session(session.into())], &[])?;
+        drop(rules);
+        self.indexer.settle_scope(scope);
+
+        let row = self.find(&ConversationId::root(scope.0).to_string())?.row;
+        self.store_setup(&row, &setup, None)?;
+        if issue.is_some() {
+            self.file(&row, Filing::Issue(issue))?;
+        }
+        let message = message.map(|message| self.accept(&row, &setup, message)).transpose()?;
+        let conversation = self.take_up(&row, Some(setup))?;
+        match message {
+            Some((message, notes)) => {
+                self.runtime.block_on(conversation.send(message, false))?;
+                for text in notes {
+                    self.add_aside(&row, pan_model::api::Happening::Notice { text })?;
+                }
+            }
+            None => self.runtime.block_on(conversation.start())?,
+        }
+        self.describe(self.reread(&row)?)
+    }
+
+    /// A folder as the user typed it; without one, where conversations with no project run.
+    pub(super) fn folder(&self, typed: Option<&str>) -> Result<PathBuf> {
+        let folder = typed.map_or_else(|| self.default_folder(), |typed| self.expanded(typed));
+        let found =
+            folder.canonicalize().ok().filter(|found| folder.is_absolute() && found.is_dir());
+        let missing = || {
+            Failure::new(format!("There is no folder {}.", folder.display()))
+                .hint("Give the whole path of one that exists.")
+        };
+        Ok(found.ok_or_else(missing)?)
+    }
+}

@@ -1,0 +1,163 @@
+//! The conversations that this node runs: taking them up, following them, and letting them go.
+//!
+//! Only a request takes a conversation up or starts its agent; replicated data never does.
+
+mod alert;
+mod begin;
+mod hooks;
+mod host;
+mod instances;
+mod launch;
+mod messages;
+mod offers;
+mod requests;
+mod setup;
+mod shell;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use pan_index::Row;
+use pan_model::ConversationId;
+use pan_model::api::{Failure, Setup};
+use pan_supervise::{Conversation, Origin};
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+
+use self::host::Host;
+pub use self::instances::Instances;
+use crate::error::Result;
+use crate::node::Node;
+
+/// How long a stopping node waits for its agents to end in good order.
+const LAST_CALL: Duration = Duration::from_secs(6);
+
+#[derive(Default)]
+pub struct Supervision {
+    node: OnceLock<Weak<Node>>,
+    conversations: Mutex<HashMap<ConversationId, (Conversation, Arc<Host>)>>,
+    tasks: Mutex<JoinSet<()>>,
+    offers: offers::Offers,
+    /// Held while a conversation is taken up, so that it never is twice. False once the node is stopping.
+    is_closed: Mutex<bool>,
+}
+
+impl Supervision {
+    /// Takes up the conversations that the last run left with something pending.
+    pub fn begin(node: &Arc<Node>) {
+        node.supervision.node.get_or_init(|| Arc::downgrade(node));
+        let (node, pending) = (node.clone(), host::pending(&node.home));
+        if pending.is_empty() {
+            return;
+        }
+        node.runtime.clone().spawn_blocking(move || {
+            node.indexer.settle();
+            for id in pending {
+                let take_up = |row: Option<Row>| {
+                    row.filter(|row| node.owns(row))
+                        .map_or(Ok(()), |row| node.take_up(&row, None).map(drop))
+                };
+                let taken = node
+                    .index
+                    .read(|view| view.conversation(id))
+                    .map_err(Into::into)
+                    .and_then(take_up);
+                node.report(
+                    &format!("pending {id}"),
+                    "A conversation's queue cannot be read.",
+                    taken,
+                );
+            }
+        });
+    }
+
+    /// Ends every agent and terminal of a conversation. What is pending stays, for the next run.
+    pub async fn end(&self) {
+        *self.is_closed.lock() = true;
+        self.conversations.lock().clear();
+        let tasks = std::mem::take(&mut *self.tasks.lock());
+        let _ = tokio::time::timeout(LAST_CALL, tasks.join_all()).await;
+    }
+}
+
+impl Node {
+    /// A conversation's handle, if it has been taken up.
+    pub fn supervised(&self, id: ConversationId) -> Option<Conversation> {
+        self.supervision.conversations.lock().get(&id).map(|(conversation, _)| conversation.clone())
+    }
+
+    /// Passes on a change to a scope's conversations to those of them that are supervised.
+    pub fn follow_supervised(&self, rows: &[Row]) -> Result<()> {
+        let mut all = self.supervision.conversations.lock();
+        let taken: Vec<_> =
+            rows.iter().filter_map(|row| Some((row, all.get(&row.id)?.clone()))).collect();
+        for (row, (conversation, host)) in taken {
+            conversation.grew();
+            if self.owns(row) {
+                continue;
+            }
+            // An agent stays with its own side when that becomes a fork.
+            let is_its_side =
+                |fork: &&Row| self.owns(fork) && !all.contains_key(&fork.id) && host.is_on(fork);
+            if let Some(fork) = rows.iter().find(is_its_side) {
+                all.remove(&row.id);
+                all.insert(fork.id, (conversation.clone(), host.clone()));
+                host.move_to(self, row, fork)?;
+                conversation.grew();
+            } else if let Some(node) = self.supervision.node.get().and_then(Weak::upgrade) {
+                let row = row.clone();
+                self.runtime.spawn_blocking(move || node.hand_off(&row, &conversation));
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends a conversation's agent here unless it is at work, as another process is about to have the session.
+    pub fn step_aside(&self, row: &Row) -> Result<()> {
+        let Some(conversation) = self.supervised(row.id) else { return Ok(()) };
+        Ok(self.runtime.block_on(conversation.step_aside()).map(drop)?)
+    }
+
+    /// Lets go of a conversation that another machine has continued, unless a turn goes on here as a fork.
+    fn hand_off(&self, row: &Row, conversation: &Conversation) {
+        if self.runtime.block_on(conversation.step_aside()).unwrap_or(true) {
+            self.supervision.conversations.lock().remove(&row.id);
+            self.report("presence", "A conversation's state is out of date.", self.show(row, None));
+        }
+    }
+
+    fn owns(&self, row: &Row) -> bool {
+        row.owner.machine == self.vault.machine()
+    }
+
+    /// The handle of a conversation of this machine's; `new` is the setup of one that has just been begun.
+    fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
+        if !self.owns(row) {
+            let owner = self.vault.roster().name(row.owner.machine);
+            let hint =
+                format!("Continue it here first: `pan vault resume {} --no-launch`.", row.id);
+            return Err(Failure::new(format!("This is a read-only copy from {owner}."))
+                .hint(hint)
+                .into());
+        }
+        let is_closed = self.supervision.is_closed.lock();
+        if let Some(conversation) = self.supervised(row.id) {
+            return Ok(conversation);
+        }
+        let node = self.supervision.node.get().filter(|_| !*is_closed).cloned();
+        let node = node.ok_or_else(|| Failure::new("The node is stopping.").hint("Try again."))?;
+        let (harness, is_new) = (row.owner.record.harness, new.is_some());
+        let setup = new.map_or_else(|| self.setup_of(row), Ok)?;
+        let (host, kept) = Host::open(self, node, row)?;
+        let abilities = self.agent(harness)?.driver().abilities();
+        let origin = Origin { harness, abilities, setup, is_new, usage: row.decisions.usage, kept };
+        let host = Arc::new(host);
+        let (conversation, task) = Conversation::new(origin, host.clone());
+        self.supervision.conversations.lock().insert(row.id, (conversation.clone(), host));
+        let mut tasks = self.supervision.tasks.lock();
+        while tasks.try_join_next().is_some() {}
+        tasks.spawn_on(task, &self.runtime);
+        Ok(conversation)
+    }
+}

@@ -1,0 +1,82 @@
+//! A command that the user runs in a conversation's folder, under the guard.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use pan_agents::drive::Command;
+use pan_index::Row;
+use pan_model::api::{Aside, Failure, Happening};
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::AsyncReadExt;
+
+use crate::error::Result;
+use crate::node::Node;
+
+const MAX_COMMAND: usize = 64 << 10;
+/// How much of the end of its output is kept, in bytes.
+const MAX_OUTPUT: usize = 32 << 10;
+const PATIENCE: Duration = Duration::from_secs(600);
+
+impl Node {
+    pub fn shell(&self, row: &Row, command: String, shared: bool) -> Result<Aside> {
+        if command.trim().is_empty() || command.len() > MAX_COMMAND {
+            return Err(Failure::new(format!("A command needs 1 to {MAX_COMMAND} bytes.")).into());
+        }
+        let conversation = self.take_up(row, None)?;
+        let mut env = self.environment.clone();
+        env.insert(pan_agents::drive::CONVERSATION_VARIABLE.into(), row.id.to_string().into());
+        let program = env.get(std::ffi::OsStr::new("SHELL")).map_or("/bin/sh".into(), Into::into);
+        let run = Command {
+            program,
+            arguments: vec!["-c".into(), (&command).into()],
+            env,
+            cwd: self.working_folder(row)?,
+        };
+        let ran = self.runtime.block_on(output_of(run.under(&self.guard)));
+        let (output, status) =
+            ran.map_err(|error| Failure::new(format!("Cannot run the command: {error}.")))?;
+        if shared {
+            let end = status
+                .map_or("It was cut short.".into(), |status| format!("It exited with {status}."));
+            self.runtime.block_on(
+                conversation
+                    .tell(format!("The user ran this command. {end}\n$ {command}\n{output}")),
+            )?;
+        }
+        self.add_aside(row, Happening::Shell { command, output, status, shared })
+    }
+}
+
+/// The end of all that a command writes, and its exit code.
+async fn output_of(
+    Command { program, arguments, env, cwd }: Command,
+) -> io::Result<(String, Option<i32>)> {
+    let (reader, writer) = io::pipe()?;
+    let mut command = tokio::process::Command::new(program);
+    command.args(arguments).env_clear().envs(env).current_dir(cwd).process_group(0);
+    let mut child =
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    drop(command);
+    let mut reader = tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?;
+    let (mut output, mut is_cut) = (Vec::new(), false);
+    let read = async {
+        while reader.read_buf(&mut output).await.is_ok_and(|count| count > 0) {
+            is_cut |= output.drain(..output.len().saturating_sub(MAX_OUTPUT)).len() > 0;
+        }
+        child.wait().await
+    };
+    let status = match tokio::time::timeout(PATIENCE, read).await {
+        Ok(status) => status?.code(),
+        Err(_) => {
+            child
+                .id()
+                .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+                .map(|pid| kill_process(pid, Signal::TERM))
+                .transpose()?;
+            child.wait().await.map(|_| None)?
+        }
+    };
+    let cut = if is_cut { "[earlier output left out]\n" } else { "" };
+    Ok((format!("{cut}{}", String::from_utf8_lossy(&output)), status))
+}
