@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -116,9 +116,18 @@ impl Home {
         symlink(program, self.root.join("bin").join(name)).expect("link a program");
     }
 
-    /// Takes an installed program off the account's `PATH`.
+    /// Puts a shell script on the account's `PATH` under `name`.
+    pub fn install_script(&self, name: &str, script: &str) {
+        let path = self.root.join("bin").join(name);
+        // A link would be written through, into the real program.
+        self.uninstall(name);
+        write(&path, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).expect("make a script run");
+    }
+
+    /// Takes a program off the account's `PATH`, if it is there.
     pub fn uninstall(&self, name: &str) {
-        fs::remove_file(self.root.join("bin").join(name)).expect("unlink a program");
+        let _ = fs::remove_file(self.root.join("bin").join(name));
     }
 
     /// A command that runs as this account, in its home folder.

@@ -4,6 +4,8 @@
 //! value started ends when the value is dropped.
 
 mod agent;
+mod api;
+pub mod browser;
 mod generator;
 mod git;
 mod home;
@@ -14,20 +16,23 @@ mod process;
 mod relay;
 mod replies;
 mod runtime;
+mod supervised;
 mod terminal;
 mod tools;
 mod wait;
 
 pub use agent::{Agent, Harness, Turn};
+pub use api::Events;
 pub use generator::{Generator, Transcript};
 pub use git::{Checkout, GitState, Remote};
 pub use home::{Home, append, files_under, write};
 pub use machine::Machine;
 pub use model::{Call, Model, Request};
 pub use namespace::Namespace;
-pub use process::{Lines, Output, Process, Run, is_alive};
+pub use process::{Lines, Output, Process, Run, descendants, is_alive, signal};
 pub use relay::Relay;
 pub use replies::{Invite, Item, Peer, Resumed, Row, Status};
+pub use supervised::Supervised;
 pub use terminal::{Key, Terminal};
 pub use tools::{pan_binary, use_pan_binary};
 pub use wait::{eventually, eventually_some};

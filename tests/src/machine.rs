@@ -1,4 +1,4 @@
-//! One of a person's computers: a home, both agents, a stand-in model and a node.
+//! One of a person's computers: a home, the four agents, a stand-in model and a node.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -44,6 +44,13 @@ impl Machine {
         Self::with_home(name, Home::new(name, Some(namespace)))
     }
 
+    /// A machine whose agents have no rule that allows commands, so that pan's modes alone decide.
+    pub fn asking(name: &str) -> Self {
+        let machine = Self::new(name);
+        Harness::ALL.into_iter().for_each(|harness| machine.agent(harness).drop_allow_rules());
+        machine
+    }
+
     /// Sets an environment variable; the agents follow `CLAUDE_CONFIG_DIR` and `CODEX_HOME`.
     pub fn set_env(&self, name: &str, value: impl AsRef<OsStr>) {
         self.home.set_env(name, value);
@@ -67,6 +74,14 @@ impl Machine {
         self.home.env("PAN_HOME").map_or_else(|| self.home.path().join(".pan"), PathBuf::from)
     }
 
+    /// Adds lines to the top of `config.toml`, or a table to its end.
+    pub fn configure(&self, toml: &str) {
+        let file = self.pan_home().join("config.toml");
+        let old = fs::read_to_string(&file).unwrap_or_default();
+        let parts = if toml.starts_with('[') { [&old, toml] } else { [toml, &old] };
+        crate::write(file, parts.join("\n"));
+    }
+
     /// The model server that its agents talk to.
     pub fn model(&self) -> &Model {
         &self.model
@@ -77,7 +92,7 @@ impl Machine {
         Agent::new(self, harness)
     }
 
-    /// Makes a folder below the home, which both agents trust.
+    /// Makes a folder below the home, which every agent trusts.
     pub fn folder(&self, relative: &str) -> PathBuf {
         let folder = self.home.path().join(relative);
         fs::create_dir_all(&folder).expect("make a folder");

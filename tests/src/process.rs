@@ -27,7 +27,7 @@ pub trait Run {
     /// Runs to the end, whatever the exit code.
     #[track_caller]
     fn run(&mut self) -> Output {
-        self.run_with("", PATIENCE)
+        self.run_with("", *PATIENCE)
     }
 }
 
@@ -170,7 +170,7 @@ impl Lines {
     /// Skips to the next line that contains `text`, and returns it with the time it was printed.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> (Instant, String) {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + *PATIENCE;
         loop {
             match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok((at, line)) if line.contains(text) => return (at, line),
@@ -198,6 +198,11 @@ pub fn kill_tree(pid: u32) {
     }
     tree.iter().rev().for_each(|&pid| signal(pid, Signal::KILL));
     poll(|| (!tree.iter().any(|&pid| is_alive(pid))).then_some(()));
+}
+
+/// Every process below one, each before its own children.
+pub fn descendants(pid: u32) -> Vec<u32> {
+    children(pid).into_iter().flat_map(|child| [vec![child], descendants(child)].concat()).collect()
 }
 
 fn children(pid: u32) -> Vec<u32> {

@@ -1,10 +1,14 @@
 //! Waiting for a condition instead of for a time.
 
+use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// How long any one step may take. Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
+    let seconds = std::env::var("PAN_TEST_PATIENCE").ok().and_then(|text| text.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(120))
+});
 
 /// Waits until `holds` is true, and fails the test with `what` if it never is.
 #[track_caller]
@@ -25,7 +29,7 @@ pub fn poll<T>(mut find: impl FnMut() -> Option<T>) -> Option<T> {
     loop {
         let found = find();
         let waited = start.elapsed();
-        if found.is_some() || waited > PATIENCE {
+        if found.is_some() || waited > *PATIENCE {
             return found;
         }
         // Short waits end promptly, and long ones leave the processor to what they wait for.

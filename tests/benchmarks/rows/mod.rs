@@ -6,8 +6,10 @@ mod idle;
 mod import;
 mod list_and_search;
 mod live_append;
+mod page;
 mod snapshot;
 mod start;
+mod streaming;
 mod wire;
 
 use crate::Bench;
@@ -26,9 +28,11 @@ pub const ALL: &[Row] = &[
     Row { name: "wire", has_peers: true, run: wire::run },
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
     Row { name: "snapshot", has_peers: true, run: snapshot::run },
+    Row { name: "streaming", has_peers: false, run: streaming::run },
     Row { name: "import", has_peers: false, run: import::run },
     Row { name: "first-sync", has_peers: false, run: first_sync::run },
     Row { name: "idle", has_peers: false, run: idle::run },
     Row { name: "list-and-search", has_peers: false, run: list_and_search::run },
+    Row { name: "page", has_peers: false, run: page::run },
     Row { name: "start", has_peers: false, run: start::run },
 ];

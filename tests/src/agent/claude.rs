@@ -1,12 +1,11 @@
 //! Setting up and running Claude Code.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Cli, Turn, strings, write_if_missing};
-use crate::{Home, Output, write};
+use super::{Cli, Turn, edit_json, strings, write_if_missing};
+use crate::{Home, Output};
 
 pub struct Claude;
 
@@ -42,11 +41,36 @@ impl Cli for Claude {
     }
 
     fn trust(&self, home: &Home, folder: &Path) {
-        let file = state_file(home);
-        let text = fs::read_to_string(&file).expect("read Claude Code's state");
-        let mut state: Value = serde_json::from_str(&text).expect("parse Claude Code's state");
-        state["projects"][&*folder.to_string_lossy()]["hasTrustDialogAccepted"] = true.into();
-        write(file, state.to_string());
+        edit_json(&state_file(home), |state| {
+            state["projects"][&*folder.to_string_lossy()]["hasTrustDialogAccepted"] = true.into();
+        });
+    }
+
+    fn drop_allow_rules(&self, home: &Home) {
+        edit_json(&self.settings(home)[0], |settings| settings["permissions"]["allow"] = json!([]));
+    }
+
+    fn account(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let url = home.env("ANTHROPIC_BASE_URL").unwrap_or_default();
+        vec![("CLAUDE_CONFIG_DIR", self.folder(home)), ("ANTHROPIC_BASE_URL", url.into())]
+    }
+
+    fn disable_skill(&self, home: &Home, name: &str, _: &Path) {
+        edit_json(&self.settings(home)[0], |settings| {
+            settings["skillOverrides"][name] = "off".into()
+        });
+    }
+
+    fn skills(&self) -> &'static str {
+        ".claude/skills"
+    }
+
+    fn settings(&self, home: &Home) -> Vec<PathBuf> {
+        vec![self.folder(home).join("settings.json")]
+    }
+
+    fn models(&self) -> [&'static str; 2] {
+        ["sonnet", "haiku"]
     }
 
     fn resume(&self, session_id: &str) -> Vec<String> {

@@ -65,6 +65,25 @@ impl Cli for Codex {
         }
     }
 
+    fn account(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        vec![("CODEX_HOME", self.folder(home))]
+    }
+
+    fn disable_skill(&self, home: &Home, name: &str, _: &Path) {
+        append(
+            config_file(home),
+            format!("\n[[skills.config]]\nname = {name:?}\nenabled = false\n"),
+        );
+    }
+
+    fn settings(&self, home: &Home) -> Vec<PathBuf> {
+        vec![config_file(home)]
+    }
+
+    fn models(&self) -> [&'static str; 2] {
+        ["gpt-5.5", "gpt-6-sol"]
+    }
+
     fn resume(&self, session_id: &str) -> Vec<String> {
         strings(&["resume", session_id])
     }

@@ -9,8 +9,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::wait::PATIENCE;
-use crate::{Home, Machine, Output, Resumed, Run, Terminal, eventually_some, files_under};
+use crate::{Home, Machine, Output, Resumed, Run, Terminal, eventually_some, files_under, tools};
 
 /// Which agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,7 @@ pub enum Harness {
 /// An agent on a machine. It may run shell commands and edit files without asking.
 pub struct Agent<'a> {
     machine: &'a Machine,
+    harness: Harness,
     cli: &'static dyn Cli,
 }
 
@@ -65,6 +68,22 @@ trait Cli {
     /// Points it at the model and answers its first-run dialogs; existing files are kept.
     fn set_up(&self, home: &Home, model_url: &str);
     fn trust(&self, home: &Home, folder: &Path);
+    /// Takes back what `set_up` allowed in every mode.
+    fn drop_allow_rules(&self, _home: &Home) {}
+    /// The environment in which a process of any account uses this account's folders and model.
+    fn account(&self, home: &Home) -> Vec<(&'static str, PathBuf)>;
+    /// Turns a skill off in its user settings.
+    fn disable_skill(&self, home: &Home, name: &str, file: &Path);
+    /// Where a skill goes, below the home.
+    fn skills(&self) -> &'static str {
+        ".agents/skills"
+    }
+    /// The files of its user settings.
+    fn settings(&self, home: &Home) -> Vec<PathBuf>;
+    /// A word from the ids of each of two models that see images and have the efforts `low` and `high`.
+    fn models(&self) -> [&'static str; 2] {
+        ["alpha", "beta"]
+    }
     /// The arguments that open a session in the terminal again.
     fn resume(&self, session_id: &str) -> Vec<String>;
     /// Turns the arguments for a terminal into those for one turn with its prompt on stdin.
@@ -103,7 +122,7 @@ impl<'a> Agent<'a> {
             Harness::Pi => &pi::Pi,
             Harness::OpenCode => &opencode::OpenCode,
         };
-        Self { machine, cli }
+        Self { machine, harness, cli }
     }
 
     /// Starts a conversation in `folder` and runs one turn, headless.
@@ -174,9 +193,71 @@ impl<'a> Agent<'a> {
         self.cli.trust(self.machine.home(), folder);
     }
 
+    /// The name of the agent's program.
+    pub fn program(&self) -> &'static str {
+        self.cli.program()
+    }
+
+    /// The command that leaves its terminal interface.
+    pub fn exit(&self) -> &'static str {
+        self.cli.exit()
+    }
+
+    /// A word from the ids of each of two models that see images and have the efforts `low` and `high`.
+    pub fn models(&self) -> [&'static str; 2] {
+        self.cli.models()
+    }
+
+    /// The text of the agent's user settings, file by file.
+    pub fn settings(&self) -> Vec<String> {
+        let files = self.cli.settings(self.machine.home());
+        files.iter().map(|file| std::fs::read_to_string(file).expect("read the settings")).collect()
+    }
+
+    /// Gives the user a skill, described as `All about NAME`, which the agent's settings may turn off.
+    pub fn add_skill(&self, name: &str, is_enabled: bool) {
+        let home = self.machine.home();
+        let file = home.path().join(self.cli.skills()).join(name).join("SKILL.md");
+        crate::write(
+            &file,
+            format!("---\nname: {name}\ndescription: All about {name}\n---\nDo it.\n"),
+        );
+        if !is_enabled {
+            self.cli.disable_skill(home, name, &file);
+        }
+    }
+
+    /// A table for another machine's `config.toml`: an instance that uses this agent's folders and model.
+    pub fn as_instance(&self, name: &str) -> String {
+        let env = self.cli.account(self.machine.home());
+        let pairs: Vec<_> = env.iter().map(|(name, value)| format!("{name} = {value:?}")).collect();
+        format!(
+            "[agents.{name}]\nharness = \"{}\"\nenv = {{ {} }}\n",
+            self.harness,
+            pairs.join(", ")
+        )
+    }
+
+    /// Puts a shell script in the place of the agent's program, where `$real` is the real one.
+    pub fn replace_with(&self, script: &str) {
+        let script = format!("real={:?}\n{script}", tools::pinned(self.program()));
+        self.machine.home().install_script(self.program(), &script);
+    }
+
+    /// Puts the real program back.
+    pub fn reinstall(&self) {
+        let (home, program) = (self.machine.home(), self.cli.program());
+        home.uninstall(program);
+        home.install(program, &tools::pinned(program));
+    }
+
     /// Takes the agent's program off the machine.
     pub fn uninstall(&self) {
         self.machine.home().uninstall(self.cli.program());
+    }
+
+    pub(crate) fn drop_allow_rules(&self) {
+        self.cli.drop_allow_rules(self.machine.home());
     }
 
     pub(crate) fn set_up(&self) {
@@ -199,7 +280,7 @@ impl<'a> Agent<'a> {
 
     #[track_caller]
     fn run(&self, mut command: Command, prompt: &str) -> Turn {
-        let output = command.run_with(prompt, PATIENCE).success();
+        let output = command.run_with(prompt, *PATIENCE).success();
         let Some(turn) = self.cli.turn(&output) else { panic!("no finished turn in {output}") };
         turn
     }
@@ -207,6 +288,14 @@ impl<'a> Agent<'a> {
 
 fn strings(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.to_owned()).collect()
+}
+
+/// Changes a file of JSON.
+fn edit_json(path: &Path, edit: impl FnOnce(&mut Value)) {
+    let text = std::fs::read_to_string(path).expect("read an agent's file");
+    let mut value = serde_json::from_str(&text).expect("parse an agent's file");
+    edit(&mut value);
+    crate::write(path, value.to_string());
 }
 
 fn write_if_missing(path: &Path, content: &str) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Cli, Turn, strings, write_if_missing};
+use super::{Cli, Turn, edit_json, strings, write_if_missing};
 use crate::{Home, Output};
 
 pub struct OpenCode;
@@ -25,6 +25,12 @@ impl Cli for OpenCode {
             home.set_env(&format!("OPENCODE_DISABLE_{download}"), "1");
         }
         let folder = home.path().join(".config/opencode");
+        let modalities = json!({ "input": ["text", "image"], "output": ["text"] });
+        let thinker = json!({
+            "modalities": modalities, "reasoning": true, "cost": { "input": 3, "output": 15 },
+            "limit": { "context": 200_000, "output": 32_000 },
+            "variants": { "low": { "thinking": { "type": "enabled", "budgetTokens": 2048 } } },
+        });
         let settings = json!({
             "$schema": "https://opencode.ai/config.json",
             "model": "standin/m1",
@@ -32,7 +38,7 @@ impl Cli for OpenCode {
             "provider": { "standin": {
                 "npm": "@ai-sdk/anthropic",
                 "options": { "baseURL": format!("{model_url}/v1"), "apiKey": "stand-in" },
-                "models": { "m1": { "modalities": { "input": ["text", "image"], "output": ["text"] } } },
+                "models": { "m1": { "modalities": modalities }, "alpha": thinker, "beta": thinker },
             } },
         });
         write_if_missing(&folder.join("opencode.json"), &settings.to_string());
@@ -45,6 +51,21 @@ impl Cli for OpenCode {
 
     /// OpenCode does not ask.
     fn trust(&self, _: &Home, _: &Path) {}
+
+    fn account(&self, home: &Home) -> Vec<(&'static str, PathBuf)> {
+        let data = self.folder(home).parent().expect("it is in the data folder").to_owned();
+        vec![("XDG_DATA_HOME", data), ("XDG_CONFIG_HOME", home.path().join(".config"))]
+    }
+
+    fn disable_skill(&self, home: &Home, name: &str, _: &Path) {
+        edit_json(&self.settings(home)[0], |settings| {
+            settings["permission"]["skill"][name] = "deny".into()
+        });
+    }
+
+    fn settings(&self, home: &Home) -> Vec<PathBuf> {
+        vec![home.path().join(".config/opencode/opencode.json")]
+    }
 
     fn resume(&self, session_id: &str) -> Vec<String> {
         strings(&["--session", session_id])

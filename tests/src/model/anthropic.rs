@@ -1,13 +1,13 @@
 //! The Anthropic Messages API, as far as the agents use it.
 
-use std::time::Duration;
-
 use axum::Json;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::script::Reply;
-use super::{array, event_stream, failure, new_id};
+use super::script::{Pace, Reply};
+use super::stream::{Outlet, failure, scripted_failure};
+use super::{array, new_id};
 
 /// What the user wrote last, unless a tool's result or a reply is newer.
 pub fn prompt(request: &Value) -> Option<String> {
@@ -24,15 +24,18 @@ pub fn prompt(request: &Value) -> Option<String> {
         .find(|text| !text.is_empty())
 }
 
-/// Spells out a reply as a message of one block.
-pub fn respond(request: &Value, reply: Reply) -> Response {
-    let (block, pause) = match reply {
-        Reply::Failure { status, message } => return failure(status, &message),
-        Reply::Text { pieces, pause } => (text(&pieces), pause),
-        Reply::Shell { command } => {
-            (call(shell(request), json!({ "command": command })), Duration::ZERO)
+/// Spells out a reply as a message.
+pub fn respond(request: &Value, reply: Reply, outlet: Outlet) -> Response {
+    let refuse = |message| failure(StatusCode::BAD_REQUEST, message);
+    let (blocks, stop_reason, pace) = match reply {
+        Reply::Failure { status } => return scripted_failure(status),
+        Reply::ContextFull => return refuse("prompt is too long: 300000 tokens > 200000 maximum"),
+        Reply::BadDirective => return refuse("bad directive"),
+        Reply::Text { reasoning, pieces, pace } => {
+            let thought = (!reasoning.is_empty()).then(|| thinking(&reasoning));
+            (thought.into_iter().chain([text(&pieces)]).collect(), "end_turn", pace)
         }
-        Reply::Tool { name, input } => (call(&name, input), Duration::ZERO),
+        Reply::Tool { name, input } => (vec![call(&name, input)], "tool_use", Pace::AtOnce),
     };
     let usage = json!({ "input_tokens": 100, "output_tokens": 10 });
     let message = |content: &[Value], stop_reason: Option<&str>| {
@@ -42,35 +45,31 @@ pub fn respond(request: &Value, reply: Reply) -> Response {
         })
     };
     if request["stream"] != true {
-        return Json(message(&[block.whole], Some(block.stop_reason))).into_response();
+        let wholes: Vec<_> = blocks.into_iter().map(|block| block.whole).collect();
+        return Json(message(&wholes, Some(stop_reason))).into_response();
     }
 
-    let mut events = vec![
-        json!({ "type": "message_start", "message": message(&[], None) }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": block.empty }),
-    ];
-    for delta in block.deltas {
-        events.push(json!({ "type": "content_block_delta", "index": 0, "delta": delta }));
+    let mut events = vec![json!({ "type": "message_start", "message": message(&[], None) })];
+    for (index, Block { empty, deltas, .. }) in blocks.into_iter().enumerate() {
+        events
+            .push(json!({ "type": "content_block_start", "index": index, "content_block": empty }));
+        for delta in deltas {
+            events.push(json!({ "type": "content_block_delta", "index": index, "delta": delta }));
+        }
+        events.push(json!({ "type": "content_block_stop", "index": index }));
     }
-    let stop = json!({ "stop_reason": block.stop_reason, "stop_sequence": null });
+    let stop = json!({ "stop_reason": stop_reason, "stop_sequence": null });
     events.extend([
-        json!({ "type": "content_block_stop", "index": 0 }),
         json!({ "type": "message_delta", "delta": stop, "usage": usage }),
         json!({ "type": "message_stop" }),
     ]);
-    event_stream(events, pause)
-}
-
-/// The name that this agent gives its shell tool.
-fn shell(request: &Value) -> &'static str {
-    if array(&request["tools"]).iter().any(|tool| tool["name"] == "bash") { "bash" } else { "Bash" }
+    outlet.stream(events, pace)
 }
 
 struct Block {
     empty: Value,
     deltas: Vec<Value>,
     whole: Value,
-    stop_reason: &'static str,
 }
 
 fn text(pieces: &[String]) -> Block {
@@ -78,7 +77,18 @@ fn text(pieces: &[String]) -> Block {
         empty: json!({ "type": "text", "text": "" }),
         deltas: pieces.iter().map(|piece| json!({ "type": "text_delta", "text": piece })).collect(),
         whole: json!({ "type": "text", "text": pieces.concat() }),
-        stop_reason: "end_turn",
+    }
+}
+
+fn thinking(pieces: &[String]) -> Block {
+    let signature = new_id("sig");
+    let deltas = pieces.iter().map(|piece| json!({ "type": "thinking_delta", "thinking": piece }));
+    Block {
+        empty: json!({ "type": "thinking", "thinking": "", "signature": "" }),
+        deltas: deltas
+            .chain([json!({ "type": "signature_delta", "signature": signature })])
+            .collect(),
+        whole: json!({ "type": "thinking", "thinking": pieces.concat(), "signature": signature }),
     }
 }
 
@@ -88,7 +98,6 @@ fn call(name: &str, input: Value) -> Block {
         empty: json!({ "type": "tool_use", "id": id, "name": name, "input": {} }),
         deltas: vec![json!({ "type": "input_json_delta", "partial_json": input.to_string() })],
         whole: json!({ "type": "tool_use", "id": id, "name": name, "input": input }),
-        stop_reason: "tool_use",
     }
 }
 

@@ -1,4 +1,4 @@
-//! The conversation in a request, in either API's terms.
+//! The conversation and the settings in a request, in either API's terms.
 
 use serde_json::Value;
 
@@ -17,12 +17,40 @@ impl Request {
     /// Those of these prompts that the user's messages hold, in order and as often as they do.
     pub fn prompts_among<'a>(&self, prompts: &[&'a str]) -> Vec<&'a str> {
         let messages = self.messages().iter().filter(|message| message["role"] == "user");
-        let texts = messages.flat_map(|message| {
-            let blocks = array(&message["content"]).iter().map(|block| &block["text"]);
-            blocks.chain([&message["content"]]).filter_map(Value::as_str)
-        });
-        let lines = texts.flat_map(str::lines);
+        let lines = messages.flat_map(texts).flat_map(str::lines);
         lines.filter_map(|line| prompts.iter().copied().find(|prompt| *prompt == line)).collect()
+    }
+
+    /// The model that is asked.
+    pub fn model(&self) -> &str {
+        self.body["model"].as_str().unwrap_or_default()
+    }
+
+    /// The effort that is asked for; a budget of tokens counts as `low` or `high`.
+    pub fn effort(&self) -> Option<&str> {
+        let named = ["/output_config/effort", "/reasoning/effort"].map(|at| self.body.pointer(at));
+        let budget = self.body["thinking"]["budget_tokens"].as_u64();
+        let by_budget = budget.map(|tokens| if tokens <= 4096 { "low" } else { "high" });
+        named.into_iter().flatten().find_map(Value::as_str).or(by_budget)
+    }
+
+    /// Whether the model is asked to think.
+    pub fn thinks(&self) -> bool {
+        let kind =
+            self.body["thinking"]["type"].as_str().or(self.body["reasoning"]["effort"].as_str());
+        !matches!(kind, None | Some("disabled" | "none"))
+    }
+
+    /// How many images the user's messages hold.
+    pub fn images(&self) -> usize {
+        let blocks = self.messages().iter().flat_map(|message| array(&message["content"]));
+        blocks.filter(|block| block["type"] == "image" || block["type"] == "input_image").count()
+    }
+
+    /// The texts of the model's earlier replies.
+    pub fn replies(&self) -> Vec<&str> {
+        let messages = self.messages().iter().filter(|message| message["role"] == "assistant");
+        messages.flat_map(texts).collect()
     }
 
     /// Every tool call. Fails the test where the real API would refuse how they are paired.
@@ -66,6 +94,11 @@ impl Request {
     fn messages(&self) -> &[Value] {
         array(first_of(&self.body, &["messages", "input"]))
     }
+}
+
+fn texts(message: &Value) -> impl Iterator<Item = &str> {
+    let blocks = array(&message["content"]).iter().map(|block| &block["text"]);
+    blocks.chain([&message["content"]]).filter_map(Value::as_str)
 }
 
 fn first_of<'a>(object: &'a Value, names: &[&str]) -> &'a Value {

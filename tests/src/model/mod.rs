@@ -6,34 +6,38 @@ mod anthropic;
 mod history;
 mod openai;
 mod script;
+mod stream;
+mod tools;
 
-use std::convert::Infallible;
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
-use axum::response::sse::{Event, Sse};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::post;
 use axum::serve::Listener;
 use axum::{Json, Router};
-use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use uuid::Uuid;
 
 pub use self::history::Call;
+use self::script::Reply;
+use self::stream::Outlet;
+use self::tools::Tools;
 use crate::runtime::{RUNTIME, Task};
 use crate::{Home, Lines, Run};
 
 /// A running model server.
 pub struct Model {
     url: String,
-    requests: Requests,
-    _bridge: Option<Lines>,
+    state: Arc<Shared>,
+    /// In a lock only so that threads can share a machine.
+    _bridge: Option<Mutex<Lines>>,
     _server: Task,
 }
 
@@ -44,9 +48,21 @@ pub struct Request {
     pub body: Value,
     /// What the user wrote last, unless the request only returns a tool's result.
     pub prompt: Option<String>,
+    sent: Arc<Mutex<Vec<Instant>>>,
 }
 
-type Requests = Arc<Mutex<Vec<Request>>>;
+#[derive(Default)]
+struct Shared {
+    requests: Mutex<Vec<Request>>,
+    released: watch::Sender<BTreeSet<String>>,
+    ruling: Mutex<Option<Ruling>>,
+}
+
+/// The reply to every request, whatever its prompt.
+enum Ruling {
+    Held(String),
+    ContextFull,
+}
 
 /// Listens on a free loopback port, prints it, and passes each connection to a unix socket.
 const BRIDGE: &str = "
@@ -62,7 +78,7 @@ impl Model {
     /// Starts a server that the commands of `home` can reach.
     pub(crate) fn start(home: &Home) -> Self {
         let _runtime = RUNTIME.enter();
-        let requests = Requests::default();
+        let state = Arc::<Shared>::default();
         let (port, bridge, server) = if home.namespace().is_some() {
             // This process cannot listen inside the namespace, but a socket file is seen from both.
             let socket = home.temp().join("model.sock");
@@ -70,15 +86,15 @@ impl Model {
             listener.set_nonblocking(true).expect("unblock a socket");
             let listener = tokio::net::UnixListener::from_std(listener).expect("watch a socket");
             let mut bridge = home.command("node").args(["-e", BRIDGE]).arg(socket).lines();
-            (bridge.wait_for("").1, Some(bridge), serve(listener, requests.clone()))
+            (bridge.wait_for("").1, Some(bridge.into()), serve(listener, state.clone()))
         } else {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("bind a TCP port");
             let port = listener.local_addr().expect("a bound socket has an address").port();
             listener.set_nonblocking(true).expect("unblock a socket");
             let listener = tokio::net::TcpListener::from_std(listener).expect("watch a socket");
-            (port.to_string(), None, serve(listener, requests.clone()))
+            (port.to_string(), None, serve(listener, state.clone()))
         };
-        Self { url: format!("http://127.0.0.1:{port}"), requests, _bridge: bridge, _server: server }
+        Self { url: format!("http://127.0.0.1:{port}"), state, _bridge: bridge, _server: server }
     }
 
     /// The base URL, without `/v1`.
@@ -88,101 +104,135 @@ impl Model {
 
     /// Every request so far, oldest first.
     pub fn requests(&self) -> Vec<Request> {
-        self.requests.lock().clone()
+        self.state.requests.lock().clone()
     }
 
     /// Waits for the request that begins the turn of `prompt`, and returns the latest such.
     #[track_caller]
     pub fn request_for(&self, prompt: &str) -> Request {
         crate::eventually_some(&format!("the model is sent {prompt:?}"), || {
-            let requests = self.requests.lock();
-            let mut turns = requests.iter().filter(|request| is_turn(&request.body));
+            let requests = self.state.requests.lock();
+            let mut turns = requests.iter().filter(|request| request.is_turn());
             turns
                 .rfind(|turn| turn.prompt.as_ref().is_some_and(|sent| sent.contains(prompt)))
                 .cloned()
         })
+    }
+
+    /// The requests of turns so far that hold `text` anywhere, oldest first.
+    pub fn requests_with(&self, text: &str) -> Vec<Request> {
+        let requests = self.state.requests.lock();
+        requests
+            .iter()
+            .filter(|request| request.is_turn() && request.contains(text))
+            .cloned()
+            .collect()
+    }
+
+    /// The latest request of a turn.
+    #[track_caller]
+    pub fn last_request(&self) -> Request {
+        let requests = self.state.requests.lock();
+        requests.iter().rfind(|request| request.is_turn()).expect("the model was asked").clone()
+    }
+
+    /// Lets the replies to `HOLD: name` end.
+    pub fn release(&self, name: &str) {
+        self.state.released.send_modify(|released| _ = released.insert(name.to_owned()));
+    }
+
+    /// Answers every request as `HOLD: name`, such as those for a summary, until [`Model::relent`].
+    pub fn hold_everything(&self, name: &str) {
+        *self.state.ruling.lock() = Some(Ruling::Held(name.to_owned()));
+    }
+
+    /// Answers every request as `FAIL: context`, so that compacting is no way out, until [`Model::relent`].
+    pub fn overflow(&self) {
+        *self.state.ruling.lock() = Some(Ruling::ContextFull);
+    }
+
+    /// Goes by the prompts again.
+    pub fn relent(&self) {
+        *self.state.ruling.lock() = None;
     }
 }
 
 impl Request {
     /// Whether any string in the request contains `text`.
     pub fn contains(&self, text: &str) -> bool {
-        fn search(value: &Value, text: &str) -> bool {
-            match value {
-                Value::String(string) => string.contains(text),
-                Value::Array(items) => items.iter().any(|item| search(item, text)),
-                Value::Object(fields) => fields.values().any(|field| search(field, text)),
-                _ => false,
-            }
-        }
-        search(&self.body, text)
+        strings(&self.body).iter().any(|string| string.contains(text))
+    }
+
+    /// How many times the request's strings contain `text`.
+    pub fn count(&self, text: &str) -> usize {
+        strings(&self.body).iter().map(|string| string.matches(text).count()).sum()
+    }
+
+    /// When each piece of the reply went out, so far.
+    pub fn pieces_sent(&self) -> Vec<Instant> {
+        self.sent.lock().clone()
+    }
+
+    fn is_turn(&self) -> bool {
+        Tools::of(&self.body).is_some()
     }
 }
 
-fn serve<L: Listener<Addr: std::fmt::Debug>>(listener: L, requests: Requests) -> Task {
+impl Shared {
+    fn record(&self, body: &Value, prompt: Option<String>) -> (Reply, Outlet) {
+        let reply = match &*self.ruling.lock() {
+            Some(Ruling::Held(name)) => script::held(name),
+            Some(Ruling::ContextFull) => Reply::ContextFull,
+            None => script::reply(prompt.as_deref(), Tools::of(body)),
+        };
+        let outlet = Outlet { released: self.released.subscribe(), sent: Arc::default() };
+        self.requests.lock().push(Request {
+            body: body.clone(),
+            prompt,
+            sent: outlet.sent.clone(),
+        });
+        (reply, outlet)
+    }
+}
+
+fn serve<L: Listener<Addr: std::fmt::Debug>>(listener: L, state: Arc<Shared>) -> Task {
     let routes = Router::new()
         .route("/v1/messages", post(messages))
         .route("/v1/messages/count_tokens", post(count_tokens))
         .route("/v1/responses", post(responses))
         .layer(DefaultBodyLimit::disable())
-        .with_state(requests);
+        .with_state(state);
     Task::spawn(async move { axum::serve(listener, routes).await.expect("serve the model") })
 }
 
-async fn messages(State(requests): State<Requests>, Json(body): Json<Value>) -> Response {
-    let prompt = anthropic::prompt(&body);
-    anthropic::respond(&body, record(&requests, &body, prompt))
+async fn messages(State(state): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
+    let (reply, outlet) = state.record(&body, anthropic::prompt(&body));
+    anthropic::respond(&body, reply, outlet)
 }
 
-async fn responses(State(requests): State<Requests>, Json(body): Json<Value>) -> Response {
-    let prompt = openai::prompt(&body);
-    openai::respond(&body, record(&requests, &body, prompt))
+async fn responses(State(state): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
+    let (reply, outlet) = state.record(&body, openai::prompt(&body));
+    openai::respond(&body, reply, outlet)
 }
 
 async fn count_tokens(Json(body): Json<Value>) -> Json<Value> {
     Json(json!({ "input_tokens": body.to_string().len() / 4 }))
 }
 
-fn record(requests: &Requests, body: &Value, prompt: Option<String>) -> script::Reply {
-    let reply = script::reply(prompt.as_deref(), is_turn(body));
-    requests.lock().push(Request { body: body.clone(), prompt });
-    reply
-}
-
-/// The agents also quote a prompt to ask for a title, with no tools or with a format to answer in.
-fn is_turn(body: &Value) -> bool {
-    !array(&body["tools"]).is_empty() && body["text"]["format"].is_null()
-}
-
 fn array(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Every string in a value, at any depth.
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(string) => vec![string],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}", Uuid::new_v4().simple())
-}
-
-/// Streams events named by their `type`, pausing before each delta.
-fn event_stream(events: Vec<Value>, pause: Duration) -> Response {
-    let events = stream::iter(events).then(move |event| async move {
-        let name = event["type"].as_str().expect("every event has a type");
-        if !pause.is_zero() && (name == "content_block_delta" || name.ends_with(".delta")) {
-            tokio::time::sleep(pause).await;
-        }
-        Ok::<_, Infallible>(Event::default().event(name).data(event.to_string()))
-    });
-    Sse::new(events).into_response()
-}
-
-/// An error in the shape that both APIs share.
-fn failure(status: StatusCode, message: &str) -> Response {
-    let kind = match status.as_u16() {
-        400 => "invalid_request_error",
-        401 => "authentication_error",
-        429 => "rate_limit_error",
-        529 => "overloaded_error",
-        _ => "api_error",
-    };
-    let error = json!({ "type": "error", "error": { "type": kind, "message": message } });
-    (status, Json(error)).into_response()
 }

@@ -1,12 +1,12 @@
 //! The OpenAI Responses API, as far as Codex uses it.
 
-use std::time::Duration;
-
+use axum::http::StatusCode;
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use super::script::Reply;
-use super::{array, event_stream, failure, new_id};
+use super::script::{Pace, Reply};
+use super::stream::{Outlet, failure, scripted_failure};
+use super::{array, new_id};
 
 /// What the user wrote last, unless a tool's result is newer.
 pub fn prompt(request: &Value) -> Option<String> {
@@ -20,30 +20,58 @@ pub fn prompt(request: &Value) -> Option<String> {
     Some(parts.chain(content.as_str()).collect::<Vec<_>>().join("\n"))
 }
 
-/// Spells out a reply as a streamed response of one item.
-pub fn respond(request: &Value, reply: Reply) -> Response {
-    let ((opening, item), pause) = match reply {
-        Reply::Failure { status, message } => return failure(status, &message),
-        Reply::Text { pieces, pause } => (message(&pieces), pause),
-        Reply::Shell { command } => {
-            (call("exec_command", json!({ "cmd": command })), Duration::ZERO)
-        }
-        Reply::Tool { name, input } => (call(&name, input), Duration::ZERO),
-    };
+/// Spells out a reply as a streamed response.
+pub fn respond(request: &Value, reply: Reply, outlet: Outlet) -> Response {
     let mut response =
         json!({ "id": new_id("resp"), "model": request["model"], "status": "in_progress" });
     let mut events = vec![json!({ "type": "response.created", "response": response })];
-    events.extend(opening);
-    events.push(json!({ "type": "response.output_item.done", "output_index": 0, "item": item }));
+    let (items, pace) = match reply {
+        Reply::Failure { status } => return scripted_failure(status),
+        Reply::BadDirective => return failure(StatusCode::BAD_REQUEST, "bad directive"),
+        Reply::ContextFull => {
+            let message = "Your input exceeds the context window of this model.";
+            response["status"] = "failed".into();
+            response["error"] = json!({ "code": "context_length_exceeded", "message": message });
+            events.push(json!({ "type": "response.failed", "response": response }));
+            return outlet.stream(events, Pace::AtOnce);
+        }
+        Reply::Text { reasoning: thought, pieces, pace } => {
+            let thought = (!thought.is_empty()).then(|| reasoning(&thought));
+            (thought.into_iter().chain([message(&pieces)]).collect(), pace)
+        }
+        Reply::Tool { name, input } => (vec![call(&name, input)], Pace::AtOnce),
+    };
+    for (index, (opening, item)) in items.iter().enumerate() {
+        let done = json!({ "type": "response.output_item.done", "item": item });
+        for mut event in opening.iter().cloned().chain([done]) {
+            event["output_index"] = index.into();
+            events.push(event);
+        }
+    }
     response["status"] = "completed".into();
-    response["output"] = json!([item]);
+    response["output"] = items.into_iter().map(|(_, item)| item).collect();
     response["usage"] = json!({ "input_tokens": 100, "output_tokens": 10, "total_tokens": 110 });
     events.push(json!({ "type": "response.completed", "response": response }));
-    event_stream(events, pause)
+    outlet.stream(events, pace)
 }
 
 /// The events that open an item, and the finished item.
 type Item = (Vec<Value>, Value);
+
+fn reasoning(pieces: &[String]) -> Item {
+    let id = new_id("rs");
+    let mut item = json!({ "type": "reasoning", "id": id, "summary": [] });
+    let event = |kind: &str| json!({ "type": format!("response.reasoning_summary_{kind}"), "item_id": id, "summary_index": 0 });
+    let mut events = vec![added(&item), event("part.added")];
+    for piece in pieces {
+        let mut delta = event("text.delta");
+        delta["delta"] = piece.as_str().into();
+        events.push(delta);
+    }
+    item["summary"] = json!([{ "type": "summary_text", "text": pieces.concat() }]);
+    item["encrypted_content"] = new_id("sealed").into();
+    (events, item)
+}
 
 fn message(pieces: &[String]) -> Item {
     let id = new_id("msg");
@@ -52,7 +80,7 @@ fn message(pieces: &[String]) -> Item {
     events.extend(pieces.iter().map(|piece| {
         json!({
             "type": "response.output_text.delta",
-            "item_id": id, "output_index": 0, "content_index": 0, "delta": piece,
+            "item_id": id, "content_index": 0, "delta": piece,
         })
     }));
     item["content"] =
@@ -78,5 +106,5 @@ fn call(name: &str, input: Value) -> Item {
 }
 
 fn added(item: &Value) -> Value {
-    json!({ "type": "response.output_item.added", "output_index": 0, "item": item })
+    json!({ "type": "response.output_item.added", "item": item })
 }

@@ -7,40 +7,78 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use serde_json::Value;
 
+use super::tools::Tools;
+
 /// A reply, in terms that both APIs can express.
 #[derive(Debug, PartialEq)]
 pub enum Reply {
-    Text { pieces: Vec<String>, pause: Duration },
-    Shell { command: String },
+    Text { reasoning: Vec<String>, pieces: Vec<String>, pace: Pace },
     Tool { name: String, input: Value },
-    Failure { status: StatusCode, message: String },
+    Failure { status: StatusCode },
+    ContextFull,
+    BadDirective,
 }
 
-const TICK: Duration = Duration::from_millis(100);
+/// How the pieces of a reply follow each other.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pace {
+    AtOnce,
+    /// Each comes after a [`TICK`].
+    Ticking,
+    /// All but the first wait until this name is released.
+    Held(String),
+}
 
-/// The reply to `prompt`, or to a tool's result if there is none. Only a turn calls tools.
-pub fn reply(prompt: Option<&str>, is_turn: bool) -> Reply {
-    let Some(prompt) = prompt else { return text("done") };
-    let found = ["RUN:", "TOOL:", "SLOW:", "FAIL:"].map(|verb| Some((prompt.find(verb)?, verb)));
+pub const TICK: Duration = Duration::from_millis(100);
+
+const VERBS: [&str; 10] =
+    ["RUN:", "TOOL:", "SLOW:", "FAIL:", "HOLD:", "THINK:", "EDIT:", "ASK:", "PLAN:", "DELEGATE:"];
+
+/// The reply to `prompt`, or to a tool's result if there is none. Only a turn has tools.
+pub fn reply(prompt: Option<&str>, tools: Option<Tools<'_>>) -> Reply {
+    let Some(prompt) = prompt else {
+        return tools.and_then(|tools| tools.next_step()).unwrap_or_else(|| text("done"));
+    };
+    let found = VERBS.map(|verb| Some((prompt.find(verb)?, verb)));
     let directive = found.into_iter().flatten().min().map(|(start, verb)| {
         (verb, prompt[start + verb.len()..].lines().next().unwrap_or_default().trim())
     });
-    let reply = match directive {
-        Some(("RUN:", command)) if is_turn => Some(Reply::Shell { command: command.to_owned() }),
-        Some(("TOOL:", call)) if is_turn => tool(call),
-        Some(("SLOW:", seconds)) => slow(seconds),
-        Some(("FAIL:", status)) => fail(status),
+    let reply = match (directive, tools) {
+        (Some(("SLOW:", seconds)), _) => slow(seconds),
+        (Some(("FAIL:", status)), _) => fail(status),
+        (Some(("HOLD:", name)), Some(_)) => Some(held(name)),
+        (Some(("THINK:", thought)), Some(_)) => Some(think(thought)),
+        (Some(("TOOL:", call)), Some(_)) => tool(call),
+        (Some(("RUN:", command)), Some(tools)) => Some(tools.shell(command)),
+        (Some(("EDIT:", edit)), Some(tools)) => {
+            edit.split_once(' ').map(|(path, line)| tools.write(path, line))
+        }
+        (Some(("ASK:", steps)), Some(tools)) => Some(tools.ask(steps)),
+        (Some(("PLAN:", plan)), Some(tools)) => tools.plan(plan),
+        (Some(("DELEGATE:", task)), Some(tools)) => tools.delegate(task),
         _ => Some(text(&format!("echo: {prompt}"))),
     };
-    reply.unwrap_or_else(|| Reply::Failure {
-        status: StatusCode::BAD_REQUEST,
-        message: format!("bad directive in {prompt:?}"),
-    })
+    reply.unwrap_or(Reply::BadDirective)
 }
 
-fn text(text: &str) -> Reply {
-    let pieces = text.split_inclusive(' ').map(str::to_owned).collect();
-    Reply::Text { pieces, pause: Duration::ZERO }
+/// A reply that stops after its first line until `name` is released.
+pub fn held(name: &str) -> Reply {
+    let pieces = vec![format!("holding {name}\n"), format!("released {name}")];
+    Reply::Text { reasoning: Vec::new(), pieces, pace: Pace::Held(name.to_owned()) }
+}
+
+pub fn text(text: &str) -> Reply {
+    Reply::Text { reasoning: Vec::new(), pieces: words(text), pace: Pace::AtOnce }
+}
+
+/// A long text goes in longer pieces, or its echo would be mostly framing.
+fn words(text: &str) -> Vec<String> {
+    let words: Vec<_> = text.split_inclusive(' ').collect();
+    words.chunks(words.len() / 100 + 1).map(<[_]>::concat).collect()
+}
+
+fn think(thought: &str) -> Reply {
+    Reply::Text { reasoning: words(thought), pieces: words("done thinking"), pace: Pace::Ticking }
 }
 
 fn tool(call: &str) -> Option<Reply> {
@@ -51,34 +89,43 @@ fn tool(call: &str) -> Option<Reply> {
 fn slow(argument: &str) -> Option<Reply> {
     let time = Duration::try_from_secs_f64(argument.split(' ').next()?.parse().ok()?).ok()?;
     let ticks = (time.as_millis() / TICK.as_millis()).max(1);
-    Some(Reply::Text { pieces: (1..=ticks).map(|n| format!("tick {n}\n")).collect(), pause: TICK })
+    let pieces = (1..=ticks).map(|n| format!("tick {n}\n")).collect();
+    Some(Reply::Text { reasoning: Vec::new(), pieces, pace: Pace::Ticking })
 }
 
 fn fail(argument: &str) -> Option<Reply> {
-    let status: StatusCode = argument.split(' ').next()?.parse().ok()?;
-    Some(Reply::Failure { status, message: format!("scripted failure {}", status.as_u16()) })
+    match argument.split(' ').next()? {
+        "context" => Some(Reply::ContextFull),
+        status => Some(Reply::Failure { status: status.parse().ok()? }),
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    fn in_a_turn(prompt: &str) -> Reply {
+        reply(Some(prompt), Tools::of(&json!({ "tools": [{ "name": "Bash" }] })))
+    }
 
     #[test]
     fn the_first_directive_wins_and_ends_with_its_line() {
-        let reply = reply(Some("please RUN: echo FAIL: 500\nSLOW: 3"), true);
-        assert_eq!(reply, Reply::Shell { command: "echo FAIL: 500".into() });
+        let input = json!({ "command": "echo FAIL: 500" });
+        let reply = in_a_turn("please RUN: echo FAIL: 500\nSLOW: 3");
+        assert_eq!(reply, Reply::Tool { name: "Bash".into(), input });
     }
 
     #[test]
     fn a_request_outside_a_turn_gets_an_echo_instead_of_a_call() {
-        assert_eq!(reply(Some("RUN: ls"), false), text("echo: RUN: ls"));
+        assert_eq!(reply(Some("RUN: ls"), None), text("echo: RUN: ls"));
     }
 
     #[test]
     fn a_malformed_directive_is_a_bad_request() {
-        for prompt in ["TOOL: Read {", "SLOW: -1", "FAIL: soon"] {
-            let reply = reply(Some(prompt), true);
-            assert!(matches!(reply, Reply::Failure { status: StatusCode::BAD_REQUEST, .. }));
+        for prompt in ["TOOL: Read {", "SLOW: -1", "FAIL: soon", "EDIT: nothing"] {
+            assert_eq!(in_a_turn(prompt), Reply::BadDirective);
         }
     }
 }

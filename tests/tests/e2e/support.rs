@@ -1,7 +1,5 @@
 //! What several stories need.
 
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use pan_tests::{Checkout, Harness, Machine, Resumed, append, write};
@@ -27,12 +25,9 @@ pub fn reunite(stopped: &Machine, other: &Machine) {
     other.sync();
 }
 
-/// Sends one request to a node, as the dashboard would, and gives the reply's value.
+/// Sends one request to a node, as the dashboard would, and gives the reply's value or the failure.
 pub fn api(machine: &Machine, request: Value) -> Value {
-    let mut socket = UnixStream::connect(machine.pan_home().join("node.sock")).unwrap();
-    writeln!(socket, "{request}").unwrap();
-    let reply = BufReader::new(socket).lines().next().unwrap().unwrap();
-    serde_json::from_str::<Value>(&reply).unwrap()["value"].take()
+    machine.try_api(request).unwrap_or_else(|failure| failure)
 }
 
 /// `pan vault resume --no-launch`, with all that it told the user.

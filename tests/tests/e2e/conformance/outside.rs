@@ -1,0 +1,52 @@
+//! Sessions that pan did not start.
+
+use pan_tests::{Harness, Key, Supervised, eventually_some};
+
+use super::rig::Rig;
+
+pub fn a_session_from_outside_is_picked_up(rig: &Rig) -> Supervised<'_> {
+    let session = rig.agent().prompt(&rig.folder, "from a plain shell").session_id;
+    let talk = rig.machine.supervised(&rig.machine.conversation(&session).id);
+    talk.wait_until("holder", ());
+    assert!(talk.turn("picked up").contains("echo: from a plain shell"));
+    talk.item("assistant", "echo: picked up");
+    let listed: Vec<_> =
+        rig.machine.list().into_iter().map(|row| (row.session_id, row.prompts)).collect();
+    assert_eq!(listed, [(session, 2)]);
+    talk
+}
+
+pub fn hooks_give_exact_states(rig: &Rig) {
+    let agent = rig.agent();
+    let before = agent.settings();
+    rig.machine.pan(&["hooks", "install"]);
+    let screen = agent.open(&rig.folder);
+    screen.submit("HOLD: outside");
+    let row = eventually_some("the session is listed", || {
+        rig.machine.list().into_iter().find(|row| row.title.contains("HOLD: outside"))
+    });
+    let talk = rig.machine.supervised(&row.id);
+    assert_eq!(talk.wait_until("state", "running")["holder"], "outside");
+    rig.model().release("outside");
+    talk.wait_until("state", "unseen");
+    rig.wait_for_notice("done", &talk, "");
+
+    // No file tells of these.
+    let (prompt, state) = match rig.harness {
+        Harness::ClaudeCode => ("RUN: git tag outside", "blocked"),
+        Harness::OpenCode => ("ASK: Which colour? | crimson | teal", "input"),
+        Harness::Pi => ("FAIL: 401", "error"),
+        Harness::Codex => ("HOLD: again", "running"),
+    };
+    screen.submit(prompt);
+    talk.wait_until("state", state);
+    screen.press(Key::Escape);
+    drop(screen);
+    talk.wait_until("holder", ());
+
+    rig.machine.pan(&["hooks", "uninstall"]);
+    let values = |files: Vec<String>| -> Vec<serde_json::Value> {
+        files.into_iter().map(|text| serde_json::from_str(&text).unwrap_or(text.into())).collect()
+    };
+    assert_eq!(values(agent.settings()), values(before));
+}
