@@ -1,5 +1,6 @@
 // One page in a browser profile of its own, watched for anything that a dashboard must never do.
 
+import { readFile } from "node:fs/promises";
 import axe from "axe-core";
 import { Tunnel } from "./tunnel.js";
 
@@ -83,6 +84,51 @@ export class Tab {
     return this.#page.keyboard.press(key);
   }
 
+  /** Presses a key, and lets go only once nothing matches `selector`. */
+  async hold(key, selector) {
+    await this.#page.keyboard.down(key);
+    await this.gone(selector);
+    await this.#page.keyboard.up(key);
+  }
+
+  /** From now on, presses a key in the very frame in which a CSS selector first matches. */
+  ambush(selector, key) {
+    return this.#page.evaluate(pressOnSight, { selector, key });
+  }
+
+  /** Replaces a field's text all at once. */
+  fill(selector, text) {
+    return this.#page.locator(selector).fill(text);
+  }
+
+  /** Waits until a field holds exactly `text`. */
+  async holds(selector, text) {
+    const field = await this.#page.locator(selector).elementHandle();
+    await this.#page.waitForFunction(([{ value }, wanted]) => value === wanted, [field, text]);
+  }
+
+  /** Enters text by an input method, with Enter as Chrome reports it and then as Safari does. */
+  async compose(text) {
+    const input = await this.#page.context().newCDPSession(this.#page);
+    const enter = { type: "rawKeyDown", key: "Enter", code: "Enter", windowsVirtualKeyCode: 229 };
+    await input.send("Input.imeSetComposition", { text, selectionStart: 0, selectionEnd: 0 });
+    await input.send("Input.dispatchKeyEvent", enter);
+    await input.send("Input.insertText", { text });
+    await input.send("Input.dispatchKeyEvent", enter);
+  }
+
+  /** Clicks, and picks files in the chooser that opens. */
+  async upload(selector, paths) {
+    const opening = this.#page.waitForEvent("filechooser");
+    await this.click(selector);
+    await (await opening).setFiles(paths);
+  }
+
+  /** Gives an element a file, by a "drop" or a "paste". */
+  hand(selector, how, name, bytes) {
+    return this.#page.locator(selector).evaluate(transfer, { how, name, bytes });
+  }
+
   /** Waits until a match is on the screen, not merely in the document. */
   async sees(selector) {
     const deadline = Date.now() + PATIENCE;
@@ -124,6 +170,55 @@ export class Tab {
     return this.#page.setViewportSize({ width, height });
   }
 
+  /** Opens an element's context menu. */
+  menu(selector) {
+    return this.#page.locator(selector).click({ button: "right" });
+  }
+
+  title() {
+    return this.#page.title();
+  }
+
+  /** Clicks, and gives the text of the file that this downloads. */
+  async download(selector) {
+    const [file] = await Promise.all([this.#page.waitForEvent("download"), this.click(selector)]);
+    return readFile(await file.path(), "utf8");
+  }
+
+  /** Turns to another window, or back. A headless page would otherwise always have the focus. */
+  attend(attending) {
+    return this.#page.evaluate((focused) => {
+      document.hasFocus = () => focused;
+      dispatchEvent(new Event(focused ? "focus" : "blur"));
+    }, attending);
+  }
+
+  /** Allows desktop notifications, and keeps the text of those that the page shows from now on. */
+  async listen() {
+    await this.#page.context().grantPermissions(["notifications"]);
+    await this.#page.evaluate(() => {
+      globalThis.notices = [];
+      globalThis.Notification = class extends Notification {
+        constructor(...values) {
+          super(...values);
+          globalThis.notices.push(`${this.title}: ${this.body}`);
+        }
+      };
+    });
+  }
+
+  notices() {
+    return this.#page.evaluate(() => globalThis.notices);
+  }
+
+  /** Visits and leaves; gives the milliseconds until a frame was painted with every CSS selector in it. */
+  async load(url, selectors) {
+    await this.#page.addInitScript(timeUntilPainted, selectors);
+    await this.visit(url);
+    const time = await this.#page.waitForFunction(() => globalThis.painted, null, { polling: 100 });
+    return time.jsonValue().finally(() => this.#page.context().close());
+  }
+
   /** Fails on the serious and critical findings of an accessibility check. */
   async audit() {
     await this.#page.evaluate(axe.source);
@@ -142,6 +237,32 @@ export class Tab {
     const text = await this.#page.locator("body").innerText();
     return [...this.#faults, `The page at ${this.address()} shows:`, text].join("\n");
   }
+}
+
+function timeUntilPainted(selectors) {
+  const look = () => {
+    if (!selectors.every((selector) => document.querySelector(selector)))
+      requestAnimationFrame(look);
+    else setTimeout(() => (globalThis.painted = performance.now()));
+  };
+  look();
+}
+
+function pressOnSight({ selector, key }) {
+  new MutationObserver((_, observer) => {
+    if (!document.querySelector(selector)) return;
+    observer.disconnect();
+    requestAnimationFrame(() =>
+      document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })),
+    );
+  }).observe(document.body, { childList: true, subtree: true });
+}
+
+function transfer(element, { how, name, bytes }) {
+  const data = new DataTransfer();
+  data.items.add(new File([new Uint8Array(bytes)], name));
+  const options = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
+  element.dispatchEvent(new (how === "drop" ? DragEvent : ClipboardEvent)(how, options));
 }
 
 function onScreen(element) {

@@ -1,12 +1,26 @@
 //! The dashboard, in a real browser, against real nodes.
 
+mod cards;
+mod composer;
 mod door;
-mod driver;
+mod home;
+mod inbox;
 mod list;
+mod settings;
 mod story;
 mod timeline;
 
+use pan_tests::browser::Tab;
 use pan_tests::{Generator, Harness, Machine, Transcript, append};
+
+/// The composer's text field.
+const MESSAGE: &str = ".composer textarea";
+
+/// Writes in the composer, and presses Enter.
+fn send(tab: &Tab<'_>, text: &str) {
+    tab.fill(MESSAGE, text);
+    tab.press("Enter");
+}
 
 /// A short Claude Code conversation in the project `folder`, which ends with `remarks`.
 fn conversation(

@@ -1,9 +1,9 @@
 //! A conversation begun on one machine continues on the other, all through the dashboard.
 
+use pan_tests::browser::{Browser, role, with};
 use pan_tests::{Checkout, Generator, GitState, Harness, Machine, Remote};
 
-use super::driver::{Browser, role, with};
-use super::{address_of, conversation};
+use super::{address_of, conversation, send};
 use crate::support::{Written, do_some_work, mesh};
 
 #[test]
@@ -15,10 +15,11 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
 
     // The list fills while the page is open.
     let on_laptop = browser.open(&laptop.up().url);
-    on_laptop.sees(&role("heading", "No conversations yet"));
+    on_laptop.sees(&with("nav p", "No conversations yet"));
     Generator::new(1).history(&laptop, 12, 200_000);
     let diary = conversation(&laptop, 2, "diary", ["Dear diary".into()]);
-    on_laptop.sees("main a.recent-row >> nth=12");
+    on_laptop.sees(&with("nav button", "diary"));
+    on_laptop.sees("main .recent a >> nth=5");
 
     // Each side sees what it will share, and the laptop keeps a project back.
     conversation(&desktop, 3, "garden", []);
@@ -72,13 +73,13 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
         .sees(&with("dd", "1 unpushed commit, 1 staged file, 1 unstaged file, 1 untracked file"));
     on_desktop.audit();
     on_desktop.push("Continue");
-    on_desktop.push("Copy command");
+    on_desktop.sees(".composer textarea:focus");
+    on_desktop.click(&with("summary", "your own terminal"));
+    on_desktop.click(&format!(".arrival >> {}", role("button", "Copy command")));
     assert_eq!(here.state(), left);
     on_desktop.sees(&role("button", "Copied"));
     let command = on_desktop.clipboard();
-    assert_eq!(command, on_desktop.text("[role=dialog] .command code"));
-    on_desktop.push("Done");
-    on_desktop.sees(&with("footer", "On this machine"));
+    assert_eq!(command, on_desktop.text(".arrival .command code"));
 
     // The copied line starts the real agent, which knows what went before.
     let terminal = desktop.terminal(desktop.home().path(), &["sh", "-c", &command]);
@@ -86,6 +87,15 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
     terminal.submit("And nougat");
     assert!(desktop.model().request_for("And nougat").contains("echo: Add marzipan"));
     on_desktop.sees(&with("article", "echo: And nougat"));
+
+    // While that terminal has it open, the dashboard does not write to it.
+    on_desktop.sees(&with(".dock", "Another process has this conversation open"));
+    send(&on_desktop, "And fudge");
+    on_desktop.sees(&with(".toast", "Another process"));
+    terminal.submit("/exit");
+    on_desktop.gone(&with(".dock", "Another process"));
+    on_desktop.push("Send");
+    assert!(desktop.model().request_for("And fudge").contains("echo: And nougat"));
 }
 
 #[test]
@@ -115,9 +125,11 @@ fn continue_here_asks_before_it_clones_and_names_a_bad_folder() {
 
     tab.push("Clone it");
     tab.push("Continue");
-    tab.sees(&with("[role=dialog] code", "codex"));
-    let id = desktop.conversation(&session).id;
-    assert_eq!(desktop.checkout(desktop.resume(&id, &[]).cwd).state(), left);
+    tab.sees(&with(".arrival", "Continued here"));
+    assert_eq!(desktop.checkout(desktop.conversation(&session).cwd).state(), left);
+    send(&tab, "Go on");
+    assert!(desktop.model().request_for("Go on").contains("echo new > note"));
+    tab.sees(&with("article", "echo: Go on"));
 }
 
 #[test]
@@ -144,12 +156,53 @@ fn the_dialog_explains_a_worktree_and_drift_and_can_pick_another_agent() {
     tab.sees(&with("[role=dialog]", "a new conversation under this one"));
     tab.audit();
     tab.push("Continue");
-    tab.sees(&with("[role=dialog] code", "codex"));
-    tab.push("Done");
-    tab.sees(&with("footer", "On this machine"));
+    tab.sees(&role("button", "Agent: Codex"));
     let child = desktop.list().into_iter().find(|row| row.parent.is_some()).unwrap();
     assert_eq!((&*child.harness, here.state()), ("codex", before));
     assert!(tab.address().contains(&child.id));
+}
+
+#[test]
+fn continue_here_asks_about_a_running_turn_a_folder_and_a_missing_base() {
+    let ([laptop, desktop], remote) = (mesh(["laptop", "desktop"]), Remote::new("shop"));
+    let (there, here) = (laptop.clone_of(&remote, "shop"), desktop.clone_of(&remote, "shop"));
+    there.write("pushed.txt", "pushed\n");
+    there.commit("Push something");
+    there.git(&["push"]);
+    let ahead = Written::new(&laptop, &there, "Add marzipan").id;
+    let running = laptop.begin(Harness::Pi, laptop.folder("notes"), &[]);
+    running.hold("tea");
+
+    let browser = Browser::start();
+    let tab = browser.open(&address_of(&desktop, &running.id));
+    tab.sees(&with("footer code", &format!("pan vault resume {}", running.id)));
+    tab.sees(&with("footer", "Working"));
+    tab.push("Continue here");
+    tab.sees(&role("button", "Use a fork"));
+    laptop.model().release("tea");
+    tab.sees(&with("[role=dialog] p", "has no match on this machine"));
+    let folder = desktop.folder("elsewhere");
+    tab.enter(&role("textbox", "Another folder"), "~/elsewhere");
+    tab.press("Enter");
+    tab.push("Continue");
+    tab.sees(".composer textarea:focus");
+    send(&tab, "Go on");
+    assert!(desktop.model().request_for("Go on").contains("released tea"));
+    assert_eq!(desktop.conversation(&running.id).cwd, folder);
+
+    laptop.sync();
+    laptop.kill();
+    drop(remote);
+    let before = here.state();
+    tab.visit(&address_of(&desktop, &ahead));
+    tab.push("Continue here");
+    tab.sees(&with("[role=dialog] p", "could not fetch"));
+    tab.push("Go on without code");
+    tab.push("Continue without a note");
+    tab.push("Continue");
+    tab.sees(&with(".arrival", "No code was restored"));
+    assert_eq!(here.state(), before);
+    tab.audit();
 }
 
 /// Kills a machine, and gives the state in which it left its checkout.
