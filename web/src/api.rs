@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
 use axum::extract::ws::{Message, WebSocket};
 use axum::extract::{DefaultBodyLimit, State, WebSocketUpgrade};
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use pan_model::api::{Failure, MAX_REQUEST};
 use tokio::sync::broadcast;
 
 use crate::Handler;
 use crate::door::{Token, signed_in};
-
-const REQUEST_LIMIT: usize = 1 << 20;
 
 /// Clients send only control frames on the socket.
 const FRAME_LIMIT: usize = 1 << 10;
@@ -25,12 +25,23 @@ pub fn routes<H: Handler>(token: Token, handler: Arc<H>) -> Router {
     Router::new()
         .route("/api", post(call::<H>))
         .route("/api/events", get(listen::<H>))
-        .layer(DefaultBodyLimit::max(REQUEST_LIMIT))
+        .route("/api/terminals/{id}", get(crate::terminal::view::<H>))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST))
         .route_layer(from_fn_with_state(token, signed_in))
         .with_state(handler)
 }
 
-async fn call<H: Handler>(State(handler): State<Arc<H>>, request: Bytes) -> Response {
+async fn call<H: Handler>(
+    State(handler): State<Arc<H>>,
+    request: Result<Bytes, BytesRejection>,
+) -> Response {
+    let request = match request {
+        Ok(request) => request,
+        Err(refused) if refused.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            return (refused.status(), format!("{}\n", Failure::too_large())).into_response();
+        }
+        Err(refused) => return refused.into_response(),
+    };
     // In a task of its own, so that closing the tab cannot cut an action short.
     match tokio::spawn(handler.call(request.into())).await {
         Ok(reply) => ([(header::CONTENT_TYPE, "application/json")], reply).into_response(),

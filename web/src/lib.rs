@@ -1,13 +1,15 @@
 //! The dashboard and the locked door in front of it.
 //!
-//! `POST /api` passes a request to the [`Handler`], and the WebSocket at `/api/events` carries its
-//! events. Neither reaches the handler without the token, a loopback `Host` and the page's own
-//! `Origin`. Every other path is the dashboard's bundle, which holds no data.
+//! `POST /api` passes a request to the [`Handler`], and the WebSockets at `/api/events` and
+//! `/api/terminals/ID` carry its events and terminals. None reaches the handler without the token, a
+//! loopback `Host` and the page's own `Origin`. Every other path is the dashboard's bundle, which
+//! holds no data.
 
 mod api;
 mod bundle;
 mod door;
 mod link;
+mod terminal;
 
 use std::io;
 use std::sync::Arc;
@@ -15,10 +17,14 @@ use std::sync::Arc;
 use axum::middleware::from_fn;
 use axum::routing::get;
 use axum::serve::ListenerExt;
+use pan_model::api::TerminalInput;
 use tokio::net::TcpListener;
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, mpsc};
 
 pub use self::link::one_use_link;
+
+/// One viewer's input to a terminal, and the output, which ends when the terminal does.
+pub type View = (mpsc::Sender<TerminalInput>, mpsc::Receiver<Vec<u8>>);
 
 /// What stands behind the door: JSON in, JSON out.
 pub trait Handler: Send + Sync + 'static {
@@ -27,6 +33,9 @@ pub trait Handler: Send + Sync + 'static {
 
     /// Every event from now on.
     fn events(&self) -> broadcast::Receiver<Arc<str>>;
+
+    /// Adds a viewer to a terminal, if it is open.
+    fn view(&self, terminal: u32) -> Option<View>;
 }
 
 /// Serves the dashboard on a loopback listener, to holders of a token made of letters, digits, `-`

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pan_web::{Handler, one_use_link, serve, sign_in_url};
+use pan_model::api::MAX_REQUEST;
+use pan_web::{Handler, View, one_use_link, serve, sign_in_url};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, broadcast};
@@ -35,6 +36,11 @@ impl Handler for Echo {
     fn events(&self) -> broadcast::Receiver<Arc<str>> {
         self.reached.fetch_add(1, Ordering::SeqCst);
         self.events.subscribe()
+    }
+
+    fn view(&self, _: u32) -> Option<View> {
+        self.reached.fetch_add(1, Ordering::SeqCst);
+        None
     }
 }
 
@@ -189,7 +195,7 @@ async fn every_answer_is_hardened_and_sets_no_cookie() {
 #[tokio::test]
 async fn an_oversized_request_is_refused() {
     let door = Door::open().await;
-    let answer = door.ask("POST /api", &[HOST, BEARER], &"x".repeat((1 << 20) + 1)).await;
+    let answer = door.ask("POST /api", &[HOST, BEARER], &"x".repeat(MAX_REQUEST + 1)).await;
     assert_eq!((answer.status, door.reached()), (413, 0));
 }
 

@@ -115,7 +115,8 @@ impl Installation {
     }
 }
 
-fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a OsStr> {
+/// A variable of an environment, unless it is empty.
+pub fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a OsStr> {
     environment.get(OsStr::new(name)).map(|value| &**value).filter(|value| !value.is_empty())
 }
 

@@ -10,6 +10,7 @@ pub mod drive;
 mod enclosure;
 mod equipment;
 mod files;
+mod inside;
 mod installation;
 mod json;
 mod lines;
@@ -29,7 +30,9 @@ mod tool;
 
 pub use agent::{Agent, Environment, Error, Found, Launch, agent, agents};
 pub use enclosure::enclose;
+pub use inside::{Inside, inside, remove_traces};
 pub use parsed::{Image, Parsed, Title, Turn, image, is_transcript, parse, subagent};
+pub use process::parse_environment;
 pub use restore::{Placed, Restore, Source, Staged};
 pub use rows::{Log, Rows};
 pub use script::{Script, Step};

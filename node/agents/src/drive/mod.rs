@@ -25,6 +25,10 @@ use crate::{Environment, Error};
 
 /// The variable that [`Start::env`] marks pan's own agents with.
 pub const SUPERVISED: &str = "PAN_SUPERVISED";
+/// The variable that names the conversation for which pan started a program.
+pub const CONVERSATION_VARIABLE: &str = "PAN_CONVERSATION_ID";
+/// The variable that names the terminal of pan's that a program runs in.
+pub const TERMINAL_VARIABLE: &str = "PAN_TERMINAL";
 
 /// One run of an agent, which ends with its process.
 pub type Run<'a> = Pin<Box<dyn Future<Output = Result<(), Trouble>> + Send + 'a>>;

@@ -53,7 +53,7 @@ pub fn list(mut client: Client, List { limit, machine, project }: List, json: bo
 
 pub fn current(mut client: Client, json: bool) -> Result {
     let row = crate::inside::current(&mut client)?;
-    output::result(json, &row, |row| output::line(super::supervising::waiting::summary(row)));
+    output::result(json, &row, |row| line(super::supervising::waiting::summary(row)));
     Ok(())
 }
 

@@ -24,7 +24,9 @@ impl Device {
         settings.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&theirs, OptionalActions::Now, &settings)?;
         rustix::io::ioctl_fionbio(&ours, true)?;
-        let device = Self(AsyncFd::new(ours)?);
+        #[allow(unsafe_code, reason = "tokio asks for a promise that the file stays open")]
+        // SAFETY: an `OwnedFd` is open, and the same, until it is dropped.
+        let device = Self(unsafe { AsyncFd::register(ours) }?);
         device.resize(size);
         Ok((device, theirs))
     }

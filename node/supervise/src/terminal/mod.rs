@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use pan_agents::drive::Command;
+use pan_agents::drive::{Command, TERMINAL_VARIABLE};
 use pan_model::ConversationId;
 use pan_model::api::{Terminal, TerminalKind};
 use parking_lot::Mutex;
@@ -30,9 +30,6 @@ use self::process::Process;
 pub use self::pty::Pty;
 use self::pty::WeakPty;
 pub use self::screen::RESET_MODES;
-
-/// The variable that tells a program, and its hooks, which terminal it runs in.
-pub const TERMINAL_VARIABLE: &str = "PAN_TERMINAL";
 
 /// Every terminal of one node.
 pub struct Terminals {

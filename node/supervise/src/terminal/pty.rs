@@ -38,6 +38,11 @@ impl Pty {
         self.show(bytes);
     }
 
+    /// Types a line, and presses Enter.
+    pub async fn enter(&self, line: &str) {
+        self.take(TerminalInput::Keys(format!("{line}\r").into())).await;
+    }
+
     /// Ends its program and all that it started, and waits for that.
     pub async fn close(&self) {
         self.ask_to_end();

@@ -1,0 +1,51 @@
+//! What `self` stands for: the conversation that this command runs inside.
+
+use pan_agents::Inside;
+use pan_agents::drive::CONVERSATION_VARIABLE;
+use pan_model::ConversationId;
+use pan_model::api::{Conversation, Failure, FailureKind, Request};
+
+use crate::Result;
+use crate::client::Client;
+
+const SELF: &str = "self";
+const BY_ID: &str = "Name the conversation by its id, which `pan conv list` shows.";
+
+/// An agent's own word outranks pan's, since `/new` moves its terminal to another session.
+pub fn current(client: &mut Client) -> Result<Conversation> {
+    let unknown = |message: String, hint| {
+        Err(Failure { kind: FailureKind::NotFound, ..Failure::new(message).hint(hint) })
+    };
+    match pan_agents::inside(&std::env::vars_os().collect()) {
+        Inside::Session(harness, id) => {
+            client.call(Request::Inside { sessions: vec![(harness, id)] })
+        }
+        Inside::Unnamed(harness) => unknown(
+            format!("This command runs inside {harness}, which does not say in which session."),
+            "Run `pan hooks install`, then start the agent again.",
+        ),
+        Inside::Unclear(agents) => {
+            let agents: Vec<_> = agents.iter().map(ToString::to_string).collect();
+            let agents = agents.join(" and ");
+            unknown(
+                format!("This command runs inside {agents}, and nothing shows which is nearer."),
+                BY_ID,
+            )
+        }
+        Inside::Nothing => {
+            let id = std::env::var(CONVERSATION_VARIABLE).ok();
+            match id.and_then(|id| id.parse::<ConversationId>().ok()) {
+                Some(id) => client.call(Request::Conversation { id: id.to_string() }),
+                None => unknown("This command does not run inside a conversation.".into(), BY_ID),
+            }
+        }
+    }
+}
+
+/// Puts the conversation's id in the place of `self`, also in `self@VERSION`.
+pub fn resolve(client: &mut Client, id: &mut String) -> Result {
+    if id.split('@').next() == Some(SELF) {
+        id.replace_range(..SELF.len(), &current(client)?.id.to_string());
+    }
+    Ok(())
+}
