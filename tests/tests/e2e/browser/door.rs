@@ -1,9 +1,9 @@
 //! Signing in, and what a browser sees without it.
 
 use pan_tests::Machine;
+use pan_tests::browser::{Browser, role, with};
 
 use super::conversation;
-use super::driver::{Browser, role, with};
 
 #[test]
 fn d1_only_the_link_signs_a_browser_in_and_it_leaves_the_address_bar() {

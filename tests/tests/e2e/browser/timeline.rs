@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use pan_tests::browser::{Browser, role, with};
 use pan_tests::{Harness, Machine, eventually, eventually_some, write};
 
-use super::driver::{Browser, role, with};
 use super::{address_of, conversation, say};
 
 const TIMELINE: &str = "role=region[name='Timeline']";
