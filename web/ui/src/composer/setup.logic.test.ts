@@ -10,6 +10,7 @@ const offer = {
     { id: "plain", efforts: [], default_effort: null },
   ],
 };
+const effort = (model) => resolved(picked(setup, { model }), offer).effort?.value;
 
 test("gaps are filled by the agent's defaults, and picks are the user's", () => {
   expect(resolved(picked(setup, { thinking: false }), offer)).toMatchObject({
@@ -20,7 +21,6 @@ test("gaps are filled by the agent's defaults, and picks are the user's", () => 
 });
 
 test("an effort that the model lacks is not shown", () => {
-  const effort = (model) => resolved(picked(setup, { model }), offer).effort?.value;
   expect([effort("small"), effort("plain")]).toEqual(["low", undefined]);
 });
 

@@ -13,7 +13,7 @@ import { clean, NO_PROJECT } from "../lib/text.logic";
 import { conversationPath } from "../routes";
 import { layer } from "../shell/layer";
 import { InlineEdit } from "../ui/InlineEdit";
-import { Marks, StateMark, titleOf } from "../ui/Marks";
+import { Marks, titleOf } from "../ui/Marks";
 import { PageHeader } from "../ui/PageHeader";
 import { report } from "../ui/Toasts";
 import { rename } from "./actions";
@@ -74,7 +74,6 @@ export function Header({ conversation: row, children }: Props) {
           </button>
         )}
         <div className="header-tools">
-          {row.state !== "stopped" && <StateMark row={row} named />}
           {children}
           <ConversationMenu row={row} />
         </div>

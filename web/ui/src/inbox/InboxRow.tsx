@@ -34,7 +34,7 @@ export const InboxRow = memo(function InboxRow({ row, fold, chosen }: Props) {
           <span className="title truncate">{titleOf(row)}</span>
           {row.woke && <Woke />}
           <Marks row={row} />
-          <span className="aside truncate remark">{remark(row, fold)}</span>
+          <span className="aside truncate gist">{gist(row, fold)}</span>
         </span>
         <span className="tail">
           <AgentIcon harness={row.harness} />
@@ -72,7 +72,7 @@ function Woke() {
   );
 }
 
-function remark(row: Conversation, fold: Fold | null): string {
+function gist(row: Conversation, fold: Fold | null): string {
   return [
     fold && clean(row.project.name),
     fold === "Snoozed" && row.snoozed_until && `until ${soon(new Date(row.snoozed_until))}`,

@@ -10,8 +10,9 @@ import { Keys } from "../commands/Keys";
 import { isComposing } from "../lib/keys";
 import { useStore } from "../lib/store";
 import { conversationPath, jumpTo } from "../routes";
+import { Age } from "../ui/Age";
 import { IconButton } from "../ui/IconButton";
-import { MachineChip, titleOf } from "../ui/Marks";
+import { AgentIcon, MachineChip, titleOf } from "../ui/Marks";
 import { Loading, Problem } from "../ui/Notices";
 import { Filters } from "./Filters";
 import { searchFilter, type Chosen } from "./filters.logic";
@@ -160,9 +161,15 @@ function HitLink({ hit, words, local, chosen, onOpen }: HitProps) {
       }}
     >
       <span className="hit-title">
+        <AgentIcon harness={hit.harness} />
         <span className="grow truncate">{titleOf(hit)}</span>
         {hit.subagent && <span className="chip">subagent</span>}
         {!local && <MachineChip machine={hit.machine} />}
+        {hit.at && (
+          <span className="aside">
+            <Age at={hit.at} />
+          </span>
+        )}
       </span>
       <span className="snippet clamp">
         {highlight(hit.snippet, words).map(({ start, text, found }) =>

@@ -73,7 +73,7 @@ function Agent({ name, harness, abilities, trouble }: Instance) {
           ) : (
             <span className="state">
               <span className="dot online" />
-              Ready
+              Installed
             </span>
           )}
         </p>
