@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
-import { learn } from "./known.logic";
+import { learn, projectsLeft } from "./known.logic";
 
 const row = (id, seconds, title = id) => ({
   id,
   title,
   updated_at: `2026-01-01T00:00:${seconds}Z`,
 });
+const inProject = (id, key) => ({ ...row(id, "01"), project: { key } });
 
 test("rows sort by time, not by its spelling", () => {
   const known = learn([], [row("a", "05"), row("b", "05.5"), row("c", "04")], 1);
@@ -23,4 +24,11 @@ test("a changed row moves, and the others keep their identity", () => {
   const after = learn(before, [row("a", "03")], 2);
   expect(after.map((entry) => entry.row.id)).toEqual(["a", "b"]);
   expect(after[1]).toBe(before[0]);
+});
+
+test("a row that moves names the project that it left", () => {
+  const known = learn([], [inProject("a", "p"), inProject("b", "q")], 1);
+  expect([
+    ...projectsLeft(known, [inProject("a", "q"), inProject("b", "q"), inProject("c", "r")]),
+  ]).toEqual(["p"]);
 });

@@ -20,3 +20,10 @@ export function learn(known: readonly Known[], rows: Conversation[], stamp: numb
   const added = [...fresh.values()].map((row) => ({ row, at: Date.parse(row.updated_at), stamp }));
   return kept.concat(added).toSorted((a, b) => b.at - a.at || (a.row.id < b.row.id ? -1 : 1));
 }
+
+/** The keys of the projects that `rows` were in, and are in no longer. */
+export function projectsLeft(known: readonly Known[], rows: Conversation[]): Set<string> {
+  const now = new Map(rows.map(({ id, project }) => [id, project.key]));
+  const moved = known.filter(({ row }) => now.has(row.id) && now.get(row.id) !== row.project.key);
+  return new Set(moved.map(({ row }) => row.project.key));
+}

@@ -1,10 +1,10 @@
 // What the page knows of the node, kept current by its events.
 
-import { QueryClient, useQuery, type QueryKey } from "@tanstack/react-query";
+import { QueryClient, queryOptions, useQuery, type QueryKey } from "@tanstack/react-query";
 import { coalesce } from "../lib/coalesce";
 import { Store, useStore } from "../lib/store";
 import { call, onEvent } from "./client";
-import { learn, type Known } from "./known.logic";
+import { learn, projectsLeft, type Known } from "./known.logic";
 import type { Conversation, Status } from "./types";
 
 export const queries = new QueryClient({
@@ -21,9 +21,12 @@ export const status = new Store<Status | null>(null);
 /** Every conversation that a request or an event has told of, newest first. */
 export const known = new Store<readonly Known[]>([]);
 
+/** How many of the newest conversations are fetched as the page loads. */
+export const NEWEST = 50;
+
 /** Every project, the most recently active first. */
 export function useProjects() {
-  return useQuery({ queryKey: ["projects"], queryFn: () => call({ type: "projects" }) });
+  return useQuery(projectsQuery);
 }
 
 /** This machine's agents, with what keeps each from running. */
@@ -38,26 +41,12 @@ export function useInstances() {
 
 /** Makes sure that `known` holds the whole Inbox, with its folds. */
 export function useInboxLoaded() {
-  return useQuery({
-    queryKey: ["inbox"],
-    queryFn: () => fetchRows(() => call({ type: "inbox" })),
-  });
+  return useQuery(inboxQuery);
 }
 
 /** Makes sure that `known` holds the newest `wanted` conversations of a project, or of all. */
 export function useNewest(project: string | undefined, wanted: number) {
-  return useQuery({
-    queryKey: ["newest", project, wanted],
-    queryFn: async () => {
-      const [stamp, depths] = [++clock, listed];
-      const offset = depths.get(project) ?? 0;
-      if (offset >= wanted) return null;
-      const filter = { project, offset, limit: wanted - offset };
-      remember((await call({ type: "list", filter })).conversations, stamp);
-      depths.set(project, Math.max(wanted, depths.get(project) ?? 0));
-      return null;
-    },
-  });
+  return useQuery(newestQuery(project, wanted));
 }
 
 /** One conversation's row, live. */
@@ -81,7 +70,13 @@ export function useBookmarks(id: string) {
 
 /** Takes in rows that were true when `stamp` was drawn. */
 export function remember(rows: Conversation[], stamp = ++clock): void {
+  const left = projectsLeft(known.get(), rows);
   known.set(learn(known.get(), rows, stamp));
+  // The rows behind one that left have moved up, so the next page would skip some.
+  for (const project of left) {
+    listed.delete(project);
+    void refresh(["newest", project]);
+  }
 }
 
 /** Takes in the rows that `ask` answers with, unless an event overtakes them. */
@@ -116,6 +111,31 @@ let listed = new Map<string | undefined, number>();
 
 const changed = new Map<string, Conversation>();
 
+const projectsQuery = queryOptions({
+  queryKey: ["projects"],
+  queryFn: () => call({ type: "projects" }),
+});
+
+const inboxQuery = queryOptions({
+  queryKey: ["inbox"],
+  queryFn: () => fetchRows(() => call({ type: "inbox" })),
+});
+
+function newestQuery(project: string | undefined, wanted: number) {
+  return queryOptions({
+    queryKey: ["newest", project, wanted],
+    queryFn: async () => {
+      const [stamp, depths] = [++clock, listed];
+      const offset = depths.get(project) ?? 0;
+      if (offset >= wanted) return null;
+      const filter = { project, offset, limit: wanted - offset };
+      remember((await call({ type: "list", filter })).conversations, stamp);
+      depths.set(project, Math.max(wanted, depths.get(project) ?? 0));
+      return null;
+    },
+  });
+}
+
 const refreshProjects = coalesce(() => refresh(["projects"]), 500);
 
 // An import tells of thousands of rows a second; the lists are sorted ten times in it at most.
@@ -134,9 +154,17 @@ async function reload(): Promise<void> {
   changed.clear();
   const live = ["inbox", "projects", "newest", "conversation", "bookmarks", "search", "instances"];
   const refreshed = Promise.all(live.map((name) => refresh([name])));
+  if (!before) void refreshed.then(prefetch);
   const now = await call({ type: "status" }).catch(() => null);
   if (now && status.get() === before) status.set(now);
   await refreshed;
   // The old rows stayed on screen until now, so that reconnecting moves nothing.
   if (now && listed === depths) known.set(known.get().filter((entry) => entry.stamp > stamp));
+}
+
+/** The page is first drawn once it has the status, and would only then ask for these. */
+function prefetch(): void {
+  void queries.prefetchQuery(projectsQuery);
+  void queries.prefetchQuery(inboxQuery);
+  void queries.prefetchQuery(newestQuery(undefined, NEWEST));
 }

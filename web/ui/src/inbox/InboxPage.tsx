@@ -70,10 +70,8 @@ function Board({ lines }: { lines: Line[] }) {
   }, [chosen, index]);
 
   const [board, list] = [useRef<HTMLDivElement>(null), useRef<VListHandle>(null)];
-  const focusChosen = () =>
-    board.current
-      ?.querySelector<HTMLElement>("[aria-current=true]")
-      ?.focus({ preventScroll: true });
+  const chosenLink = () => board.current?.querySelector<HTMLElement>("[aria-current=true]");
+  const focusChosen = () => chosenLink()?.focus({ preventScroll: true });
   const reveal = (line: Line) =>
     list.current?.scrollToIndex(line === choices[0] ? 0 : lines.indexOf(line), {
       align: "nearest",
@@ -99,6 +97,14 @@ function Board({ lines }: { lines: Line[] }) {
   useEffect(() => {
     if (document.activeElement === document.body) focusChosen();
   });
+  const onKey = useEffectEvent(({ key, target }: KeyboardEvent) => {
+    if (key === "Enter" && target === document.body) chosenLink()?.click();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKey(event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, []);
 
   return (
     <>

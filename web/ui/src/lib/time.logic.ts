@@ -1,5 +1,7 @@
 // Times as the page shows them; all arguments are in milliseconds.
 
+import { count } from "./text.logic";
+
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
 const UNITS = [
@@ -10,14 +12,12 @@ const UNITS = [
   { length: MINUTE, short: "m", name: "minute" },
 ] as const;
 
-const relative = new Intl.RelativeTimeFormat("en");
-
 /** "3h", or "3 hours ago" in the long style. A time ahead of this clock counts as now. */
 export function age(elapsed: number, style: "short" | "long"): string {
   const unit = UNITS.find(({ length }) => elapsed >= length);
   if (!unit) return style === "short" ? "now" : "just now";
   const amount = Math.floor(elapsed / unit.length);
-  return style === "short" ? `${amount}${unit.short}` : relative.format(-amount, unit.name);
+  return style === "short" ? `${amount}${unit.short}` : `${count(amount, unit.name)} ago`;
 }
 
 /** Minutes and seconds, such as "9:05". */

@@ -1,7 +1,7 @@
 import "./list.css";
 
 import { Link } from "wouter";
-import { known, status, useNewest } from "../api/queries";
+import { known, NEWEST, status, useNewest } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { ConversationArea } from "../conversation/ConversationMenu";
 import { useWaiting } from "../inbox/useInbox";
@@ -13,19 +13,17 @@ import { LeadMark, Marks, stateLabel, titleOf } from "../ui/Marks";
 import { Problem } from "../ui/Notices";
 
 const WAITING = 4;
-const NEWEST = 6;
-/** More than are shown, as some may be archived or waiting. */
-const FETCHED = 20;
+const RECENT = 6;
 
 /** The first few conversations that need the user, and the newest of the others. */
 export function Recent() {
-  const { isSuccess, error, refetch } = useNewest(undefined, FETCHED);
+  const { isSuccess, error, refetch } = useNewest(undefined, NEWEST);
   const waiting = useWaiting().slice(0, WAITING);
   const newest = useStore(known)
-    .slice(0, FETCHED)
+    .slice(0, NEWEST)
     .map(({ row }) => row)
     .filter((row) => !row.archived && !waiting.includes(row))
-    .slice(0, NEWEST);
+    .slice(0, RECENT);
   const none = useStore(status, (node) => node?.conversations === 0 && node.progress.length === 0);
 
   if (error) return <Problem error={error} retry={refetch} />;

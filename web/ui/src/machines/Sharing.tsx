@@ -140,7 +140,9 @@ function Project({ project, flip }: { project: ProjectRow; flip: () => void }) {
       <div className="grow">
         <p className="truncate strong">{project.name}</p>
         <p className="aside truncate" title={project.key}>
-          {count(project.local, "conversation")} · {whereabouts(project.key)}
+          {[count(project.local, "conversation"), whereabouts(project.key)]
+            .filter(Boolean)
+            .join(" · ")}
         </p>
       </div>
       <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>

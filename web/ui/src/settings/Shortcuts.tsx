@@ -77,7 +77,6 @@ function Shortcut({ id }: { id: CommandId }) {
       <button
         type="button"
         className="button quiet"
-        aria-label={`${title}: ${caps(keys, isMac).join("+") || "none"}`}
         aria-pressed={recording}
         onClick={({ currentTarget }) => {
           // Safari does not focus a button that is clicked.
@@ -87,6 +86,7 @@ function Shortcut({ id }: { id: CommandId }) {
         onBlur={stop}
         onKeyDown={recording ? record : undefined}
       >
+        <span className="unseen">{`${title}: ${caps(keys, isMac).join("+")}`}</span>
         {recording ? "Press the keys…" : keys ? <Keys keys={keys} /> : "None"}
       </button>
     </div>
