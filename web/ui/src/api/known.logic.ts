@@ -27,3 +27,13 @@ export function projectsLeft(known: readonly Known[], rows: Conversation[]): Set
   const moved = known.filter(({ row }) => now.has(row.id) && now.get(row.id) !== row.project.key);
   return new Set(moved.map(({ row }) => row.project.key));
 }
+
+/** Each of `rows` was in a turn and still is, in the same project. */
+export function onlyStreamed(known: readonly Known[], rows: Conversation[]): boolean {
+  const running = known.filter(({ row }) => row.state === "running");
+  const before = new Map(running.map(({ row }) => [row.id, row]));
+  return rows.every(({ id, state, project, excluded }) => {
+    const was = before.get(id);
+    return was?.state === state && was.project.key === project.key && was.excluded === excluded;
+  });
+}

@@ -4,7 +4,7 @@ import { QueryClient, queryOptions, useQuery, type QueryKey } from "@tanstack/re
 import { coalesce } from "../lib/coalesce";
 import { Store, useStore } from "../lib/store";
 import { call, onEvent } from "./client";
-import { learn, projectsLeft, type Known } from "./known.logic";
+import { learn, onlyStreamed, projectsLeft, type Known } from "./known.logic";
 import type { Conversation, Status } from "./types";
 
 export const queries = new QueryClient({
@@ -140,12 +140,14 @@ const refreshProjects = coalesce(() => refresh(["projects"]), 500);
 
 // An import tells of thousands of rows a second; the lists are sorted ten times in it at most.
 const applyChanges = coalesce(() => {
-  remember([...changed.values()]);
+  const rows = [...changed.values()];
+  // Listing the projects counts every conversation, which a turn under way does not change.
+  if (!onlyStreamed(known.get(), rows)) refreshProjects();
+  remember(rows);
   for (const [key] of queries.getQueriesData({ queryKey: ["bookmarks"] })) {
     if (changed.has(String(key[1]))) void refresh(key);
   }
   changed.clear();
-  refreshProjects();
 }, 100);
 
 async function reload(): Promise<void> {

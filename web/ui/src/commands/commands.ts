@@ -43,8 +43,11 @@ export function listenForShortcuts(): void {
     if (!keys || (isBare(keys) && isTyping(event))) return;
     const ids = boundTo(keys, preferences.get().shortcuts);
     const command = offered.get().findLast(({ id }) => ids.includes(id));
-    if (!command || inLayer()) return;
+    const covered = inLayer();
+    if (!command || (covered && isBare(keys))) return;
+    // Under a dialog it does not run, and the browser's own use of the keys is not wanted either.
     event.preventDefault();
+    if (covered) return;
     // A held key walks a list, and must not also archive all of it.
     if (!event.repeat || command.id.startsWith("go.")) command.run();
   });

@@ -85,17 +85,17 @@ export function Chips({ setup, offered, caveat, onAgent, onTune }: Props) {
           ))}
         </Chip>
       )}
-      {instance?.abilities.thinking && (
+      {instance?.abilities.thinking && thinking && (
         <Chip
           name="Thinking"
           icon={<Brain />}
-          value={thinking ? (thinking.value ? "On" : "Off") : "Default"}
+          value={thinking.value === false ? "No thinking" : "Thinking"}
           setting={thinking}
         >
           {[true, false].map((on) => (
             <MenuChoice
               key={String(on)}
-              chosen={on === thinking?.value}
+              chosen={on === thinking.value}
               onClick={() => onTune({ thinking: on })}
             >
               {on ? "On" : "Off"}
@@ -142,12 +142,13 @@ function Chip({ name, icon, value, setting, sourced, children }: ChipProps) {
     <button
       type="button"
       className="pick"
+      data-name={name}
       aria-label={`${name}: ${label}`}
       title={`${name}: ${label}`}
     >
       {icon}
       <span className="truncate">{clean(value)}</span>
-      {telling && <span className="muted">· {origin(setting)}</span>}
+      {telling && <span className="muted" data-applying={setting.applying}>· {origin(setting)}</span>}
     </button>
   );
   return (

@@ -7,7 +7,6 @@ import {
   File,
   ListChecks,
   MessageSquare,
-  Slash,
   Sparkles,
   StickyNote,
   type LucideIcon,
@@ -31,7 +30,7 @@ export interface Audience {
 export interface Suggestion {
   /** What takes the token's place. */
   text: string;
-  icon: LucideIcon;
+  icon?: LucideIcon;
   label: string;
   takes?: string;
   detail: string;
@@ -68,8 +67,7 @@ export function useSuggestions(token: Token | null, audience: Audience): Suggest
   if (token.mark === "/") {
     const items = slashCommands(token.query, commands, id !== null).map(({ name, ...command }) => ({
       text: `/${name}`,
-      icon: Slash,
-      label: name,
+      label: `/${name}`,
       takes: command.takes,
       detail: command.description,
     }));
@@ -124,7 +122,7 @@ export function Suggestions({ id, items, excuse, current, onPoint, onPick }: Pro
             onPick(item);
           }}
         >
-          <item.icon />
+          {item.icon && <item.icon />}
           <span className="label truncate">
             {firstLine(item.label)} <span className="muted">{item.takes}</span>
           </span>
