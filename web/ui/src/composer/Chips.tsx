@@ -148,7 +148,11 @@ function Chip({ name, icon, value, setting, sourced, children }: ChipProps) {
     >
       {icon}
       <span className="truncate">{clean(value)}</span>
-      {telling && <span className="muted" data-applying={setting.applying}>· {origin(setting)}</span>}
+      {telling && (
+        <span className="muted" data-applying={setting.applying}>
+          · {origin(setting)}
+        </span>
+      )}
     </button>
   );
   return (
