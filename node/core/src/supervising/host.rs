@@ -103,7 +103,7 @@ impl Host {
 
 impl pan_supervise::Host for Host {
     fn prepare(&self, setup: &Setup) -> std::result::Result<Prepared, Trouble> {
-        self.with(|node, row| node.prepare(row, setup))
+        self.with(|node, row| node.refuse_copy(row).and_then(|()| node.prepare(row, setup)))
     }
 
     fn opened(&self, session_id: &str) -> std::result::Result<(), Trouble> {
@@ -123,6 +123,7 @@ impl pan_supervise::Host for Host {
         told: &[String],
     ) -> std::result::Result<Prompt, Trouble> {
         self.with(|node, row| {
+            node.refuse_copy(row)?;
             node.refuse_rival(row, setup)?;
             node.compose(row, setup, queued, told)
         })
@@ -187,7 +188,10 @@ impl pan_supervise::Host for Host {
     }
 
     fn alert(&self, state: State, detail: &str) {
-        let _ = self.with(|node, row| Ok(node.alert(row, state, detail)));
+        self.attempt("An alert is not being given.", |node, row| {
+            node.alert(row, state, detail);
+            Ok(())
+        });
     }
 
     fn notice(&self, text: &str) {

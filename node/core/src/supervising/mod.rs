@@ -131,17 +131,20 @@ impl Node {
         row.owner.machine == self.vault.machine()
     }
 
+    /// Fails unless this machine owns the conversation.
+    fn refuse_copy(&self, row: &Row) -> Result<()> {
+        if self.owns(row) {
+            return Ok(());
+        }
+        let owner = self.vault.roster().name(row.owner.machine);
+        let hint = format!("Continue it here first: `pan vault resume {} --no-launch`.", row.id);
+        Err(Failure::new(format!("This is a read-only copy from {owner}.")).hint(hint).into())
+    }
+
     /// The handle of a conversation of this machine's; `new` is the setup of one that has just been begun.
     fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
-        if !self.owns(row) {
-            let owner = self.vault.roster().name(row.owner.machine);
-            let hint =
-                format!("Continue it here first: `pan vault resume {} --no-launch`.", row.id);
-            return Err(Failure::new(format!("This is a read-only copy from {owner}."))
-                .hint(hint)
-                .into());
-        }
-        let is_closed = self.supervision.is_closed.lock();
+                self.refuse_copy(row)?;
+let is_closed = self.supervision.is_closed.lock();
         if let Some(conversation) = self.supervised(row.id) {
             return Ok(conversation);
         }
