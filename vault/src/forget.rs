@@ -21,6 +21,24 @@ impl Vault {
         self.store.lock().is_forgotten_with(scope, &Cover::default())
     }
 
+    /// Whether a scope has been erased here, with no new work since.
+    pub fn is_erased(&self, scope: Scope) -> Result<bool> {
+        self.store.lock().is_erased(scope)
+    }
+
+    /// The scopes that are forgotten, and whose erasing is still to be done or was cut short.
+    pub fn forgotten(&self) -> Result<Vec<Scope>> {
+        let store = self.store.lock();
+        let sql = "SELECT DISTINCT scope FROM entries WHERE kind = ? AND live
+                   AND (scope NOT IN (SELECT scope FROM scopes WHERE erased)
+                        OR EXISTS (SELECT 1 FROM entries e WHERE e.scope = entries.scope AND e.kind = ? AND e.live))";
+        let mut forgotten = Vec::new();
+        for scope in store.column(sql, [Kind::FORGET.0, Kind::DATA.0])? {
+            forgotten.extend(store.is_forgotten_with(scope, &Cover::default())?.then_some(scope));
+        }
+        Ok(forgotten)
+    }
+
     /// Deletes a forgotten scope's data, and refuses it until new work cancels the forget. Says whether it did.
     pub fn erase(&self, scope: Scope) -> Result<bool> {
         let store = self.store.lock();
@@ -31,6 +49,7 @@ impl Vault {
             "INSERT INTO scopes (scope, erased) VALUES (?, 1) ON CONFLICT DO UPDATE SET erased = 1",
             [scope],
         )?;
+        store.run("DELETE FROM notes WHERE scope = ? AND tag IS NOT NULL", [scope])?;
         let sql = "SELECT seq FROM entries WHERE scope = ? AND kind = ? AND live";
         self.delete(&store, &store.column(sql, params![scope, Kind::DATA.0])?)?;
         drop(store);

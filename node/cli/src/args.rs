@@ -1,5 +1,6 @@
 //! The command line. The doc comments here are the help text.
 
+mod organising;
 mod supervising;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
 
+pub use self::organising::*;
 pub use self::supervising::*;
 
 const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, a part of a title, or `self` inside a conversation.";
@@ -38,14 +40,15 @@ pub enum Command {
     /// Show this machine, its peers, and what is not yet on any other machine
     Status,
     /// Find words in every machine's conversations
-    Search {
-        /// An item must hold them all; the last may be unfinished
-        #[arg(required = true)]
-        words: Vec<String>,
-        /// The most hits to show, up to 1000
-        #[arg(long, default_value_t = 20)]
-        limit: u32,
+    Search(Search),
+    /// List the conversations that want you, the most urgent first
+    Inbox {
+        /// Also those that are snoozed, settled or archived
+        #[arg(long)]
+        all: bool,
     },
+    /// Show or set what agents are told, on every machine
+    Rules(Rules),
     /// Pair machines, and read, continue and restore conversations
     #[command(subcommand, after_help = IDS)]
     Vault(Vault),
@@ -154,6 +157,8 @@ pub enum Vault {
     Exclude(Exclusion),
     /// Share it again
     Include(Exclusion),
+    /// Delete a conversation on every machine; it is erased after 7 days
+    Forget(Forget),
 }
 
 #[derive(Subcommand)]
@@ -169,6 +174,8 @@ pub enum Conv {
     Current,
     /// Open the agent's own terminal on a conversation; Ctrl+] detaches and leaves it running
     Attach(Attach),
+    #[command(flatten)]
+    Organise(Organise),
     /// Give a conversation a title
     Rename {
         id: String,
@@ -204,6 +211,9 @@ pub struct List {
     /// Only those of a project, by its name, remote or folder
     #[arg(long)]
     pub project: Option<String>,
+    /// Those that were deleted and can still be brought back
+    #[arg(long)]
+    pub deleted: bool,
 }
 
 #[derive(clap::Args)]

@@ -7,6 +7,7 @@ mod daemon;
 mod inside;
 mod output;
 mod prompt;
+mod when;
 
 use std::process::ExitCode;
 

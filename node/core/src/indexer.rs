@@ -205,6 +205,9 @@ fn review(node: &Node, damaged: bool) -> Result<()> {
 fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
     let mut rows = Vec::new();
     for Touched { rows: now, before, changed, .. } in touched {
+        if changed.deleted {
+            node.schedule(Chore::Erase);
+        }
         if changed.preferences {
             node.announce(|| Ok(Some(Event::Preferences(node.preferences()?.into()))))?;
         }

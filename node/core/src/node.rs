@@ -227,6 +227,8 @@ impl Node {
             Change::Added(entry) => {
                 if entry.live && entry.kind == Kind::DATA {
                     self.indexer.add(*entry);
+                } else if entry.kind == Kind::FORGET {
+                    self.schedule(Chore::Erase);
                 }
                 self.schedule(Chore::Flush);
             }

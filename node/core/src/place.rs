@@ -29,10 +29,7 @@ impl Node {
     /// Like [`Node::place`], with an answer that may be a moment old.
     pub fn recent_place(&self, cwd: Option<&Path>) -> Place {
         let Some(cwd) = cwd else {
-            return Place {
-                project: Project::none(),
-                checkouts: Vec::new(),
-            };
+            return Place { project: Project::none(), checkouts: Vec::new() };
         };
         let mut recent = self.places.recent.lock();
         recent.retain(|_, (at, _)| at.elapsed() < FRESH);
@@ -61,10 +58,7 @@ impl Node {
         let part = |checkout: pan_git::Checkout| {
             Some(self.describe_checkout(&checkout, text(checkout.root.strip_prefix(cwd).ok()?)))
         };
-        Place {
-            project,
-            checkouts: within.into_iter().filter_map(part).collect(),
-        }
+        Place { project, checkouts: within.into_iter().filter_map(part).collect() }
     }
 
     /// A path as a person types it, in which `~` is the home folder.

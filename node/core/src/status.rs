@@ -106,7 +106,8 @@ impl Node {
         let is_unnamed = row.prompts == 0 && row.decisions.title.is_none();
         let first_words = is_unnamed.then(|| self.presence.first_words(&row)).flatten();
         let (project, standing) = (row.project(), self.standing(&row));
-        let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } = row;
+        let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =
+            row;
         // An agent's own fork may name a conversation that no machine has.
         let parent = parent
             .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?

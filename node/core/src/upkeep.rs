@@ -15,6 +15,8 @@ pub enum Chore {
     /// Drop superseded entries.
     Retire,
     Repack(Scope),
+    /// Erase the deleted conversations that are due.
+    Erase,
     /// Give memory back.
     Shrink,
     /// Look at which sessions are open.
@@ -38,7 +40,7 @@ impl Node {
             Chore::Presence | Chore::Tell | Chore::Hear => within(20),
             Chore::Status | Chore::Relist => within(100),
             Chore::Flush => within(250),
-            Chore::Retire => within(1000),
+            Chore::Retire | Chore::Erase => within(1000),
             Chore::Shrink => self.chores.after_quiet(Duration::from_secs(2), chore),
             Chore::Repack(_) => self.chores.after_quiet(QUIET, chore),
         }
@@ -60,7 +62,9 @@ impl Node {
                     self.index.repack(scope)?;
                 }
             }
+            Chore::Erase => self.erase_due()?,
             Chore::Shrink => {
+                self.organising.files.clear();
                 self.vault.shrink()?;
                 self.index.shrink()?;
                 crate::heap::release();
@@ -77,6 +81,7 @@ impl Node {
 
 pub fn work(node: &Arc<Node>) {
     node.schedule(Chore::Flush);
+    node.schedule(Chore::Erase);
     node.schedule(Chore::Presence);
     loop {
         let chore = node.chores.next();

@@ -14,6 +14,7 @@ mod changes;
 mod checkout;
 mod drift;
 mod error;
+mod files;
 mod history;
 mod lfs;
 mod objects;
@@ -37,6 +38,7 @@ pub use carry::{MAX_CARRIED_BYTES, MAX_CARRIED_FILES};
 pub use checkout::{Checkout, Head};
 pub use drift::{Position, drift};
 pub use error::{Error, Result};
+pub use files::unignored_files;
 pub use objects::Oid;
 pub use remote::{Remote, normalise_remote};
 pub use restore::{

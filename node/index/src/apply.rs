@@ -27,6 +27,8 @@ pub struct Changed {
     pub catalog: bool,
     pub asides: bool,
     pub preferences: bool,
+    /// One of its conversations is deleted.
+    pub deleted: bool,
 }
 
 impl Index {
@@ -133,7 +135,9 @@ impl View<'_> {
                         params![scope, change],
                     )? > 0;
                 }
-                Record::Attachment(attached) => self.add_attachment(entry, attached, &mut content, offset)?,
+                Record::Attachment(attached) => {
+                    self.add_attachment(entry, attached, &mut content, offset)?
+                }
                 Record::Aside(aside) => changed.asides |= self.add_aside(scope, aside)?,
                 Record::Checkpoint(c) => {
                     let values = params![
@@ -198,8 +202,10 @@ impl View<'_> {
     fn add_save(&self, entry: &Summary, save: &Save, offset: u64) -> Result<i64> {
         let file = match self.file(entry.scope, &save.file)? {
             Some(file) => file,
-            None => self
-                .insert("INSERT INTO files VALUES (NULL, ?, ?, 0)", params![entry.scope, save.file])?,
+            None => self.insert(
+                "INSERT INTO files VALUES (NULL, ?, ?, 0)",
+                params![entry.scope, save.file],
+            )?,
         };
         let Save { session, from, to, replaces, at, .. } = *save;
         let waits = replaces.unwrap_or(from).len;

@@ -223,7 +223,10 @@ impl Walk<'_> {
             }
         }
         self.leave(position.len)?;
-        view.run("UPDATE files SET last_item = ?2 WHERE key = ?1 AND last_item < ?2", [file, self.last_key])?;
+        view.run(
+            "UPDATE files SET last_item = ?2 WHERE key = ?1 AND last_item < ?2",
+            [file, self.last_key],
+        )?;
         Ok(position)
     }
 

@@ -46,6 +46,14 @@ pub struct Selection {
     pub harness: Option<Harness>,
     /// A part of the title, in any case.
     pub title: Option<String>,
+    /// Lists those that were deleted, in place of the others.
+    pub deleted: bool,
+}
+
+impl Selection {
+    fn table(&self) -> &'static str {
+        if self.deleted { "deleted" } else { "conversations" }
+    }
 }
 
 /// A session and the machine that it is on.
@@ -66,7 +74,8 @@ pub struct ProjectTotals {
     pub local: Vec<Scope>,
 }
 
-const COLUMNS: &str = "id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf,
+const COLUMNS: &str =
+    "id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf,
                        compactions, answer, answered_at, decisions";
 /// Takes what [`View::bind`] gives.
 pub(crate) const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine))))
@@ -78,10 +87,13 @@ impl View<'_> {
     /// A page of the selected conversations, newest first, and how many there are.
     pub fn list(&self, selection: &Selection, offset: u32, limit: u32) -> Result<(Vec<Row>, u32)> {
         let [a, b, c, d] = self.bind(selection)?;
-        let sql = format!("SELECT count(*) FROM conversations c WHERE {MATCHING}");
+        let sql = format!("SELECT count(*) FROM {} c WHERE {MATCHING}", selection.table());
         let total = self.value(&sql, params![a, b, c, d])?;
         let page = format!("{MATCHING} {NEWEST_FIRST} LIMIT ?5 OFFSET ?6");
-        Ok((self.rows(&page, params![a, b, c, d, limit, offset])?, total.unwrap_or(0)))
+        Ok((
+            self.rows_in(selection.table(), &page, params![a, b, c, d, limit, offset])?,
+            total.unwrap_or(0),
+        ))
     }
 
     /// The conversations that have changed since a time, and the older ones that were taken up.
@@ -99,7 +111,11 @@ impl View<'_> {
     /// The conversations in other scopes that were forked from one, deleted ones included.
     pub fn forks_of(&self, row: &Row) -> Result<Vec<Row>> {
         let forks = |table| {
-            self.rows_in(table, "parent = ? AND c.scope != ?", params![row.id.to_string(), row.scope])
+            self.rows_in(
+                table,
+                "parent = ? AND c.scope != ?",
+                params![row.id.to_string(), row.scope],
+            )
         };
         Ok([forks("conversations")?, forks("deleted")?].concat())
     }
@@ -127,7 +143,7 @@ impl View<'_> {
 
     /// The keys of the projects that have this key, else this remote or this name.
     pub fn project_keys(&self, name: &str, remote: &str) -> Result<Vec<String>> {
-        if self.value::<u32>("SELECT 1 FROM conversations WHERE project = ?", [name])?.is_some() {
+        if self.value::<u32>("SELECT 1 FROM conversations WHERE project = ?1 UNION ALL SELECT 1 FROM deleted WHERE project = ?1", [name])?.is_some() {
             return Ok(vec![name.into()]);
         }
         if name.eq_ignore_ascii_case(&Project::none().name) {
@@ -182,16 +198,13 @@ impl View<'_> {
 
     /// The conversations whose title holds `fragment`, in any case.
     pub fn with_title(&self, fragment: &str) -> Result<Vec<Row>> {
-        let matching = self.titled(fragment)?.into_iter();
+        let matching = self.titled("conversations", fragment)?.into_iter();
         matching.filter_map(|id| self.conversation(id).transpose()).collect()
     }
 
     /// Every conversation's title, newest first.
     pub fn titles(&self) -> Result<Vec<(ConversationId, String)>> {
-        self.all(&format!("SELECT id, title FROM conversations {NEWEST_FIRST}"), [], |row| {
-            let (Text(id), title) = row.try_into()?;
-            Ok((id, title))
-        })
+        self.titles_in("conversations")
     }
 
     /// Every project, the most recently active first.
@@ -272,8 +285,9 @@ impl View<'_> {
 
     /// The values of [`MATCHING`].
     pub(crate) fn bind(&self, selection: &Selection) -> Result<[Option<String>; 4]> {
-        let Selection { machines, projects, harness, title } = selection;
-        let titled = title.as_ref().map(|fragment| self.titled(fragment)).transpose()?;
+        let Selection { machines, projects, harness, title, .. } = selection;
+        let titled =
+            title.as_ref().map(|fragment| self.titled(selection.table(), fragment)).transpose()?;
         Ok([
             machines.as_ref().map(|ids| ids.iter().map(|id| format!("{id} ")).collect()),
             projects.as_ref().map(|keys| serde_json::json!(keys).to_string()),
@@ -282,11 +296,20 @@ impl View<'_> {
         ])
     }
 
+    fn titles_in(&self, table: &str) -> Result<Vec<(ConversationId, String)>> {
+        self.all(&format!("SELECT id, title FROM {table} {NEWEST_FIRST}"), [], |row| {
+            let (Text(id), title) = row.try_into()?;
+            Ok((id, title))
+        })
+    }
+
     /// SQLite folds the case of ASCII only.
-    fn titled(&self, fragment: &str) -> Result<Vec<ConversationId>> {
+    fn titled(&self, table: &str, fragment: &str) -> Result<Vec<ConversationId>> {
         let fragment = fragment.to_lowercase();
-        let titles = self.titles()?.into_iter();
-        Ok(titles.filter_map(|(id, title)| title.to_lowercase().contains(&fragment).then_some(id)).collect())
+        let titles = self.titles_in(table)?.into_iter();
+        Ok(titles
+            .filter_map(|(id, title)| title.to_lowercase().contains(&fragment).then_some(id))
+            .collect())
     }
 
     fn rows(&self, condition: &str, params: impl Params) -> Result<Vec<Row>> {

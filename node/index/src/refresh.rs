@@ -28,9 +28,9 @@ impl View<'_> {
         self.owner(&history.path, &[])
     }
 
-    /// The deletion that a conversation is under, though a lock may keep it from having effect.
-    pub fn deletion(&self, row: &Row) -> Result<Option<Deletion>> {
-        self.deletion_of(&self.facts(row.scope)?, &self.history(row)?, &row.owner)
+    /// The deletions that a conversation is under, though a lock may keep them from having effect.
+    pub fn deletions(&self, row: &Row) -> Result<Vec<Deletion>> {
+        self.deletions_of(&self.facts(row.scope)?, &self.history(row)?, &row.owner)
     }
 
     pub(crate) fn refresh(&self, scope: Scope, mut changed: Changed) -> Result<Touched> {
@@ -45,6 +45,8 @@ impl View<'_> {
         self.run("DELETE FROM deleted WHERE scope = ?", [scope])?;
         changed.preferences = changed.catalog && self.refresh_facts(scope)?;
         self.add_conversations(scope)?;
+        changed.deleted =
+            self.value::<i64>("SELECT 1 FROM deleted WHERE scope = ?", [scope])?.is_some();
         Ok(Touched { scope, rows: self.in_scope(scope)?, before, changed })
     }
 
@@ -61,7 +63,14 @@ impl View<'_> {
             });
             let has_files = !self.side_files(scope)?.is_empty();
             if let Some(owner) = begun.or(sessions.first().filter(|_| has_files)) {
-                self.add_conversation(scope, (root, origin), &History::default(), &[], owner, &facts)?;
+                self.add_conversation(
+                    scope,
+                    (root, origin),
+                    &History::default(),
+                    &[],
+                    owner,
+                    &facts,
+                )?;
             }
             return Ok(());
         }
@@ -122,11 +131,13 @@ impl View<'_> {
         let place = |kind| Ok::<_, crate::Error>(self.last(edition, kind)?.map(|(place, _)| place));
         let end = place(Landmark::End)?;
         let in_turn = place(Landmark::Prompt)? > end;
-        let answer = end.filter(|_| !in_turn).map_or(Ok(None), |(_, len)| self.item_within(edition, len))?;
+        let answer =
+            end.filter(|_| !in_turn).map_or(Ok(None), |(_, len)| self.item_within(edition, len))?;
         let mut decisions = facts.decisions(id);
         decisions.setup = decisions.setup.or_else(|| facts.decisions(parent?).setup);
-        let title = decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;
-        let is_shown = decisions.locked || self.deletion_of(facts, history, owner)?.is_none();
+        let title =
+            decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;
+        let is_shown = decisions.locked || self.deletions_of(facts, history, owner)?.is_empty();
         let table = if is_shown { "conversations" } else { "deleted" };
         let SessionRow { machine, record } = owner;
         self.run(
@@ -155,16 +166,22 @@ impl View<'_> {
         Ok(is_shown)
     }
 
-    fn deletion_of(&self, facts: &Facts, history: &History, owner: &SessionRow) -> Result<Option<Deletion>> {
+    fn deletions_of(
+        &self,
+        facts: &Facts,
+        history: &History,
+        owner: &SessionRow,
+    ) -> Result<Vec<Deletion>> {
+        let mut holding = Vec::new();
         for deletion in facts.deletions() {
             let is_unchanged = deletion.item == self.last_item(history)?
                 && deletion.generation >= owner.record.generation();
             let is_on_it = || self.attempt(|| self.passes(history, deletion.tip));
             if is_unchanged && (deletion.tip == history.tip() || is_on_it()?.unwrap_or(false)) {
-                return Ok(Some(deletion));
+                holding.push(deletion);
             }
         }
-        Ok(None)
+        Ok(holding)
     }
 
     /// The agent's title, else the first thing typed. A fork is known by its own side.

@@ -82,7 +82,8 @@ pub(crate) struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        let failed = |error: serde_json::Error| rusqlite::Error::ToSqlConversionFailure(error.into());
+        let failed =
+            |error: serde_json::Error| rusqlite::Error::ToSqlConversionFailure(error.into());
         serde_json::to_string(&self.0).map_err(failed)?.to_sql(to)
     }
 }

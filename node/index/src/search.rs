@@ -48,8 +48,11 @@ impl View<'_> {
             let sql = format!(
                 "SELECT key, last_item FROM conversations c CROSS JOIN files USING (scope) WHERE {MATCHING}"
             );
-            let files: Vec<(i64, i64)> = self.all(&sql, params![a, b, c, d], |row| row.try_into())?;
-            let Some(last) = files.iter().map(|&(_, last)| last).max() else { return Ok(Vec::new()) };
+            let files: Vec<(i64, i64)> =
+                self.all(&sql, params![a, b, c, d], |row| row.try_into())?;
+            let Some(last) = files.iter().map(|&(_, last)| last).max() else {
+                return Ok(Vec::new());
+            };
             most = most.min(last);
             if files.len() <= NAMED_FILES {
                 let named: Vec<_> = files.iter().map(|&(file, _)| file_word(file)).collect();
@@ -71,8 +74,8 @@ impl View<'_> {
         let (mut matches, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for query in [false, true].into_iter().filter_map(|prefix| tokens::query(words, prefix)) {
             let query = format!("({query}){among}");
-            let mut found =
-                statement.query(params![a, b, c, d, query, least, most, since, until, TRANSCRIPT])?;
+            let mut found = statement
+                .query(params![a, b, c, d, query, least, most, since, until, TRANSCRIPT])?;
             while matches.len() < limit as usize
                 && let Some(found) = found.next()?
             {

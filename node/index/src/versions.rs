@@ -50,7 +50,9 @@ impl View<'_> {
                 }
                 // What was written ahead of this prompt belongs to its turn, unless the agent was still at work.
                 if let Some(turn) = turn.take() {
-                    let (last_end, at) = self.item_within(edition, len)?.map_or((0, 0), |(item, at)| (item.record.len, at));
+                    let (last_end, at) = self
+                        .item_within(edition, len)?
+                        .map_or((0, 0), |(item, at)| (item.record.len, at));
                     let version = openings
                         .iter()
                         .copied()
@@ -73,7 +75,11 @@ impl View<'_> {
     }
 
     /// The last item within a length, and its time.
-    pub(crate) fn item_within(&self, edition: &[Strand], within: u64) -> Result<Option<(ItemId, i64)>> {
+    pub(crate) fn item_within(
+        &self,
+        edition: &[Strand],
+        within: u64,
+    ) -> Result<Option<(ItemId, i64)>> {
         let sql = format!(
             "SELECT {PLACE}, at FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC, part DESC LIMIT 1"
         );

@@ -56,7 +56,11 @@ impl Record {
             Self::Save(save) => save.to.len.saturating_sub(save.from.len),
             Self::Snapshot(snapshot) => snapshot.pack_len,
             Self::Attachment(attached) => attached.len,
-            Self::Session(_) | Self::Title { .. } | Self::Catalog(_) | Self::Checkpoint(_) | Self::Aside(_) => 0,
+            Self::Session(_)
+            | Self::Title { .. }
+            | Self::Catalog(_)
+            | Self::Checkpoint(_)
+            | Self::Aside(_) => 0,
         }
     }
 }

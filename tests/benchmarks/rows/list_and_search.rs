@@ -17,6 +17,18 @@ pub fn run(bench: &Bench) -> Vec<Line> {
         line(laptop, "search for a rare word, median", &["search", rare], 1),
         line(laptop, "search for a common word, median", &["search", "error"], 50),
         line(laptop, "search for two common words, median", &["search", "error", "config"], 50),
+        line(
+            laptop,
+            "search within a project, median",
+            &["search", "error", "--project", "shop"],
+            50,
+        ),
+        line(
+            laptop,
+            "search up to a date, median",
+            &["search", "error", "--until", "2025-08-01"],
+            50,
+        ),
     ]
 }
 

@@ -6,6 +6,7 @@ mod idle;
 mod import;
 mod list_and_search;
 mod live_append;
+mod open;
 mod page;
 mod snapshot;
 mod start;
@@ -29,6 +30,7 @@ pub const ALL: &[Row] = &[
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
     Row { name: "snapshot", has_peers: true, run: snapshot::run },
     Row { name: "streaming", has_peers: false, run: streaming::run },
+    Row { name: "open", has_peers: false, run: open::run },
     Row { name: "import", has_peers: false, run: import::run },
     Row { name: "first-sync", has_peers: false, run: first_sync::run },
     Row { name: "idle", has_peers: false, run: idle::run },

@@ -11,6 +11,7 @@ mod faults;
 mod interrupted;
 mod kit;
 mod opencode;
+mod organising;
 mod pi;
 mod sandbox;
 mod sharing;

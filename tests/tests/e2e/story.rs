@@ -85,7 +85,7 @@ fn a_terminal_left_open_goes_stale_and_loses_nothing(harness: Harness) {
     terminal.submit("typed on first");
     terminal.wait_for("echo: typed on first");
     let row = eventually_some("the turn has ended", || {
-        second.list().pop().filter(|row| row.state == "idle" && row.prompts == 1)
+        second.list().pop().filter(|row| row.state == "unseen" && row.prompts == 1)
     });
 
     for (machine, prompt) in [(&second, "typed on second"), (&third, "typed on third")] {

@@ -2,39 +2,32 @@
 
 use console::style;
 use pan_model::ConversationId;
-use pan_model::api::{Conversation, Filter, Hit, Listing, Request, State, Status, Version};
+use pan_model::api::{Conversation, Filter, Hit, Listing, Request, SearchFilter, Status, Version};
 
-use crate::args::List;
+use crate::args::{List, Search};
 use crate::client::Client;
 use crate::output::{self, ago, cell, clip, fit, line, remark, table};
-use crate::{Result, prompt};
+use crate::{Result, prompt, when};
 
 const SCREENFUL: u32 = 30;
 
-pub fn list(mut client: Client, List { limit, machine, project }: List, json: bool) -> Result {
-    let is_filtered = machine.is_some() || project.is_some();
-    let is_path = |project: &String| {
-        project.starts_with(['.', '/']) && std::path::Path::new(project).is_dir()
+pub fn list(mut client: Client, list: List, json: bool) -> Result {
+    let List { limit, machine, project, deleted } = list;
+    let is_filtered = machine.is_some() || project.is_some() || deleted;
+    let filter = Filter {
+        machine,
+        project: project_name(project)?,
+        deleted: Some(deleted),
+        limit: limit.or((!json).then_some(SCREENFUL)),
+        ..Filter::default()
     };
-    let project = project
-        .map(
-            |project| {
-                if is_path(&project) { super::absolute(project.as_ref()) } else { Ok(project) }
-            },
-        )
-        .transpose()?;
-    let filter =
-        Filter { machine, project, limit: limit.or((!json).then_some(SCREENFUL)), ..Filter::default() };
     let Listing { conversations, total } = client.call(Request::List { filter })?;
     if json {
         output::json(&conversations);
         return Ok(());
     }
     if !conversations.is_empty() {
-        table(
-            ["ID", "UPDATED", "MACHINE", "AGENT", "PROJECT", "TITLE"],
-            conversations.iter().map(row),
-        );
+        print(&conversations);
     }
     let status = (!client.is_sandboxed()).then(|| client.call::<Status>(Request::Status {}));
     match status.transpose()?.as_ref().and_then(|status| status.progress.first()) {
@@ -73,10 +66,18 @@ pub fn versions(mut client: Client, id: String, json: bool) -> Result {
     Ok(())
 }
 
-pub fn search(mut client: Client, words: String, limit: u32, json: bool) -> Result {
+pub fn search(mut client: Client, search: Search, json: bool) -> Result {
+    let Search { words, limit, machine, project, harness, since, until } = search;
+    let filter = SearchFilter {
+        machine,
+        project: project_name(project)?,
+        harness,
+        since: since.map(|text| when::past(&text, false)).transpose()?,
+        until: until.map(|text| when::past(&text, true)).transpose()?,
+    };
     output::result(
         json,
-        &client.call::<Vec<Hit>>(Request::Search { words, limit, filter: Default::default() })?,
+        &client.call::<Vec<Hit>>(Request::Search { words: words.join(" "), limit, filter })?,
         |hits| {
             for hits in hits.chunk_by(|a, b| a.id == b.id) {
                 let Hit { id, title, machine, .. } = &hits[0];
@@ -103,7 +104,20 @@ pub fn short(id: ConversationId) -> String {
     id.to_string()[..8].into()
 }
 
-fn row(conversation: &Conversation) -> [String; 6] {
+/// A project as the node must be given it: a folder's path is made absolute.
+pub fn project_name(project: Option<String>) -> Result<Option<String>> {
+    let is_path = |name: &str| name.starts_with(['.', '/']) && std::path::Path::new(name).is_dir();
+    project
+        .map(|name| if is_path(&name) { super::absolute(name.as_ref()) } else { Ok(name) })
+        .transpose()
+}
+
+pub fn print(conversations: &[Conversation]) {
+    let heading = ["ID", "STATE", "UPDATED", "MACHINE", "AGENT", "PROJECT", "TITLE"];
+    table(heading, conversations.iter().map(row));
+}
+
+fn row(conversation: &Conversation) -> [String; 7] {
     let Conversation {
         id,
         harness,
@@ -114,15 +128,21 @@ fn row(conversation: &Conversation) -> [String; 6] {
         parent,
         updated_at,
         excluded,
+        standing,
         ..
     } = conversation;
-    let marks = [(parent.is_some(), "[fork] "), (*excluded, "[kept here] ")];
+    let marks = [
+        (parent.is_some(), "[fork] "),
+        (*excluded, "[kept here] "),
+        (standing.locked, "[locked] "),
+        (standing.woke, "[woke] "),
+    ];
     let marks: String =
         marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
-    let updated = if *state == State::Running { "running".into() } else { ago(*updated_at) };
     [
         short(*id),
-        updated,
+        format!("{state:?}").to_lowercase(),
+        ago(*updated_at),
         clip(machine, 16),
         harness.flag().into(),
         clip(&project.name, 20),

@@ -7,7 +7,9 @@ mod drafts;
 mod guard;
 mod listing;
 mod node;
+mod organising;
 mod pairing;
+mod reader;
 mod resume;
 mod show;
 mod supervising;
@@ -45,9 +47,11 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
         Command::Conv(Conv::Current) => listing::current(client()?, json),
         Command::Status => node::status(client()?, json),
-        Command::Search { words, limit } => {
-            listing::search(client()?, words.join(" "), limit, json)
-        }
+        Command::Search(search) => listing::search(client()?, search, json),
+        Command::Inbox { all } => organising::inbox(client()?, all, json),
+        Command::Rules(rules) => organising::rules(client()?, rules, json),
+        Command::Vault(Vault::Forget(forget)) => organising::forget(client()?, forget, json),
+        Command::Conv(Conv::Organise(command)) => organising::run(client()?, command, json),
         Command::Vault(Vault::Invite { yes }) => pairing::invite(client()?, yes, json),
         Command::Vault(Vault::Join { code, peer, yes }) => {
             pairing::join(client()?, code.join(" "), peer, yes, json)

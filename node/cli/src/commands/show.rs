@@ -7,6 +7,7 @@ use pan_model::api::{Event, Failure, Page, Request, Window};
 use pan_model::{Content, Item, Kind};
 
 use super::drafts::Drafts;
+use super::reader::Reader;
 use crate::Result;
 use crate::args::Show;
 use crate::client::Client;
@@ -29,6 +30,11 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
         .then(|| Client::start(&client.home))
         .transpose()?
         .map(|client| Drafts::new(client, json));
+    let is_main = !json && show.subagent.is_none() && !show.id.contains('@');
+    let mut reader = (is_main && !client.is_sandboxed())
+        .then(|| Client::start(&client.home))
+        .transpose()?
+        .map(Reader::new);
     let mut page = |show: &mut Show, window, limit| {
         let Show { id, subagent, .. } = show;
         let page: Page = client.call(Request::Timeline {
@@ -65,13 +71,19 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
         if restarted {
             remark("The agent rewrote its transcript. This is how it ends now.");
         }
-        let print_all = |items: &[Item], window: &mut Window| {
+        reader.iter_mut().try_for_each(|reader| reader.load(conversation, window))?;
+        let mut print_all = |items: &[Item], window: &mut Window| {
+            reader.iter_mut().for_each(|reader| reader.print_asides(*window));
             for item in items {
                 output::result(json, item, |item| print(item, &show));
                 *window = Window::After(item.id);
+                reader.iter_mut().for_each(|reader| reader.print_asides(*window));
             }
         };
         print_all(&items, &mut window);
+        if !later {
+            reader.iter_mut().try_for_each(|reader| reader.look(conversation))?;
+        }
         match &mut events {
             _ if later => {}
             None => return Ok(()),
@@ -89,6 +101,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
                     Event::Conversations(rows) if rows.iter().any(|row| row.id == conversation) => {
                         break;
                     }
+                    Event::Asides(id) if id == conversation => break,
                     Event::Reset => break,
                     _ => {}
                 }

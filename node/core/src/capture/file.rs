@@ -140,6 +140,9 @@ impl Node {
 
 impl Visit<'_> {
     fn run(&self, known: Option<Cursor>, fresh: Cursor, pace: Pace) -> Result<Outcome> {
+        if known.is_none() && self.is_erased(&fresh.name)? {
+            return Ok(Outcome::Nothing);
+        }
         let grew = |cursor: &&Cursor| {
             cursor
                 .stamp
@@ -280,7 +283,7 @@ impl Visit<'_> {
     }
 
     /// The file opened after `read`, if it begins with exactly those bytes and may go on from there.
-    fn open_after(&self, read: Read) -> Result<Option<(Source, Reading)>> {
+    pub fn open_after(&self, read: Read) -> Result<Option<(Source, Reading)>> {
         let (mut source, mut reading) = (self.open(0)?, Reading::new());
         self.io(reading.skip(&mut source, read.end.len))?;
         let changes_last_line =

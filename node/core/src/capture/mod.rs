@@ -5,6 +5,7 @@
 
 mod backlog;
 mod cursor;
+mod erased;
 mod file;
 mod locks;
 mod rows;

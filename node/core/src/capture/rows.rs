@@ -42,9 +42,12 @@ impl Node {
     fn save_log(&self, agent: &dyn Agent, rows: &dyn Rows, log: &Log, scope: Scope) -> Result<()> {
         let native = Native::of(agent.harness(), &log.session_id);
         let _lock = self.capture.locks.lock(scope);
-        let mut cursor = self
-            .cursor(&log.path)?
-            .map_or_else(|| Cursor::new(native, log.name.clone(), true), |(_, cursor)| cursor);
+        let known = self.cursor(&log.path)?;
+        if known.is_none() && self.is_erased_log(agent.harness(), rows, log, scope)? {
+            return Ok(());
+        }
+        let mut cursor =
+            known.map_or_else(|| Cursor::new(native, log.name.clone(), true), |(_, cursor)| cursor);
         let mut read = cursor.rows.take().unwrap_or_default();
         if read.stamp.replace(log.stamp) == Some(log.stamp) {
             return Ok(());

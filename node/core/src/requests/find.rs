@@ -52,6 +52,16 @@ impl Node {
         })
     }
 
+    /// Finds `ID`, for an action that cannot be limited to a version.
+    pub fn find_whole(&self, text: &str) -> Result<Row> {
+        match self.find(text)? {
+            Named { row, version: None } => Ok(row),
+            _ => Err(Failure::new("This applies to a whole conversation.")
+                .hint("Leave out @VERSION.")
+                .into()),
+        }
+    }
+
     /// A conversation as the index has it now.
     pub fn reread(&self, row: &Row) -> Result<Row> {
         let now = self.index.read(|view| view.conversation(row.id))?;
@@ -75,7 +85,8 @@ impl Node {
         Ok(rows)
     }
 
-    fn only(&self, mut rows: Vec<Row>, text: &str) -> Result<Row> {
+    /// The one row, or a failure that says how many matched.
+    pub fn only(&self, mut rows: Vec<Row>, text: &str) -> Result<Row> {
         if rows.len() <= 1 {
             let mut failure = not_found(text);
             if self.capture.progress().is_some() || self.indexer.progress().is_some() {

@@ -109,7 +109,9 @@ impl Node {
                 Reply::Image(self.image(&self.find(&id)?.row, item, index)?)
             }
             Request::Versions { id } => Reply::Versions(self.versions(&self.find(&id)?)?),
-            Request::Search { words, limit, filter } => Reply::Search(self.search(&words, limit, filter)?),
+            Request::Search { words, limit, filter } => {
+                Reply::Search(self.search(&words, limit, filter)?)
+            }
             Request::Rename { id, title } => {
                 Reply::Rename(self.rename(&self.find(&id)?.row, &title)?)
             }
@@ -144,6 +146,21 @@ impl Node {
             Request::Inbox {} => Reply::Inbox(self.inbox()?),
             Request::File { id, filing } => Reply::File(self.file(&self.find(&id)?.row, filing)?),
             Request::Export { id } => Reply::Export(self.markdown(&self.find(&id)?)?),
+            Request::Forget { id, undo: true } => Reply::Forget(self.undelete(&id)?),
+            Request::Forget { id, undo: false } => {
+                Reply::Forget(self.delete(&self.find_whole(&id)?)?)
+            }
+            Request::Mentions { id, cwd, agent, query } => {
+                let row = id.map(|id| self.find(&id)).transpose()?.map(|named| named.row);
+                Reply::Mentions(self.mentions(
+                    row.as_ref(),
+                    cwd.as_deref(),
+                    agent.as_deref(),
+                    &query,
+                )?)
+            }
+            Request::Folders { typed } => Reply::Folders(self.folders(&typed)),
+            Request::Rules { project } => Reply::Rules(self.rules_of(project.as_deref())?),
             Request::Preferences {} => Reply::Preferences(self.preferences()?),
             Request::Prefer { preference } => Reply::Prefer(self.prefer(preference)?),
             Request::Inside { sessions } => Reply::Inside(self.inside(&sessions)?),
@@ -156,14 +173,26 @@ impl Node {
                 Reply::CloseTerminal(self.close_terminal(terminal)?)
             }
             Request::Instances {} => Reply::Instances(self.describe_instances()),
-            Request::Offer { agent, cwd, fresh } => Reply::Offer(self.offer(&agent, cwd.as_deref(), fresh == Some(true))?),
-            Request::Defaults { cwd, agent } => Reply::Defaults(self.defaults(cwd.as_deref(), agent.as_deref())?),
+            Request::Offer { agent, cwd, fresh } => {
+                Reply::Offer(self.offer(&agent, cwd.as_deref(), fresh == Some(true))?)
+            }
+            Request::Defaults { cwd, agent } => {
+                Reply::Defaults(self.defaults(cwd.as_deref(), agent.as_deref())?)
+            }
             Request::New { beginning } => Reply::New(self.begin(beginning)?),
             Request::Live { id } => Reply::Live(self.live(&self.find(&id)?.row)?),
-            Request::Send { id, message, steer } => Reply::Send(self.send(&self.find(&id)?.row, message, steer)?),
-            Request::EditQueued { id, key, text } => Reply::EditQueued(self.edit_queued(&self.find(&id)?.row, key, text)?),
-            Request::Unqueue { id, key } => Reply::Unqueue(self.unqueue(&self.find(&id)?.row, key)?),
-            Request::Release { id, key } => Reply::Release(self.release(&self.find(&id)?.row, key)?),
+            Request::Send { id, message, steer } => {
+                Reply::Send(self.send(&self.find(&id)?.row, message, steer)?)
+            }
+            Request::EditQueued { id, key, text } => {
+                Reply::EditQueued(self.edit_queued(&self.find(&id)?.row, key, text)?)
+            }
+            Request::Unqueue { id, key } => {
+                Reply::Unqueue(self.unqueue(&self.find(&id)?.row, key)?)
+            }
+            Request::Release { id, key } => {
+                Reply::Release(self.release(&self.find(&id)?.row, key)?)
+            }
             Request::Stop { id } => Reply::Stop(self.stop_turn(&self.find(&id)?.row)?),
             Request::Close { id } => Reply::Close(self.close_unlocked(&self.find(&id)?.row)?),
             Request::Restart { id } => Reply::Restart(self.restart(&self.find(&id)?.row)?),
@@ -171,12 +200,19 @@ impl Node {
                 let (tuning, context) = (tuning.unwrap_or_default(), context.unwrap_or_default());
                 Reply::Set(self.set(&self.find(&id)?.row, agent, tuning, context)?)
             }
-            Request::Answer { id, card, answer } => Reply::Answer(self.answer(&self.find(&id)?.row, card, answer)?),
-            Request::Shell { id, command, shared } => Reply::Shell(self.shell(&self.find(&id)?.row, command, shared)?),
-            Request::Hook { harness, payload, terminal } => Reply::Hook(self.hook(harness, &payload, terminal)?),
+            Request::Answer { id, card, answer } => {
+                Reply::Answer(self.answer(&self.find(&id)?.row, card, answer)?)
+            }
+            Request::Shell { id, command, shared } => {
+                Reply::Shell(self.shell(&self.find(&id)?.row, command, shared)?)
+            }
+            Request::Hook { harness, payload, terminal } => {
+                Reply::Hook(self.hook(harness, &payload, terminal)?)
+            }
             Request::Hooks { installed } => Reply::Hooks(self.set_hooks(installed)?),
-            Request::AgentTerminal { id } => Reply::AgentTerminal(self.agent_terminal(&self.find(&id)?.row)?),
-            _ => return Err(Failure::new("This request is not built yet.").into()),
+            Request::AgentTerminal { id } => {
+                Reply::AgentTerminal(self.agent_terminal(&self.find(&id)?.row)?)
+            }
         })
     }
 }

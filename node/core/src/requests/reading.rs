@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use pan_index::{Row, Selection, SessionRow, Slice};
-use pan_model::api::{Failure, Filter, Hit, Listing, Page, ProjectRow, SearchFilter, Version, Window};
+use pan_model::api::{
+    Failure, Filter, Hit, Listing, Page, ProjectRow, SearchFilter, Version, Window,
+};
 use pan_model::{Item, ItemId};
 use pan_vault::Scope;
 
@@ -19,8 +21,12 @@ const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
     pub(super) fn list(&self, filter: Filter) -> Result<Listing> {
-        let Filter { machine, project, title, offset, limit } = filter;
-        let selection = Selection { title, ..self.select(machine, project)? };
+        let Filter { machine, project, title, deleted, offset, limit } = filter;
+        let selection = Selection {
+            title,
+            deleted: deleted.unwrap_or(false),
+            ..self.select(machine, project)?
+        };
         let (rows, total) = self
             .index
             .read(|view| view.list(&selection, offset.unwrap_or(0), limit.unwrap_or(u32::MAX)))?;
@@ -103,9 +109,19 @@ impl Node {
             let found = slice(window)?;
             let restarted = found.is_none();
             let found = found.map_or_else(|| slice(Window::Last), |found| Ok(Some(found)))?;
-            let Slice { items, earlier, later, beyond: (before, after) } = found.unwrap_or_default();
+            let Slice { items, earlier, later, beyond: (before, after) } =
+                found.unwrap_or_default();
             let subagents = subagents.into_iter().map(|(subagent, _)| subagent).collect();
-            Ok(Page { conversation: named.row.id, items, earlier, later, before, after, restarted, subagents })
+            Ok(Page {
+                conversation: named.row.id,
+                items,
+                earlier,
+                later,
+                before,
+                after,
+                restarted,
+                subagents,
+            })
         })
     }
 
@@ -139,7 +155,8 @@ impl Node {
     pub(super) fn search(&self, words: &str, limit: u32, filter: SearchFilter) -> Result<Vec<Hit>> {
         let SearchFilter { machine, project, harness, since, until } = filter;
         let selection = Selection { harness, ..self.select(machine, project)? };
-        let within = since.map_or(i64::MIN, |at| at.as_millisecond())..=until.map_or(i64::MAX, |at| at.as_millisecond());
+        let within = since.map_or(i64::MIN, |at| at.as_millisecond())
+            ..=until.map_or(i64::MAX, |at| at.as_millisecond());
         let roster = self.vault.roster();
         let hit = |pan_index::Match { row, item, subagent, snippet, at }| Hit {
             id: row.id,
@@ -174,7 +191,8 @@ impl Node {
         for &scope in scopes {
             for SessionRow { machine, record } in self.index.read(|view| view.sessions(scope))? {
                 if machine == self.vault.machine() && record.project.listed().key == key {
-                    let own = record.checkouts.into_iter().find(|checkout| checkout.folder.is_empty());
+                    let own =
+                        record.checkouts.into_iter().find(|checkout| checkout.folder.is_empty());
                     return Ok(own.map(|checkout| checkout.main_root).or(record.cwd));
                 }
             }

@@ -91,7 +91,9 @@ impl Rule {
                 let is_checkout = |checkout: &Checkout| {
                     checkout.project.key == *key || as_folder(checkout).key == *key
                 };
-                session.project.key == *key || session.project.clone().listed().key == *key || session.checkouts.iter().any(is_checkout)
+                session.project.key == *key
+                    || session.project.clone().listed().key == *key
+                    || session.checkouts.iter().any(is_checkout)
             }),
             Self::Conversation(id) => {
                 *id == ConversationId::root(scope.0)

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use pan_index::{Index, Row, View};
+use pan_index::{Index, Match, Row, Selection, View};
 use pan_model::api::Window;
 use pan_model::{Claim, Harness, Key, Position, Project, Record, Save, Session};
 use pan_vault::{Commit, Identity, Inserted, Role, Scope, Summary, Vault};
@@ -106,7 +106,8 @@ impl Machine {
         self.session(key, Some(Claim { at: self.root().tip, generation, made_at: 0 }))
     }
 
-    fn session(&self, key: i64, claim: Option<Claim>) -> Writer<'_> {
+    /// A session with any claim.
+    pub fn session(&self, key: i64, claim: Option<Claim>) -> Writer<'_> {
         let session = Session {
             key: Key(key),
             harness: Harness::ClaudeCode,
@@ -135,6 +136,10 @@ impl Machine {
 
     pub fn rows(&self) -> Vec<Row> {
         self.view(|view| view.in_scope(SCOPE))
+    }
+
+    pub fn search(&self, words: &str, limit: u32) -> Vec<Match> {
+        self.view(|view| view.search(words, &Selection::default(), i64::MIN..=i64::MAX, limit))
     }
 
     pub fn root(&self) -> Row {
@@ -168,7 +173,7 @@ impl Machine {
                     view.versions(&history)?,
                 ))
             });
-            let Row { id, parent, tip, owner, title, prompts, in_turn, .. } = &row;
+            let Row { id, parent, tip, owner, title, prompts, in_turn, answer, .. } = &row;
             format!(
                 "{:?}\n",
                 (
@@ -179,6 +184,7 @@ impl Machine {
                     title,
                     prompts,
                     in_turn,
+                    answer,
                     self.bytes(&row),
                     items,
                     versions

@@ -1,5 +1,6 @@
 //! Conversations as the index finds them in real vaults.
 
+mod additions;
 mod kit;
 
 use kit::{CLOSED, SCOPE, machines, meet, prompt, reply, turn};
@@ -68,7 +69,7 @@ fn continuing_on_two_machines_keeps_both_sides() {
         (turn("one") + &turn("stale"), "m0".into())
     );
     assert_eq!((fork.parent, &*fork.title), (Some(root.id), "stale"));
-    let found = |words| machine.view(|view| view.search(words, 1))[0].row.id;
+    let found = |words| machine.search(words, 1)[0].row.id;
     assert_eq!([found("one"), found("claimed"), found("stale")], [root.id, root.id, fork.id]);
 }
 
@@ -142,11 +143,10 @@ fn search_finds_identifiers_paths_cjk_and_unfinished_words() {
         ("京都", 2),
         ("す", 2),
     ] {
-        let found: Vec<_> =
-            machine.view(|view| view.search(words, 9)).into_iter().map(|hit| hit.snippet).collect();
+        let found: Vec<_> = machine.search(words, 9).into_iter().map(|hit| hit.snippet).collect();
         assert_eq!(found, [texts[expected]], "{words}");
     }
-    assert!(machine.view(|view| view.search("都東 \"", 9)).is_empty());
+    assert!(machine.search("都東 \"", 9).is_empty());
 }
 
 #[test]

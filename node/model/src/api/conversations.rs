@@ -91,6 +91,8 @@ pub struct Filter {
     pub project: Option<String>,
     /// A part of the title, in any case.
     pub title: Option<String>,
+    /// Those that were deleted and can be brought back, in place of the others.
+    pub deleted: Option<bool>,
     pub offset: Option<u32>,
     pub limit: Option<u32>,
 }

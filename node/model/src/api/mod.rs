@@ -158,6 +158,8 @@ requests! {
     Preferences {} -> Preferences;
     /// Changes one of them.
     Prefer { preference: Preference } -> Preferences;
+    /// The global rules, or those of a project by its key, name, remote or absolute folder.
+    Rules { project: Option<String> } -> String;
     /// What a message to a conversation, or to a new one in `cwd`, could mean by `@` and some text; the best first.
     Mentions { id: Option<String>, cwd: Option<String>, agent: Option<String>, query: String } -> Vec<Mention>;
     /// The folders that complete a typed path.

@@ -1,0 +1,46 @@
+//! Conversations that pan has begun, and what it adds to them.
+
+use pan_model::api::Window;
+use pan_model::{Attached, Claim, Key, Position, Record};
+
+use crate::kit::{SCOPE, machines, meet, turn};
+
+#[test]
+fn a_begun_conversation_is_empty_until_the_agents_own_session_takes_over() {
+    let [machine] = machines();
+    machine.session(1, Some(Claim { at: Position::ORIGIN, generation: 0, made_at: 5 }));
+    let row = machine.root();
+    assert!(machine.texts(&row, Window::Last, 9).is_empty());
+    assert!(machine.view(|view| view.versions(&view.history(&row)?)).is_empty());
+    machine.begin(2).save(&turn("first"));
+    assert_eq!((machine.root().id, machine.root().owner.record.key), (row.id, Key(2)));
+}
+
+#[test]
+fn attachments_outlive_a_repack_and_one_with_a_false_name_or_bytes_is_left_out() {
+    let all = machines::<2>();
+    let mut writer = all[0].begin(1);
+    for number in 0..8 {
+        let bytes = format!("file {number}");
+        writer.save(&turn(&bytes));
+        all[0].write(&[Record::Attachment(Attached::new("a.txt", bytes.as_bytes()))], &bytes);
+    }
+    meet(&all);
+    assert_eq!(all[0].index.repack(SCOPE).unwrap().len(), 1);
+    meet(&all);
+    assert_eq!(all[1].vault.in_scope(SCOPE).unwrap().len(), 1);
+
+    let honest = Attached::new("b.txt", b"good");
+    all[0].write(
+        &[Record::Attachment(Attached { name: "../b.txt".into(), ..honest.clone() })],
+        "good",
+    );
+    all[0].write(&[Record::Attachment(honest)], "evil");
+    meet(&all);
+    let attachments = all[1].view(|view| view.attachments(SCOPE));
+    assert_eq!(attachments.len(), 8);
+    for attachment in attachments {
+        let bytes = all[1].view(|view| view.read_attachment(&attachment));
+        assert_eq!(Attached::new("a.txt", &bytes).name, attachment.name);
+    }
+}

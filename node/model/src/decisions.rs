@@ -1,0 +1,118 @@
+//! What a catalog says of one conversation: a key for each field, so that different fields never conflict.
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Setup, Usage};
+use crate::{ConversationId, Edit, Facts, ItemId, Position, Project};
+
+/// All that has been decided about a conversation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Decisions {
+    pub title: Option<String>,
+    pub setup: Option<Setup>,
+    pub usage: Option<Usage>,
+    pub archived: bool,
+    pub locked: bool,
+    pub settled: bool,
+    pub snoozed_until: Option<Timestamp>,
+    pub woke: bool,
+    /// The last item of the turn that the user last saw; several if they looked on machines that were apart.
+    pub seen: Vec<ItemId>,
+    /// The project that it was moved to.
+    pub project: Option<Project>,
+    pub issue: Option<String>,
+    /// pan has run it, or the user has put it somewhere in the Inbox.
+    pub taken_up: bool,
+}
+
+/// A change to one of the [`Decisions`].
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a decision is stored as soon as it is made")]
+pub enum Decision {
+    Title(Option<String>),
+    Setup(Setup),
+    Usage(Usage),
+    Archived(bool),
+    Locked(bool),
+    Settled(bool),
+    Snoozed(Option<Timestamp>),
+    Woke(bool),
+    Seen(ItemId),
+    Project(Option<Project>),
+    Issue(Option<String>),
+}
+
+/// The deleting of a conversation as far as it had come. It names no id, since a fork can move one to another side.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deletion {
+    pub tip: Position,
+    /// The timeline's last item; a later one is new work, and cancels the deletion.
+    pub item: Option<ItemId>,
+    /// The owner's claim generation; a later claim cancels it too.
+    pub generation: u32,
+}
+
+impl Decision {
+    /// The edit that makes it.
+    pub fn edit(&self, id: ConversationId) -> Edit {
+        let (field, value) = match self {
+            Self::Title(title) => ("title", title.clone()),
+            Self::Setup(setup) => ("setup", json(setup)),
+            Self::Usage(usage) => ("usage", json(usage)),
+            Self::Archived(is) => ("archived", json(is)),
+            Self::Locked(is) => ("locked", is.then(|| is.to_string())),
+            Self::Settled(is) => ("settled", json(is)),
+            Self::Snoozed(until) => ("snoozed", json(until)),
+            Self::Woke(is) => ("woke", is.then(|| is.to_string())),
+            Self::Seen(item) => ("seen", json(item)),
+            Self::Project(project) => ("project", project.as_ref().and_then(json)),
+            Self::Issue(issue) => ("issue", issue.clone()),
+        };
+        Edit { key: format!("{field}/{id}"), value }
+    }
+}
+
+impl Deletion {
+    /// The edit that makes it, or takes it back.
+    pub fn edit(&self, holds: bool) -> Edit {
+        Edit { key: format!("deleted/{}", self.tip.mark()), value: json(self).filter(|_| holds) }
+    }
+}
+
+impl Facts {
+    /// What has been decided about one conversation. A value that cannot be read counts as absent.
+    pub fn decisions(&self, id: ConversationId) -> Decisions {
+        let field = |name: &str| self.values(&format!("{name}/{id}"));
+        Decisions {
+            title: field("title").last().cloned(),
+            setup: parsed(field("setup")).pop(),
+            usage: parsed(field("usage")).pop(),
+            archived: parsed(field("archived")).pop().unwrap_or(false),
+            locked: !field("locked").is_empty(),
+            settled: parsed(field("settled")).pop().unwrap_or(false),
+            snoozed_until: parsed(field("snoozed")).pop().flatten(),
+            woke: !field("woke").is_empty(),
+            seen: parsed(field("seen")),
+            project: parsed(field("project")).pop(),
+            issue: field("issue").last().cloned(),
+            taken_up: ["setup", "archived", "settled", "snoozed"]
+                .into_iter()
+                .any(|name| !field(name).is_empty()),
+        }
+    }
+
+    /// The deletions on every side, those that new work has cancelled included.
+    pub fn deletions(&self) -> Vec<Deletion> {
+        self.under("deleted/").filter_map(|(_, text)| serde_json::from_str(text).ok()).collect()
+    }
+}
+
+fn json(value: &impl Serialize) -> Option<String> {
+    serde_json::to_string(value).ok()
+}
+
+fn parsed<T: DeserializeOwned>(values: &[String]) -> Vec<T> {
+    values.iter().filter_map(|text| serde_json::from_str(text).ok()).collect()
+}
