@@ -107,7 +107,7 @@ fn a_flood_and_a_stalled_viewer_harm_nothing() {
         format!(r#"yes "$(printf '\033]2;{title}\007')" | head -n 16000; echo sum $((1 + 2))"#);
     viewer.run(&flood, "sum 3");
     stalled.wait_for("sum 3");
-    assert!(stalled.received.len() < viewer.received.len(), "it skipped to a redraw");
+    assert!(stalled.received.len() < 16_000 * title.len(), "it skipped to a redraw");
 
     let paste = "0123456789".repeat(30_000);
     viewer.run(

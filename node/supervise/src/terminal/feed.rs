@@ -66,9 +66,9 @@ impl Feed {
     }
 
     /// What brings a viewer up to date from its position, which is `None` at first.
-    pub fn read(&mut self, position: &mut Option<u64>) -> Vec<u8> {
+    pub fn read(&self, position: &mut Option<u64>) -> Vec<u8> {
         let from = position.replace(self.dropped + self.latest.len() as u64);
-        let start = match (from.and_then(|from| from.checked_sub(self.dropped)), &mut self.source) {
+        let start = match (from.and_then(|from| from.checked_sub(self.dropped)), &self.source) {
             (Some(start), _) => start as usize,
             (None, Source::Screen(screen)) => return screen.redraw(),
             (None, Source::Log(_)) if self.dropped == 0 => 0,

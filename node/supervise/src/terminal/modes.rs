@@ -20,7 +20,7 @@ const KNOWN: [(u16, bool); 12] = [
 /// Those that the screen's own redraw leaves out: wrapping, focus reports and wheel as arrows.
 const RESTORED: [u16; 3] = [7, 1004, 1007];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Modes {
     private: BTreeMap<u16, bool>,
     /// The sequences that last set the scrolling region, and each way of reporting keys.

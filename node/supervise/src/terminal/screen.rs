@@ -24,20 +24,24 @@ pub struct Screen {
     scanner: Scanner,
     parser: Parser,
     modes: Modes,
+    /// The screen takes it only when the program next writes. Shrinking cuts the picture, and a
+    /// program that finds its old size again draws nothing.
+    size: Size,
 }
 
 impl Default for Screen {
     fn default() -> Self {
         let (rows, cols) = fit(FIRST_SIZE);
         let parser = Parser::new(rows, cols, SCROLLBACK);
-        Self { scanner: Scanner::default(), parser, modes: Modes::default() }
+        Self { scanner: Scanner::default(), parser, modes: Modes::default(), size: FIRST_SIZE }
     }
 }
 
 impl Screen {
     /// Takes output, of which queries go to `answers` and the rest to `shown`.
     pub fn write(&mut self, bytes: &[u8], shown: &mut Vec<u8>, answers: &mut Vec<u8>) {
-        let Self { scanner, parser, modes } = self;
+        let Self { scanner, parser, modes, size } = self;
+        apply(*size, parser, modes);
         scanner.scan(bytes, |piece| {
             let (Piece::Text(bytes) | Piece::Sequence(bytes)) = piece;
             if let (Piece::Sequence(_), Ok(sequence)) = (piece, str::from_utf8(bytes)) {
@@ -54,18 +58,17 @@ impl Screen {
     /// Takes the nearest size that it can have, and says which.
     pub fn resize(&mut self, size: Size) -> Size {
         let (rows, cols) = fit(size);
-        if self.parser.screen().size() != (rows, cols) {
-            survive(&mut self.parser, |parser| parser.set_size(rows, cols));
-            self.modes.resized();
-        }
-        Size { cols: cols.get(), rows: rows.get() }
+        self.size = Size { cols: cols.get(), rows: rows.get() };
+        self.size
     }
 
     /// What makes a terminal of the same size, in any state, look and act as this one does.
-    pub fn redraw(&mut self) -> Vec<u8> {
+    pub fn redraw(&self) -> Vec<u8> {
+        let (mut copy, mut modes) = (Parser::default(), self.modes.clone());
+        copy.screen_mut().clone_from(self.parser.screen());
+        apply(self.size, &mut copy, &mut modes);
         let mut drawn = format!("{RESET_MODES}\x1b[H\x1b[J");
-        let modes = self.modes.restore();
-        survive(&mut self.parser, |parser| {
+        survive(&mut copy, |parser| {
             // This mode switches between the two screens and changes neither.
             let is_alternate = parser.screen().alternate_screen();
             parser.process(b"\x1b[?47l");
@@ -80,7 +83,7 @@ impl Screen {
                 drawn += &parser.screen().contents_formatted();
             }
             let screen = parser.screen();
-            drawn.extend([modes, "\x1b[m".into(), screen.cursor_state_formatted()]);
+            drawn.extend([modes.restore(), "\x1b[m".into(), screen.cursor_state_formatted()]);
             drawn.extend([screen.attributes_formatted(), screen.input_mode_formatted()]);
         });
         drawn.into()
@@ -90,6 +93,14 @@ impl Screen {
 fn fit(size: Size) -> (NonZeroU16, NonZeroU16) {
     let fit = |count: u16, most| NonZeroU16::MIN.saturating_add(count.clamp(2, most) - 1);
     (fit(size.rows, MAX_SIZE.rows), fit(size.cols, MAX_SIZE.cols))
+}
+
+fn apply(size: Size, parser: &mut Parser, modes: &mut Modes) {
+    let (rows, cols) = fit(size);
+    if parser.screen().size() != (rows, cols) {
+        survive(parser, |parser| parser.set_size(rows, cols));
+        modes.resized();
+    }
 }
 
 /// Output that the emulator cannot cope with costs the picture, and not the program.
@@ -146,6 +157,17 @@ mod tests {
         }
         viewer.parser.screen_mut().set_scrollback(SCROLLBACK);
         assert!(viewer.parser.screen().contents().starts_with("line 0\nline 1\n"));
+    }
+
+    #[test]
+    fn a_size_that_is_taken_back_costs_nothing() {
+        let mut screen = Screen::default();
+        trickle(&mut screen, "\x1b[30;90Hfooter\x1b[H");
+        let whole = screen.redraw();
+        screen.resize(Size { cols: 40, rows: 10 });
+        assert_ne!(screen.redraw(), whole);
+        screen.resize(FIRST_SIZE);
+        assert_eq!(screen.redraw(), whole);
     }
 
     #[test]
