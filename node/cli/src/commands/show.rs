@@ -72,7 +72,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
             remark("The agent rewrote its transcript. This is how it ends now.");
         }
         reader.iter_mut().try_for_each(|reader| reader.load(conversation, window))?;
-        let mut print_all = |items: &[Item], window: &mut Window| {
+        let print_all = |items: &[Item], window: &mut Window, reader: &mut Option<Reader>| {
             reader.iter_mut().for_each(|reader| reader.print_asides(*window));
             for item in items {
                 output::result(json, item, |item| print(item, &show));
@@ -80,7 +80,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
                 reader.iter_mut().for_each(|reader| reader.print_asides(*window));
             }
         };
-        print_all(&items, &mut window);
+        print_all(&items, &mut window, &mut reader);
         if !later {
             reader.iter_mut().try_for_each(|reader| reader.look(conversation))?;
         }
@@ -96,7 +96,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
                         if grown == conversation && window == Window::After(after) =>
                     {
                         drafts.iter_mut().for_each(Drafts::erase);
-                        print_all(&items, &mut window);
+                        print_all(&items, &mut window, &mut reader);
                     }
                     Event::Conversations(rows) if rows.iter().any(|row| row.id == conversation) => {
                         break;
