@@ -4,22 +4,21 @@ import {
   Brain,
   FilePen,
   Gauge,
-  ImageOff,
   ListTodo,
   ShieldCheck,
   ShieldOff,
   type LucideIcon,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { useInstances } from "../api/queries";
 import type { Instance, Mode, Setting, Tuning } from "../api/types";
 import { troubleNames } from "../lib/state.logic";
 import { agentNames, clean } from "../lib/text.logic";
 import { AgentIcon } from "../ui/Marks";
-import { Menu, MenuChoice, MenuItem, MenuLabel } from "../ui/Menu";
-import { Sentence } from "../ui/Notices";
+import { Menu, MenuChoice, MenuLabel } from "../ui/Menu";
+import { ModelChoices, ModelPicker } from "./Models";
 import type { Offered } from "./offers";
-import { effortName, instanceName, modes, origin, priceTag, type Resolved } from "./setup.logic";
+import { effortName, instanceName, modes, origin, type Resolved } from "./setup.logic";
 
 const modeIcons: Record<Mode, LucideIcon> = {
   ask: ShieldCheck,
@@ -41,6 +40,8 @@ export function Chips({ setup, offered, caveat, onAgent, onTune }: Props) {
   const instances = useInstances().data ?? [];
   const instance = instances.find(({ name }) => name === setup.agent);
   const { model, listed, effort, thinking, mode } = setup;
+  const [searching, setSearching] = useState(false);
+  const models = { offered, current: model?.value, onPick: (id: string) => onTune({ model: id }) };
   const ModeIcon = modeIcons[mode.value];
   return (
     <>
@@ -64,8 +65,9 @@ export function Chips({ setup, offered, caveat, onAgent, onTune }: Props) {
         ))}
       </Chip>
       <Chip name="Model" value={listed?.name ?? model?.value ?? "Default model"} setting={model}>
-        <Models offered={offered} current={model?.value} onTune={onTune} />
+        <ModelChoices {...models} onMore={() => setSearching(true)} />
       </Chip>
+      {searching && <ModelPicker {...models} onClose={() => setSearching(false)} />}
       {(listed ? listed.efforts.length > 0 : effort) && (
         <Chip
           name="Effort"
@@ -160,35 +162,5 @@ function Chip({ name, icon, value, setting, sourced, children }: ChipProps) {
       <MenuLabel>{[name, setting && origin(setting)].filter(Boolean).join(" · ")}</MenuLabel>
       {children}
     </Menu>
-  );
-}
-
-function Models(props: Pick<Props, "offered" | "onTune"> & { current?: string }) {
-  const { offer, error, retry } = props.offered;
-  if (!offer && error)
-    return (
-      <MenuItem closeOnClick={false} detail={<Sentence text={error.message} />} onClick={retry}>
-        Try again
-      </MenuItem>
-    );
-  if (!offer?.models.length)
-    return <MenuItem disabled>{offer ? "The agent lists none" : "Asking the agent…"}</MenuItem>;
-  return (
-    <>
-      {offer.models.map(({ id, name, price, vision }) => (
-        <MenuChoice
-          key={id}
-          chosen={id === props.current}
-          aside={price && priceTag(price)}
-          onClick={() => props.onTune({ model: id })}
-        >
-          {clean(name)}
-          {vision === false && <ImageOff className="no-vision" aria-label="Cannot see images" />}
-        </MenuChoice>
-      ))}
-      {offer.models.some(({ price }) => price) && (
-        <MenuLabel>Prices are per million tokens, in / out</MenuLabel>
-      )}
-    </>
   );
 }

@@ -1,6 +1,5 @@
 import { CircleAlert } from "lucide-react";
 import type { Trouble } from "../api/types";
-import { troubleNames } from "../lib/state.logic";
 import { Sentence } from "../ui/Notices";
 
 /** Why the agent cannot go on, and what to do. */
@@ -10,7 +9,6 @@ export function TroubleBanner({ trouble }: { trouble: Trouble | null }) {
     <div className="callout danger" role="alert">
       <CircleAlert />
       <div>
-        <strong>{troubleNames[trouble.cause]}</strong>
         <p>
           <Sentence text={trouble.message} />
         </p>

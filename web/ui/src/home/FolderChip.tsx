@@ -1,5 +1,7 @@
 import { ChevronDown, Folder, FolderGit2, FolderOpen, FolderX } from "lucide-react";
 import { useState } from "react";
+import { matching } from "../lib/match.logic";
+import { NO_PROJECT } from "../lib/text.logic";
 import { Picker } from "../ui/Picker";
 import { useFolders, usePlaces } from "./places";
 import { folderName } from "./places.logic";
@@ -35,17 +37,16 @@ export function FolderChip({ folder, onPick }: Props) {
 function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: () => void }) {
   const [query, setQuery] = useState("");
   const typed = query.trim();
-  const holds = (text: string) => text.toLowerCase().includes(typed.toLowerCase());
-  const projects = usePlaces()
-    .filter(({ name, folder }) => holds(name) || holds(folder))
-    .map(({ key, name, folder }) => ({
+  const places = [{ key: NO_PROJECT, name: "No project", folder: "" }, ...usePlaces()];
+  const projects = matching(places, typed, ({ name, folder }) => `${name} ${folder}`).map(
+    ({ key, name, folder }) => ({
       key,
-      icon: <FolderGit2 />,
+      icon: folder ? <FolderGit2 /> : <FolderX />,
       label: name,
       aside: folder,
       run: () => onPick(folder),
-    }));
-  const none = { key: "none", icon: <FolderX />, label: "No project", run: () => onPick("") };
+    }),
+  );
   const completions = useFolders(typed);
   const paths = /^[~/]/.test(typed) ? [...new Set([typed, ...completions])] : [];
   const folders = paths.map((path) => ({
@@ -62,7 +63,7 @@ function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: (
       empty="No project matches. Begin with / or ~ to give a folder."
       groups={[
         { name: "Folders", options: folders },
-        { name: "Projects", options: [...(holds(none.label) ? [none] : []), ...projects] },
+        { name: "Projects", options: projects },
       ]}
       {...{ query, setQuery, onClose }}
     />
