@@ -1,7 +1,7 @@
 //! The Inbox, and what follows a conversation's state on every page.
 
 use pan_tests::browser::{Browser, Tab, role, with};
-use pan_tests::{Harness, Machine, Supervised, eventually};
+use pan_tests::{Harness, Machine, Supervised, eventually, write};
 
 #[test]
 fn the_inbox_puts_what_needs_the_user_first_and_is_cleared_by_key() {
@@ -59,6 +59,18 @@ fn the_inbox_puts_what_needs_the_user_first_and_is_cleared_by_key() {
     tab.click(&role("menuitem", "Close the agent"));
     sweets.wait_until("holder", None::<&str>);
     back_to_inbox(&tab);
+
+    // The agent's program waits at a gate, so that the row stays at its start.
+    let gate = laptop.home().temp().join("gate");
+    let script = format!("until [ -e {gate:?} ]; do sleep 0.1; done; exec $real \"$@\"");
+    laptop.agent(Harness::ClaudeCode).replace_with(&script);
+    tab.menu(&with(".inbox-row", "Sweets"));
+    tab.click(&role("menuitem", "Restart the agent"));
+    sweets.wait_until("holder", "pan");
+    sweets.send("And fudge");
+    tab.sees(&row("Sweets", "Starting agent…"));
+    write(gate, "");
+    tab.sees(&row("Sweets", "Finished"));
 
     // A settled row stays in its fold, and still counts while its agent waits.
     tab.hover(&row("Roses", "Needs approval"));

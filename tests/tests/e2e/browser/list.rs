@@ -69,8 +69,8 @@ fn a_long_list_is_fetched_as_it_is_shown_and_walked_by_key_tab_and_palette() {
 #[test]
 fn a_conversation_is_renamed_filed_exported_and_deleted_with_undo() {
     let laptop = Machine::new("laptop");
-    let session = conversation(&laptop, 1, "shop", ["Marzipan is in stock".into()]).session_id;
-    conversation(&laptop, 2, "garden", []);
+    let session = conversation(&laptop, 1, "Projects", ["Marzipan is in stock".into()]).session_id;
+    let garden = conversation(&laptop, 2, "garden", []).session_id;
     laptop.up();
     laptop.sync();
     let kept = laptop.supervised(&laptop.conversation(&session).id);
@@ -89,10 +89,11 @@ fn a_conversation_is_renamed_filed_exported_and_deleted_with_undo() {
     tab.sees(&with("header a[href$='issues/42']", "#42"));
     assert_eq!(tab.title(), "<b>Sweets</b> · pan");
 
-    command(&tab, "move to");
+    tab.sees(&with("nav button", "No project"));
+    tab.push("Move to project…");
     tab.click(&with("[role=option]", "garden"));
     tab.sees(&with(".crumb", "garden"));
-    tab.gone(&with("nav button", "shop"));
+    tab.gone(&with("nav button", "No project"));
 
     tab.push("Actions");
     assert!(tab.download(&item("Export as Markdown")).contains("Marzipan is in stock"));
@@ -120,7 +121,17 @@ fn a_conversation_is_renamed_filed_exported_and_deleted_with_undo() {
     tab.push("Undo");
     tab.click(&listed);
     tab.sees(&with("article", "Marzipan is in stock"));
+
+    // A child sits under its parent, and leads back to it.
+    let child = laptop.resume(&garden, &["--harness", "codex"]).id;
+    let nested = format!("nav a.nested[href$='{child}']");
+    tab.click(&nested);
+    tab.sees("header a[title='Go to parent']");
+    command(&tab, "parent");
+    tab.sees("nav .family:has(> button) > [aria-current=page]");
     tab.audit();
+    tab.click("nav .family > button");
+    tab.gone(&nested);
 }
 
 #[test]

@@ -24,11 +24,11 @@ fn settings_take_effect_and_reach_another_machine() {
 
     // Keys that another command has are taken from it, and those that edit are refused.
     tab.click(&role("link", "Shortcuts"));
-    tab.push("Go to Machines: none");
+    tab.push("Go to Machines: None");
     tab.press("Control+c");
     tab.sees(&with("output", "needs those keys"));
     tab.press("i");
-    tab.sees(&role("button", "Go to the Inbox: none"));
+    tab.sees(&role("button", "Go to the Inbox: None"));
     tab.sees(&role("button", "Go to Machines: I"));
     tab.audit();
     tab.press("i");
@@ -78,7 +78,7 @@ fn settings_take_effect_and_reach_another_machine() {
     let hooked = || laptop.agent(Harness::ClaudeCode).settings().concat().contains("SessionStart");
     tab.click(&role("link", "Agents"));
     tab.sees(&with(&with("main li", "Codex"), "Not installed"));
-    tab.sees(&with(&with("main li", "Claude Code"), "Ready"));
+    tab.sees(&with(&with("main li", "Claude Code"), "Installed"));
     tab.push("Install");
     eventually("the hooks are installed", hooked);
     tab.push("Uninstall");
