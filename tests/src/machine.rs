@@ -320,6 +320,14 @@ impl Machine {
     }
 
     fn print_logs(&self) {
+        let requests = self.model.requests();
+        for request in &requests[requests.len().saturating_sub(4)..] {
+            eprintln!(
+                "--- {}'s model was sent {:?}",
+                self.name,
+                request.prompt.as_ref().map(|prompt| format!("{prompt:.100}"))
+            );
+        }
         let files = files_under(self.pan_home());
         for file in files.iter().filter(|file| file.extension().is_some_and(|end| end == "log")) {
             let log = fs::read_to_string(file).unwrap_or_default();

@@ -129,6 +129,9 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("--- a terminal\n{}", self.screen());
+        }
         if let (Ok(None), Some(pid)) = (self.child.try_wait(), self.child.process_id()) {
             kill_tree(pid);
             let _ = self.child.wait();

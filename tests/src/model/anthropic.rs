@@ -21,7 +21,7 @@ pub fn prompt(request: &Value) -> Option<String> {
         .take_while(|block| block["type"] != "tool_result")
         .filter_map(|block| block.as_str().or(block["text"].as_str()))
         .map(without_reminders)
-        .find(|text| !text.is_empty())
+        .find(|text| !text.is_empty() && !text.starts_with("[Image: source:"))
 }
 
 /// Spells out a reply as a message.

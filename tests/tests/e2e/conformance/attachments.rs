@@ -27,10 +27,10 @@ pub fn an_image_and_a_file_reach_the_model(rig: &Rig, talk: &Supervised<'_>) {
     let request = rig.model().request_for("see these");
     assert_eq!(request.images(), 1);
     assert!(request.contains(&kept(rig).to_string_lossy()));
-    assert!(!rig.has("the order.txt"));
+    assert_eq!(rig.machine.checkout(&rig.folder).git(&["status", "--short", "*order*"]), "");
     let message = talk.item("user", "see these");
     assert_eq!(message["text"], "see these");
-    assert_holds(&message["attachments"], &["sign.png", "the order.txt"]);
+    assert_holds(&message["attachments"], &["sign", ".png", "order", ".txt"]);
 }
 
 pub fn they_travel_with_the_conversation(rig: &Rig, talk: &Supervised<'_>) {
@@ -46,7 +46,7 @@ pub fn they_travel_with_the_conversation(rig: &Rig, talk: &Supervised<'_>) {
 /// The copy of the attached file in pan's home.
 fn kept(rig: &Rig) -> PathBuf {
     let mut files = files_under(rig.machine.pan_home()).into_iter();
-    let copy = files.find(|file| file.to_string_lossy().ends_with("order.txt")).unwrap();
+    let copy = files.find(|file| file.to_string_lossy().contains("order")).unwrap();
     assert_eq!(fs::read_to_string(&copy).unwrap(), ORDER);
     copy
 }

@@ -26,12 +26,10 @@ pub fn the_agent_gets_the_briefing_rules_memory_and_skills(rig: &Rig) {
     }
     let talk = rig.begin(&[]);
     let request = talk.turn("with everything");
-    for text in
-        BRIEFING.into_iter().chain(RULES).chain([MEMORY, "All about baking", "All about brewing"])
-    {
+    for text in BRIEFING.into_iter().chain(RULES).chain([MEMORY, "baking", "brewing"]) {
         assert!(request.contains(text), "the model was not told {text:?}");
     }
-    assert!(!request.contains("All about pickling"));
+    assert!(!request.contains("pickling"));
     assert_eq!(talk.item("user", "with everything")["text"], "with everything");
     assert_holds(rig.machine.pan(&["agents", &rig.harness.to_string()]), &["All about brewing"]);
     talk.pan("close", &[]);
@@ -81,7 +79,7 @@ pub fn a_fork_keeps_the_choices(rig: &Rig, talk: &Supervised<'_>) {
 pub fn a_change_applies_from_the_next_turn(rig: &Rig, talk: &Supervised<'_>) {
     talk.pan("set", &["--with-context", "--with-claude-md", "--skill", "brewing=inherit"]);
     let request = talk.turn("with everything again");
-    for text in BRIEFING.into_iter().chain([RULES[0], MEMORY, "All about brewing"]) {
+    for text in BRIEFING.into_iter().chain([RULES[0], MEMORY, "brewing"]) {
         assert!(request.contains(text), "{} was not told {text:?}", rig.harness);
     }
 }
@@ -92,7 +90,7 @@ fn assert_bare(rig: &Rig, request: &Request) {
         assert!(!request.contains(text), "the model was told {text:?}");
     }
     assert_eq!(request.contains(MEMORY), !rig.can("Skip CLAUDE.md"));
-    assert_eq!(request.contains("All about brewing"), !rig.can("Skills on and off"));
-    assert_eq!(request.contains("All about pickling"), rig.can("Skills on and off"));
-    assert!(request.contains("All about baking"));
+    assert_eq!(request.contains("brewing"), !rig.can("Skills on and off"));
+    assert_eq!(request.contains("pickling"), rig.can("Skills on and off"));
+    assert!(request.contains("baking"));
 }

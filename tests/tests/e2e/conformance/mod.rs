@@ -55,14 +55,15 @@ fn cards_and_modes(harness: Harness) {
 
 fn settings(harness: Harness) {
     let (laptop, account) = tuning::two_accounts(harness);
-    let before = laptop.agent().settings();
+    let files = || (laptop.agent().settings(), account.agent(harness).settings());
+    let before = files();
     table::the_instance_can_do_what_the_table_says(&laptop);
     tuning::models_come_with_efforts_vision_and_prices(&laptop);
     let talk = tuning::the_first_turn_has_the_chosen_values(&laptop);
     tuning::a_change_during_a_turn_applies_from_the_next(&laptop, &talk);
     tuning::thinking_can_be_turned_off(&laptop, &talk);
     tuning::an_instance_has_its_own_account_and_defaults(&laptop, &account);
-    assert_eq!(laptop.agent().settings(), before);
+    assert_eq!(files(), before);
 }
 
 fn context_and_travel(harness: Harness) {
@@ -73,9 +74,9 @@ fn context_and_travel(harness: Harness) {
     let talk = context::each_can_be_left_out(&laptop);
     attachments::an_image_and_a_file_reach_the_model(&laptop, &talk);
     let moved = context::all_but_the_mode_goes_on_to_another_machine(&desktop, &talk);
-    attachments::they_travel_with_the_conversation(&desktop, &moved);
     context::a_fork_keeps_the_choices(&desktop, &moved);
     context::a_change_applies_from_the_next_turn(&desktop, &moved);
+    attachments::they_travel_with_the_conversation(&desktop, &moved);
     assert_eq!(laptop.agent().settings(), before);
 }
 
@@ -84,6 +85,7 @@ fn troubles(harness: Harness) {
     let talk = outside::a_session_from_outside_is_picked_up(&laptop);
     errors::the_models_refusals_are_named(&laptop, &talk);
     errors::a_missing_or_old_agent_is_named(&laptop);
+    outside::hooks_can_be_taken_out_again(&laptop);
     outside::hooks_give_exact_states(&laptop);
 }
 

@@ -1,6 +1,9 @@
 //! Sessions that pan did not start.
 
-use pan_tests::{Harness, Key, Supervised, eventually_some};
+use std::fs;
+
+use pan_tests::{Harness, Supervised, eventually_some, files_under};
+use serde_json::Value;
 
 use super::rig::Rig;
 
@@ -16,9 +19,30 @@ pub fn a_session_from_outside_is_picked_up(rig: &Rig) -> Supervised<'_> {
     talk
 }
 
+pub fn hooks_can_be_taken_out_again(rig: &Rig) {
+    let values = |files: Vec<String>| -> Vec<Value> {
+        files.into_iter().map(|text| serde_json::from_str(&text).unwrap_or(text.into())).collect()
+    };
+    let hooks = || {
+        let home = rig.machine.home().path();
+        let folders = [rig.agent().folder(), home.join(".config")];
+        let mut files: Vec<_> = folders.iter().flat_map(files_under).collect();
+        let program = rig.machine.pan_home().join("bin/pan").display().to_string();
+        files.retain(|file| fs::read_to_string(file).is_ok_and(|text| text.contains(&program)));
+        files
+    };
+    let (settings, before) = (values(rig.agent().settings()), hooks());
+    rig.machine.pan(&["hooks", "install"]);
+    let once = rig.agent().settings();
+    assert_ne!(hooks(), before);
+    rig.machine.pan(&["hooks", "install"]);
+    assert_eq!(rig.agent().settings(), once);
+    rig.machine.pan(&["hooks", "uninstall"]);
+    assert_eq!((values(rig.agent().settings()), hooks()), (settings, before));
+}
+
 pub fn hooks_give_exact_states(rig: &Rig) {
     let agent = rig.agent();
-    let before = agent.settings();
     rig.machine.pan(&["hooks", "install"]);
     let screen = agent.open(&rig.folder);
     screen.submit("HOLD: outside");
@@ -40,13 +64,6 @@ pub fn hooks_give_exact_states(rig: &Rig) {
     };
     screen.submit(prompt);
     talk.wait_until("state", state);
-    screen.press(Key::Escape);
     drop(screen);
     talk.wait_until("holder", ());
-
-    rig.machine.pan(&["hooks", "uninstall"]);
-    let values = |files: Vec<String>| -> Vec<serde_json::Value> {
-        files.into_iter().map(|text| serde_json::from_str(&text).unwrap_or(text.into())).collect()
-    };
-    assert_eq!(values(agent.settings()), values(before));
 }

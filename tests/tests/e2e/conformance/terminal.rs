@@ -1,5 +1,7 @@
 //! The agent's own CLI on a supervised conversation, through `pan conv attach`.
 
+use std::time::{Duration, Instant};
+
 use pan_tests::{Harness, Key, Supervised, Terminal, eventually, eventually_some, is_alive};
 use serde_json::json;
 
@@ -12,7 +14,7 @@ pub fn what_is_typed_there_lands_in_the_one_transcript(
     let screen = attach(rig, talk, "echo: before the terminal");
     let is_shared = rig.can("Shared terminal");
     assert_eq!(talk.row()["holder"], if is_shared { "pan" } else { "terminal" });
-    screen.submit("HOLD: typed");
+    say(rig, &screen, "HOLD: typed");
     talk.wait_until("state", "running");
     rig.model().release("typed");
     talk.item("assistant", "released typed");
@@ -47,6 +49,11 @@ pub fn a_setting_changed_there_is_known_as_the_terminals(
     let (setting, value) = match rig.harness {
         Harness::ClaudeCode | Harness::Pi => {
             screen.submit(&format!("/model {}", rig.model_id(1)));
+            if rig.harness == Harness::ClaudeCode {
+                screen.wait_for("Switch model?");
+                screen.press(Key::Enter);
+            }
+            screen.wait_for(if rig.harness == Harness::Pi { "Model: " } else { "Set model to" });
             ("model", rig.agent().models()[1])
         }
         Harness::Codex => {
@@ -60,7 +67,7 @@ pub fn a_setting_changed_there_is_known_as_the_terminals(
             ("mode", "plan")
         }
     };
-    screen.submit("with another setting");
+    say(rig, screen, "with another setting");
     talk.item("assistant", "echo: with another setting");
     talk.wait();
     if !rig.can("Shared terminal") {
@@ -94,15 +101,15 @@ pub fn a_native_new_moves_only_the_terminal(rig: &Rig, talk: &Supervised<'_>) {
     eventually("the terminal is on a new session", || {
         !screen.screen().contains("echo: handed back")
     });
-    screen.submit("somewhere else");
+    say(rig, &screen, "in another session");
     let other = eventually_some("the new session is listed", || {
         rig.machine.list().into_iter().find(|row| row.id != talk.id && row.prompts > 0)
     });
-    rig.machine.supervised(&other.id).item("assistant", "echo: somewhere else");
+    rig.machine.supervised(&other.id).item("assistant", "echo: in another session");
 
     let request = talk.turn("still here");
-    assert!(request.contains("echo: handed back") && !request.contains("somewhere else"));
-    assert!(!talk.prints("show", &[]).contains("somewhere else"));
+    assert!(request.contains("echo: handed back") && !request.contains("in another session"));
+    assert!(!talk.prints("show", &[]).contains("in another session"));
     for terminal in terminals(rig) {
         rig.machine.api(json!({ "type": "close_terminal", "terminal": terminal }));
     }
@@ -122,6 +129,19 @@ fn attach(rig: &Rig, talk: &Supervised<'_>, last: &str) -> Terminal {
     let screen = rig.machine.terminal(&rig.folder, &["pan", "conv", "attach", &talk.id]);
     screen.wait_for(last);
     screen
+}
+
+/// An agent that is still opening a session shows what is typed, but ignores Enter.
+fn say(rig: &Rig, screen: &Terminal, text: &str) {
+    screen.submit(text);
+    let mut pressed = Instant::now();
+    eventually(&format!("the model is sent {text:?}"), || {
+        if pressed.elapsed() > Duration::from_secs(2) {
+            screen.press(Key::Enter);
+            pressed = Instant::now();
+        }
+        !rig.model().requests_with(text).is_empty()
+    });
 }
 
 fn terminals(rig: &Rig) -> Vec<u64> {

@@ -56,7 +56,8 @@ pub fn a_change_during_a_turn_applies_from_the_next(rig: &Rig, talk: &Supervised
     for request in [queued, talk.turn("in a new process")] {
         assert_holds(request.model(), &[rig.agent().models()[1]]);
         assert_eq!(request.effort(), Some("high"));
-        assert!(request.contains("echo: with the first model"));
+        // Codex compacts when the model's family changes, and keeps only the prompts.
+        assert!(request.contains("with the first model"));
     }
 }
 
@@ -79,9 +80,11 @@ pub fn thinking_can_be_turned_off(rig: &Rig, talk: &Supervised<'_>) {
 
 pub fn an_instance_has_its_own_account_and_defaults(rig: &Rig, account: &Machine) {
     assert_holds(rig.machine.pan(&["agents"]), &["work"]);
-    let (folder, model) = (rig.machine.folder("office"), rig.model_id(0));
+    // No agent has been told to trust this folder.
+    let (folder, model) = (rig.machine.home().path().join("office"), rig.model_id(0));
+    std::fs::create_dir(&folder).unwrap();
     let mut new = vec!["conv", "new", "--agent", "work", "--model", &model, "on the other account"];
-    new.extend(["--cwd", folder.to_str().unwrap()]);
+    new.extend(["--mode", "edits", "--cwd", folder.to_str().unwrap()]);
     let talk = rig.machine.supervised(rig.machine.pan_json::<Value>(&new)["id"].as_str().unwrap());
     let setup = talk.finish()["setup"].take();
     assert_eq!(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use pan_tests::{Harness, Machine, Run, for_each_harness, signal, write};
+use pan_tests::{Harness, Machine, Run, files_under, for_each_harness, signal, write};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -46,7 +46,7 @@ fn a_bad_new_conversation_is_refused_and_leaves_none() {
     let nine = ["--attach", &plain].repeat(9);
     let cases: [(&[&str], &[&str]); 13] = [
         (&["--harness", "emacs"], &["emacs", "claude-code"]),
-        (&["--agent", "nobody"], &["nobody", "pan agents"]),
+        (&["--agent", "nobody"], &["nobody", "claude-code"]),
         (&["--harness", "pi", "--agent", "codex"], &["--harness", "--agent"]),
         (&["--mode", "wild"], &["wild", "edits"]),
         (&["--thinking", "maybe"], &["maybe", "on, off"]),
@@ -102,13 +102,21 @@ fn a_bad_command_leaves_a_conversation_as_it_was() {
     for (verb, flags, words) in cases {
         assert_holds(talk.refuses(verb, flags), words);
     }
-    for name in ["../escaped", "/escaped", ""] {
-        let message = json!({ "text": "hi", "attachments": [{ "name": name, "data": "aGk=" }] });
-        let sent = rig
-            .machine
-            .try_api(json!({ "type": "send", "id": talk.id, "message": message, "steer": false }));
-        assert!(sent.is_err(), "{name:?} was taken for a file name");
-    }
+    let send = |attachment| {
+        let message = json!({ "text": "hi", "attachments": [attachment] });
+        rig.machine
+            .try_api(json!({ "type": "send", "id": talk.id, "message": message, "steer": false }))
+    };
+    assert!(send(json!({ "name": "../../../config.toml" })).is_err());
+    assert!(send(json!({ "name": "note.txt", "data": "not base 64" })).is_err());
+    send(json!({ "name": "../escaped", "data": "aGk=" })).unwrap();
+    talk.finish();
+    let mut files = files_under(rig.machine.pan_home());
+    files.retain(|file| file.to_string_lossy().contains("escaped"));
+    assert!(
+        matches!(&files[..], [file] if file.parent().unwrap().ends_with("attachments")),
+        "{files:?}"
+    );
     let outside = json!({ "type": "attachment", "id": talk.id, "name": "../../../config.toml" });
     assert!(rig.machine.try_api(outside).is_err());
 

@@ -30,15 +30,18 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
 
     talk.card("RUN: touch killed");
     talk.send("queued before the kill");
-    let (setup, asked) = (talk.pan("set", &[]), rig.model().requests_with("").len());
+    let prompted =
+        || rig.model().requests_with("").iter().filter(|request| request.prompt.is_some()).count();
+    let (setup, before) = (talk.pan("set", &[]), prompted());
     rig.machine.kill();
     rig.machine.up();
+    talk.wait_until("state", "error");
     let row = talk.wait();
     assert!(row["state"] == "error" && row["trouble"]["cause"] == "interrupted", "{row:#}");
     assert_eq!((&row["card"], &row["holder"], &row["setup"]), (&Value::Null, &Value::Null, &setup));
     assert_eq!(row["queue"][0]["message"]["text"], "queued before the kill");
     assert_eq!(row["queue"][0]["held"], true);
-    assert_eq!(rig.model().requests_with("").len(), asked);
+    assert_eq!(prompted(), before);
 
     talk.pan("queue", &["--send"]);
     talk.finish();
@@ -50,6 +53,7 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
     let question = talk.card("ASK: Which colour? | crimson | teal");
     rig.machine.down();
     rig.machine.up();
+    talk.wait_until("state", "input");
     let row = talk.wait();
     assert_eq!((&row["state"], &row["card"]["steps"]), (&json!("input"), &question["steps"]));
     talk.pan("set", &["--mode", "plan"]);
@@ -62,11 +66,12 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
     let plan = talk.card("PLAN: paint the shed");
     rig.machine.kill();
     rig.machine.up();
+    talk.wait_until("state", "input");
     assert_eq!(talk.wait()["card"]["text"], plan["text"]);
-    let asked = rig.model().requests_with("").len();
+    let asked = rig.model().requests().len();
     talk.pan("approve", &[]);
     assert_eq!(talk.finish()["setup"]["mode"]["value"], "edits");
-    assert!(rig.model().requests_with("").len() > asked);
+    assert!(rig.model().requests().len() > asked);
 }
 
 #[test]
