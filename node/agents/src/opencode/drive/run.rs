@@ -63,10 +63,7 @@ async fn serve(
     let catalog = Catalog::read(&server.api, &recent).await?;
     reports.send(Report::Offer(offer(&catalog, opencode.skills(&start.cwd)))).await;
     let resumed = match &start.session {
-        drive::Session::None => {
-            while orders.recv().await.is_some() {}
-            return Ok(());
-        }
+        drive::Session::None => return Ok(()),
         drive::Session::New(_) => None,
         drive::Session::Resume { id, .. } => Some(id.as_str()),
     };
