@@ -250,7 +250,11 @@ harness: Harness | null,
 /**
  * The answer to the plan's `drift`.
  */
-on_drift: OnDrift | null, };
+on_drift: OnDrift | null, 
+/**
+ * pan will run the agent, and so tells it with the next message what the command would.
+ */
+supervised: boolean, };
 
 /**
  * What Continue here would do.

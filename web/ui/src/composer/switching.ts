@@ -7,6 +7,7 @@ import { arrive } from "../conversation/arrivals";
 import { NO_OPTIONS } from "../conversation/continue.logic";
 import { agentNames } from "../lib/text.logic";
 import { jumpTo } from "../routes";
+import { report } from "../ui/Toasts";
 import { draftOf } from "./drafts";
 
 /** Another instance of the same agent takes over in place; another agent gets a converted child. */
@@ -35,7 +36,12 @@ export async function switchAgent(row: Conversation, to: Instance, mode: Setting
   const plan = await call({ type: "plan_continue", id, options });
   if (plan.question) throw new Error(`${plan.summary} Use Continue here to settle that first.`);
   const child = await call({ type: "continue", id: plan.target, options });
-  const notes = [...new Set([...plan.notes, ...child.notes])];
-  arrive(id, { ...child, notes }, `Converted for ${agentNames[to.harness]}.`);
-  await call({ type: "set", id: child.id, agent, tuning, context: null });
+  await call({ type: "set", id: child.id, agent, tuning, context: null }).catch(report);
+  // The plan's first note only says that there will be a child.
+  const notes = [...new Set([...plan.notes.slice(1), ...child.notes])];
+  arrive(
+    id,
+    { ...child, notes },
+    `This is a copy for ${agentNames[to.harness]}. The conversation that it came from stays as it was.`,
+  );
 }

@@ -18,6 +18,7 @@ export const NO_OPTIONS: ContinueOptions = {
   fork: false,
   on_drift: null,
   harness: null,
+  supervised: true,
 };
 
 export const outcomes: Record<CodeOutcome, string> = {

@@ -89,7 +89,7 @@ export function Timeline({ reader, stretch, subagent, cwd, target }: Props) {
     }
     const index = rows.findIndex((row) => holds(row, stretch.anchor));
     if (index >= 0) list.current?.scrollToIndex(index, { offset: -2 * EDGE_HEIGHT });
-    if (!document.activeElement?.closest("input, [role=dialog]"))
+    if (!document.activeElement?.closest("input, textarea, .ask, [role=dialog]"))
       scroller.current?.focus({ preventScroll: true });
   });
   useEffect(() => onOpen(), []);
