@@ -2,9 +2,10 @@
 //!
 //! Whatever the program starts ends within seconds of the program, of a SIGTERM or SIGHUP to the
 //! guard, or of the node, however that dies. The guard shares the program's process group and
-//! holds none of its files, so job control, keys and pipes work as if it were not there.
+//! holds none of its files but piped input, so job control, keys and pipes work as if it were not there.
 
 mod family;
+mod input;
 mod lifeline;
 
 use std::ffi::{OsStr, OsString};
@@ -53,18 +54,23 @@ pub fn run(
             process::ioctl_tiocsctty(stdio::stdin())?;
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(watch(lifeline, Command::new(program).args(arguments)))
+        runtime.block_on(watch(lifeline, is_terminal, Command::new(program).args(arguments)))
     };
     watch().map_or_else(|error| error, |status| exit_as(status))
 }
 
-async fn watch(lifeline: RawFd, program: &mut Command) -> io::Result<Option<WaitStatus>> {
+async fn watch(
+    lifeline: RawFd,
+    is_terminal: bool,
+    program: &mut Command,
+) -> io::Result<Option<WaitStatus>> {
     // Handled rather than ignored, since a program inherits what is ignored.
     let handle = |signal: Signal| unix::signal(SignalKind::from_raw(signal.as_raw()));
     FOR_THE_PROGRAM.into_iter().try_for_each(|signal| handle(signal).map(drop))?;
     let (mut child, mut terminate, mut hangup) =
         (handle(Signal::CHILD)?, handle(Signal::TERM)?, handle(Signal::HUP)?);
     let mut cut = std::pin::pin!(lifeline::hold(lifeline)?);
+    let mut input = (!is_terminal).then(|| input::relay(program)).transpose()?.map(Box::pin);
     let nothing = File::options().read(true).write(true).open("/dev/null")?;
 
     let mut family = Family::start(program)?;
@@ -72,10 +78,12 @@ async fn watch(lifeline: RawFd, program: &mut Command) -> io::Result<Option<Wait
         (stdio::dup2_stdin(&nothing), stdio::dup2_stdout(&nothing), stdio::dup2_stderr(&nothing));
     while family.status().is_none() {
         tokio::select! {
+            biased;
             _ = child.recv() => { family.reap(); }
             _ = terminate.recv() => break,
             _ = hangup.recv() => break,
             () = &mut cut => break,
+            Some(never) = async { Some(input.as_mut()?.await) } => match never {},
         }
     }
     family.end();
