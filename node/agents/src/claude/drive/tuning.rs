@@ -200,3 +200,31 @@ fn mode(native: &str) -> Option<Mode> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_tuning_follows_commands_and_forgets_the_terminals_mode_under_supervision() {
+        let said = |text: &str| {
+            let content = format!("<local-command-stdout>{text}</local-command-stdout>");
+            json!({"type": "user", "message": {"content": content}})
+        };
+        let records = [
+            json!({"type": "assistant", "effort": "low", "message": {"model": "claude-opus-5-6"}}),
+            json!({"type": "permission-mode", "permissionMode": "plan"}),
+            said("Set model to `Haiku 5.5` and saved as your default"),
+            said("Set effort level to high (saved): More"),
+            json!({"type": "user", "permissionMode": "acceptEdits", "entrypoint": "sdk-cli"}),
+        ];
+        let after = |count: usize| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let lines: Vec<_> = records[..count].iter().map(Value::to_string).collect();
+            std::fs::write(&file, lines.join("\n")).unwrap();
+            json!(last(file.path()))
+        };
+        assert_eq!(after(2), json!({"model": "claude-opus-5-6", "effort": "low", "mode": "plan"}));
+        assert_eq!(after(5), json!({"model": "claude-haiku-5-5", "effort": "high"}));
+    }
+}
