@@ -90,6 +90,7 @@ impl Node {
         if caller == Caller::Sandbox && !crate::sandbox::allows(&request) {
             return Err(crate::sandbox::refusal().into());
         }
+        self.wait_for_pending();
         Ok(match request {
             Request::Status {} => Reply::Status(self.status()?),
             Request::SignInLink {} => Reply::SignInLink(self.sign_in_link()?),

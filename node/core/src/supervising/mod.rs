@@ -39,7 +39,9 @@ pub struct Supervision {
     conversations: Mutex<HashMap<ConversationId, (Conversation, Arc<Host>)>>,
     tasks: Mutex<JoinSet<()>>,
     offers: offers::Offers,
-    /// Held while a conversation is taken up, so that it never is twice. False once the node is stopping.
+    /// Set once what the last run left pending has been taken up.
+    has_pending: OnceLock<()>,
+    /// Held while a conversation is taken up, so that it never is twice. True once the node is stopping.
     is_closed: Mutex<bool>,
 }
 
@@ -47,27 +49,13 @@ impl Supervision {
     /// Takes up the conversations that the last run left with something pending.
     pub fn begin(node: &Arc<Node>) {
         node.supervision.node.get_or_init(|| Arc::downgrade(node));
-        let (node, pending) = (node.clone(), host::pending(&node.home));
-        if pending.is_empty() {
-            return;
-        }
+        let node = node.clone();
         node.runtime.clone().spawn_blocking(move || {
-            node.indexer.settle();
-            for id in pending {
-                let take_up = |row: Option<Row>| {
-                    row.filter(|row| node.owns(row))
-                        .map_or(Ok(()), |row| node.take_up(&row, None).map(drop))
-                };
-                let taken = node
-                    .index
-                    .read(|view| view.conversation(id))
-                    .map_err(Into::into)
-                    .and_then(take_up);
-                node.report(
-                    &format!("pending {id}"),
-                    "A conversation's queue cannot be read.",
-                    taken,
-                );
+            node.wait_for_pending();
+            // An index that is being rebuilt did not have them all.
+            if !host::pending(&node.home).is_empty() {
+                node.indexer.settle();
+                node.take_up_pending();
             }
         });
     }
@@ -82,9 +70,19 @@ impl Supervision {
 }
 
 impl Node {
+    /// Waits until what the last run left pending shows, so that no answer leaves it out.
+    pub fn wait_for_pending(&self) {
+        self.supervision.has_pending.get_or_init(|| self.take_up_pending());
+    }
+
     /// A conversation's handle, if it has been taken up.
     pub fn supervised(&self, id: ConversationId) -> Option<Conversation> {
         self.supervision.conversations.lock().get(&id).map(|(conversation, _)| conversation.clone())
+    }
+
+    /// Has a conversation's agent told something with the next message.
+    pub fn tell_agent(&self, row: &Row, text: String) -> Result<()> {
+        Ok(self.runtime.block_on(self.take_up(row, None)?.tell(text))?)
     }
 
     /// Passes on a change to a scope's conversations to those of them that are supervised.
@@ -127,6 +125,25 @@ impl Node {
         }
     }
 
+    fn take_up_pending(&self) {
+        let take_up = |id| {
+            self.indexer.wait_for_review();
+            if let Some(row) =
+                self.index.read(|view| view.conversation(id))?.filter(|row| self.owns(row))
+            {
+                self.runtime.block_on(self.take_up(&row, None)?.ready())?;
+            }
+            Ok(())
+        };
+        for id in host::pending(&self.home) {
+            self.report(
+                &format!("pending {id}"),
+                "A conversation's queue cannot be read.",
+                take_up(id),
+            );
+        }
+    }
+
     fn owns(&self, row: &Row) -> bool {
         row.owner.machine == self.vault.machine()
     }
@@ -143,8 +160,8 @@ impl Node {
 
     /// The handle of a conversation of this machine's; `new` is the setup of one that has just been begun.
     fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
-                self.refuse_copy(row)?;
-let is_closed = self.supervision.is_closed.lock();
+        self.refuse_copy(row)?;
+        let is_closed = self.supervision.is_closed.lock();
         if let Some(conversation) = self.supervised(row.id) {
             return Ok(conversation);
         }

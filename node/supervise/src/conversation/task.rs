@@ -164,6 +164,8 @@ impl Task {
         let setup = self.machine.tuner.wanted().clone();
         match action {
             Action::Start => {
+                // A conversation that pan has tried to run belongs in the Inbox, which its setup tells.
+                self.recorded = None;
                 // Preparing may restore a large transcript.
                 let shown = self.machine.shown();
                 let prepared = self.call(move |host| {
