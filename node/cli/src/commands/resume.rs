@@ -21,8 +21,17 @@ pub fn resume(mut client: Client, resume: Resume, json: bool) -> Result {
     let Resume { no_code, worktree, clone, fork, harness, .. } = resume;
     let cwd = resume.cwd.as_deref().map(absolute).transpose()?;
     let on_drift = resume.on_drift.and_then(answer_to_drift);
-    let mut options =
-        ContinueOptions { cwd, near, no_code, worktree, clone, fork, harness, on_drift };
+    let mut options = ContinueOptions {
+        cwd,
+        near,
+        no_code,
+        worktree,
+        clone,
+        fork,
+        harness,
+        on_drift,
+        supervised: false,
+    };
 
     let plan = loop {
         let request = Request::PlanContinue { id: id.clone(), options: options.clone() };

@@ -163,6 +163,9 @@ impl Node {
             format!("Saved files of this session that earlier messages name by another path, such as tool results, are now in {}.", folder.display())
         });
         let note = note.into_iter().chain(moved).reduce(|drift, moved| format!("{drift} {moved}"));
+        if let Some(note) = note.clone().filter(|_| options.supervised) {
+            self.tell_agent(&self.find(&id.to_string())?.row, note)?;
+        }
         let pan_agents::Launch { command, env, warning } =
             agent.launch(&session_id, &cwd, note.as_deref());
         notes.extend(more.into_iter().chain(warning));

@@ -27,6 +27,8 @@ pub struct ContinueOptions {
     pub harness: Option<Harness>,
     /// The answer to the plan's `drift`.
     pub on_drift: Option<OnDrift>,
+    /// pan will run the agent, and so tells it with the next message what the command would.
+    pub supervised: bool,
 }
 
 /// How to go on when the code here is not the code that the conversation knew.

@@ -79,7 +79,8 @@ fn messages_are_queued_edited_steered_and_taken_back() {
     }
 
     send(&tab, "FAIL: 401");
-    tab.sees(&with(".dock [role=alert]", "Not signed in"));
+    tab.sees(&with(".strip", "Not signed in"));
+    tab.sees(&with(".dock [role=alert] code", "claude"));
     conversation.pan("close", &[]);
     tab.sees(&with(".strip", "The next message starts the agent"));
     tab.push("Restart");
@@ -129,7 +130,7 @@ fn d4_a_draft_is_sent_only_on_purpose_and_outlasts_a_reload_and_the_node() {
     tab.click(MESSAGE);
     tab.press("Enter");
     let request = laptop.model().request_for("日本語");
-    assert!(request.images() == 1 && request.contains("notes.md"));
+    assert_eq!((request.images(), request.contains("/attachments/notes")), (1, true));
     assert_eq!(conversation.finish()["prompts"], 1);
     tab.gone(&role("list", "Attachments"));
 
@@ -216,9 +217,12 @@ fn the_chips_say_what_the_next_turn_uses_and_another_agent_gets_a_child() {
     // A change during a turn waits for the next one.
     conversation.hold("tea");
     tab.click("button[aria-label^='Model:']");
-    tab.sees(&with(&with("[role=menuitemradio]", "alpha"), "$3 / $15"));
+    tab.sees(&with("[role=menuitemradio]", " / $"));
     tab.audit();
-    tab.click(&with("[role=menuitemradio]", "alpha"));
+    tab.click(&with("[role=menuitem]", "models…"));
+    tab.enter(&role("combobox", "Model"), "alpha");
+    tab.sees(&with("[role=option]", "standin/alpha · $3 / $15"));
+    tab.press("Enter");
     tab.sees(&role("button", "Model: alpha · Applying…"));
     pick("Effort", "Low");
     pick("Mode", "Full access");

@@ -160,6 +160,8 @@ fn the_dialog_explains_a_worktree_and_drift_and_can_pick_another_agent() {
     let child = desktop.list().into_iter().find(|row| row.parent.is_some()).unwrap();
     assert_eq!((&*child.harness, here.state()), ("codex", before));
     assert!(tab.address().contains(&child.id));
+    send(&tab, "Go on");
+    assert!(desktop.model().request_for("Go on").contains("whose code differs"));
 }
 
 #[test]
@@ -170,7 +172,8 @@ fn continue_here_asks_about_a_running_turn_a_folder_and_a_missing_base() {
     there.commit("Push something");
     there.git(&["push"]);
     let ahead = Written::new(&laptop, &there, "Add marzipan").id;
-    let running = laptop.begin(Harness::Pi, laptop.folder("notes"), &[]);
+    let outside_home = laptop.folder("../tmp/notes");
+    let running = laptop.begin(Harness::Pi, &outside_home, &[]);
     running.hold("tea");
 
     let browser = Browser::start();
@@ -179,6 +182,8 @@ fn continue_here_asks_about_a_running_turn_a_folder_and_a_missing_base() {
     tab.sees(&with("footer", "Working"));
     tab.push("Continue here");
     tab.sees(&role("button", "Use a fork"));
+    // Both machines share this disk, where the folder itself would be a match.
+    std::fs::rename(&outside_home, outside_home.with_file_name("moved")).unwrap();
     laptop.model().release("tea");
     tab.sees(&with("[role=dialog] p", "has no match on this machine"));
     let folder = desktop.folder("elsewhere");
