@@ -56,3 +56,28 @@ fn within(message: Json<'_>) -> Option<String> {
     let mut parts = content.list().into_iter().filter(|_| role.word() == "developer");
     parts.find_map(|part| Some(tagged(&part.get("text").text(), TAG)?.trim().to_owned()))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_briefing_is_told_again_only_where_the_history_has_another() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let path = file.path().to_owned();
+        let mut record = |kind: &str, payload: Value| {
+            writeln!(file, "{}", json!({"type": kind, "payload": payload})).unwrap();
+        };
+        record("session_meta", json!({}));
+        assert_eq!(correction(&path, None), None);
+
+        record("response_item", correction(&path, Some("a")).unwrap());
+        assert_eq!(correction(&path, Some("a")), None);
+        assert!(correction(&path, Some("b")).is_some() && correction(&path, None).is_some());
+
+        record("compacted", json!({"replacement_history": []}));
+        assert!(correction(&path, Some("a")).is_some());
+    }
+}
