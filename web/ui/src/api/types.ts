@@ -62,7 +62,15 @@ status: number | null,
 /**
  * The agent is told of it with the next message.
  */
-shared: boolean, } | { "kind": "notice", text: string, });
+shared: boolean, } | { "kind": "notice", text: string, } | { "kind": "deed", what: Deed, 
+/**
+ * A sentence or two.
+ */
+text: string, 
+/**
+ * What a command wrote.
+ */
+output: string, failed: boolean, });
 
 /**
  * An image or a file in a message.
@@ -371,6 +379,11 @@ woke: boolean, issue: string | null, };
  * A conversation's name on every machine.
  */
 export type ConversationId = string;
+
+/**
+ * The kinds of thing that pan does for the user.
+ */
+export type Deed = "restore" | "worktree" | "script" | "branch" | "revert" | "commit" | "push" | "pull_request" | "cleanup";
 
 /**
  * When the agent gets a message.

@@ -6,7 +6,7 @@ import { useStore } from "../lib/store";
 import { characters, MAX_TEXT } from "./draft.logic";
 import type { Draft } from "./drafts";
 import { useRecall } from "./history";
-import { tokenAt } from "./input.logic";
+import { intent, tokenAt } from "./input.logic";
 import { Suggestions, useSuggestions, type Audience, type Suggestion } from "./Suggestions";
 
 export interface FieldProps {
@@ -64,7 +64,11 @@ export function Field({ draft, placeholder, audience, onKey, onEnter, onFiles }:
     else if (!item) return false;
     else if (key === "ArrowDown") point((current + 1) % items.length);
     else if (key === "ArrowUp") point((current || items.length) - 1);
-    else if (key === "Tab" || (key === "Enter" && item.text !== text)) pick(item);
+    else if (
+      key === "Tab" ||
+      (key === "Enter" && (item.text !== text || intent(text).is === "mistake"))
+    )
+      pick(item);
     else return false;
     return true;
   };

@@ -6,6 +6,7 @@ import { isComposing } from "../lib/keys";
 import { agentNames, clean } from "../lib/text.logic";
 import { Age } from "../ui/Age";
 import { Callout, Sentence } from "../ui/Notices";
+import { Select } from "../ui/Select";
 import { answers, asking, changes } from "./continue.logic";
 
 type SetOptions = (change: Partial<ContinueOptions>) => void;
@@ -22,9 +23,7 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
       <dl className="facts">
         <dt>From</dt>
         <dd>{plan.from}</dd>
-        <dt>
-          <label htmlFor="continue-agent">Agent</label>
-        </dt>
+        <dt>Agent</dt>
         <dd>
           <AgentPicker plan={plan} set={set} />
         </dd>
@@ -91,24 +90,17 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
 }
 
 function AgentPicker({ plan: { harness, agents }, set }: { plan: ContinuePlan; set: SetOptions }) {
+  const options = [...new Set([...agents, harness])].map((value) => ({
+    value,
+    label: agentNames[value] + (agents.includes(value) ? "" : " (not installed)"),
+  }));
   return (
-    <select
-      id="continue-agent"
-      className="field compact"
+    <Select
+      label="Agent"
       value={harness}
-      onChange={({ target }) =>
-        set({ harness: agents.find((agent) => agent === target.value) ?? null })
-      }
-    >
-      {!agents.includes(harness) && (
-        <option value={harness}>{agentNames[harness]} (not installed)</option>
-      )}
-      {agents.map((agent) => (
-        <option key={agent} value={agent}>
-          {agentNames[agent]}
-        </option>
-      ))}
-    </select>
+      options={options}
+      onChange={(to) => set({ harness: to })}
+    />
   );
 }
 
