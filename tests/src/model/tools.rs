@@ -60,9 +60,10 @@ impl<'a> Tools<'a> {
         }
     }
 
-    /// `steps` is `QUESTION | OPTION | OPTION`, with `;` between steps.
+    /// `steps` is `QUESTION | OPTION | OPTION`, with `;` between steps. `Pick any` begins one that takes several.
     pub fn ask(self, steps: &str) -> Reply {
         let questions = (1..).zip(steps.split(';')).map(|(number, step)| {
+            let is_multiple = step.trim().starts_with("Pick any");
             let mut parts = step.split('|').map(str::trim);
             let mut question =
                 json!({ "header": format!("Step {number}"), "question": parts.next() });
@@ -70,9 +71,9 @@ impl<'a> Tools<'a> {
                 |label| json!({ "label": label, "description": format!("Go with {label}") });
             question["options"] = parts.map(option).collect();
             match self.harness {
-                Harness::ClaudeCode | Harness::Pi => question["multiSelect"] = false.into(),
+                Harness::ClaudeCode | Harness::Pi => question["multiSelect"] = is_multiple.into(),
                 Harness::Codex => question["id"] = format!("step_{number}").into(),
-                Harness::OpenCode => {}
+                Harness::OpenCode => question["multiple"] = is_multiple.into(),
             }
             question
         });

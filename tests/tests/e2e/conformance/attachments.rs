@@ -10,7 +10,7 @@ use super::rig::{Rig, assert_holds};
 
 const ORDER: &str = "Twelve loaves by noon\n";
 /// One red pixel.
-const PNG: &[u8] =
+pub const PNG: &[u8] =
     b"\x89PNG\x0d\x0a\x1a\x0a\0\0\0\x0dIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\
     \0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB\x60\x82";
 

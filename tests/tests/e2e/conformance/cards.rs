@@ -82,6 +82,12 @@ pub fn a_question_takes_options_and_free_text(rig: &Rig, talk: &Supervised<'_>) 
     assert_holds(&answer, &["teal", "as big as a barn"]);
     assert!(!answer.contains("crimson"), "{answer}");
 
+    let card = talk.card("ASK: Pick any toppings | nuts | jam | seeds");
+    assert_eq!(card["steps"][0]["multiple"], rig.can("Several answers"));
+    talk.pan("answer", &[if rig.can("Several answers") { "1,3" } else { "nuts and seeds" }]);
+    talk.finish();
+    assert_holds(rig.model().last_request().calls().pop().unwrap().output, &["nuts", "seeds"]);
+
     talk.card("ASK: Any more? | yes | no");
     talk.pan("deny", &[]);
     talk.finish();

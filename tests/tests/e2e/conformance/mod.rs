@@ -2,7 +2,7 @@
 //!
 //! Agents are slow to start, so each test takes one through many steps, which are in files by topic.
 
-mod attachments;
+pub mod attachments;
 mod cards;
 mod context;
 mod errors;
@@ -63,6 +63,7 @@ fn settings(harness: Harness) {
     tuning::a_change_during_a_turn_applies_from_the_next(&laptop, &talk);
     tuning::thinking_can_be_turned_off(&laptop, &talk);
     tuning::an_instance_has_its_own_account_and_defaults(&laptop, &account);
+    tuning::a_conversation_can_move_to_another_instance(&account, &talk);
     assert_eq!(files(), before);
 }
 
@@ -91,8 +92,9 @@ fn troubles(harness: Harness) {
 
 fn terminals(harness: Harness) {
     let laptop = Rig::new(harness);
-    let talk = laptop.begin(&["--mode", "edits"]);
+    let talk = laptop.begin(&[]);
     talk.turn("before the terminal");
+    terminal::only_a_shared_terminal_opens_during_a_turn(&laptop, &talk);
     let screen = terminal::what_is_typed_there_lands_in_the_one_transcript(&laptop, &talk);
     let screen = terminal::it_outlives_its_window_and_redraws(&laptop, &talk, screen);
     terminal::a_setting_changed_there_is_known_as_the_terminals(&laptop, &talk, &screen);

@@ -44,7 +44,12 @@ pub fn hooks_can_be_taken_out_again(rig: &Rig) {
 pub fn hooks_give_exact_states(rig: &Rig) {
     let agent = rig.agent();
     rig.machine.pan(&["hooks", "install"]);
-    let screen = agent.open(&rig.folder);
+    let asking: &[&str] = match rig.harness {
+        Harness::Codex => &["--ask-for-approval", "on-request", "--sandbox", "read-only"],
+        _ => &[],
+    };
+    let screen = rig.machine.terminal(&rig.folder, &[&[agent.program()], asking].concat());
+    agent.wait_until_ready(&screen);
     screen.submit("HOLD: outside");
     let row = eventually_some("the session is listed", || {
         rig.machine.list().into_iter().find(|row| row.title.contains("HOLD: outside"))
@@ -60,7 +65,10 @@ pub fn hooks_give_exact_states(rig: &Rig) {
         Harness::ClaudeCode => ("RUN: git tag outside", "blocked"),
         Harness::OpenCode => ("ASK: Which colour? | crimson | teal", "input"),
         Harness::Pi => ("FAIL: 401", "error"),
-        Harness::Codex => ("HOLD: again", "running"),
+        Harness::Codex => (
+            r#"TOOL: exec_command {"cmd":"ls","sandbox_permissions":"require_escalated","justification":"why"}"#,
+            "blocked",
+        ),
     };
     screen.submit(prompt);
     talk.wait_until("state", state);

@@ -31,7 +31,8 @@ pub fn text_shows_here_and_on_another_machine(rig: &Rig, other: &Rig, talk: &Sup
         let screen = screen.screen();
         screen.contains("released reply") && screen.matches("holding reply").count() == 1
     });
-    afar.wait_until("state", "unseen");
+    // Reading it on a terminal counts as looking, on every machine.
+    afar.wait_until("state", "idle");
 }
 
 pub fn reasoning_shows_apart_from_the_reply(rig: &Rig, talk: &Supervised<'_>) {
@@ -45,12 +46,17 @@ pub fn reasoning_shows_apart_from_the_reply(rig: &Rig, talk: &Supervised<'_>) {
 }
 
 pub fn a_call_shows_while_it_runs_and_then_its_output(rig: &Rig, talk: &Supervised<'_>) {
-    talk.send("RUN: until [ -e opened ]; do sleep 0.1; done; expr 6000 + 789");
+    talk.send("RUN: until [ -e opened ]; do expr 1000 + 234; sleep 0.2; done; expr 6000 + 789");
     let is_the_call =
         |item: &Value| item["kind"] == "tool" && item.to_string().contains("expr 6000");
     eventually("the call shows", || {
         each(&talk.live()["drafts"]).any(is_the_call) || talk.items().iter().any(is_the_call)
     });
+    if rig.can("Output while a command runs") {
+        talk.wait_for_draft("1234");
+    } else {
+        assert!(!talk.live()["drafts"].to_string().contains("1234\\n"));
+    }
     assert_eq!(talk.row()["state"], "running");
     write(rig.folder.join("opened"), "");
     talk.finish();

@@ -7,6 +7,28 @@ use serde_json::json;
 
 use super::rig::{Rig, assert_holds, each};
 
+pub fn only_a_shared_terminal_opens_during_a_turn(rig: &Rig, talk: &Supervised<'_>) {
+    // OpenCode's terminal shows only the approvals that are asked for after it has opened.
+    let early =
+        (rig.harness == Harness::OpenCode).then(|| attach(rig, talk, "echo: before the terminal"));
+    talk.card("RUN: git tag seen-twice");
+    if rig.can("Shared terminal") {
+        let screen = early.unwrap_or_else(|| attach(rig, talk, "git tag seen-twice"));
+        screen.wait_for(if rig.harness == Harness::Codex { "Yes, proceed" } else { "Allow once" });
+        eventually("the card has been answered there", || {
+            screen.press(Key::Enter);
+            talk.live()["cards"] == json!([])
+        });
+    } else {
+        let refusal = rig.machine.try_api(json!({ "type": "agent_terminal", "id": talk.id }));
+        assert_holds(refusal.unwrap_err(), &["idle"]);
+        talk.pan("approve", &[]);
+    }
+    talk.finish();
+    assert!(rig.has(".git/refs/tags/seen-twice"));
+    talk.pan("set", &["--mode", "edits"]);
+}
+
 pub fn what_is_typed_there_lands_in_the_one_transcript(
     rig: &Rig,
     talk: &Supervised<'_>,

@@ -94,6 +94,15 @@ pub fn an_instance_has_its_own_account_and_defaults(rig: &Rig, account: &Machine
     assert_eq!(account.model().request_for("on the other account").effort(), Some("high"));
     assert!(rig.model().requests_with("on the other account").is_empty());
     talk.item("assistant", "echo: on the other account");
+    talk.pan("close", &[]);
+}
+
+pub fn a_conversation_can_move_to_another_instance(account: &Machine, talk: &Supervised<'_>) {
+    talk.pan("set", &["--agent", "work"]);
+    talk.send("after moving");
+    assert_eq!(talk.finish()["setup"]["agent"], "work");
+    assert!(account.model().request_for("after moving").contains("echo: in a new process"));
+    talk.item("assistant", "echo: after moving");
 }
 
 fn setting(value: impl Into<Value>, source: &str, applying: bool) -> Value {

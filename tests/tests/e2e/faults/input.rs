@@ -7,6 +7,7 @@ use pan_tests::{Harness, Machine, Run, files_under, for_each_harness, signal, wr
 use rustix::process::Signal;
 use serde_json::json;
 
+use crate::conformance::attachments::PNG;
 use crate::conformance::rig::{Rig, assert_holds};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -131,6 +132,19 @@ fn a_bad_command_leaves_a_conversation_as_it_was() {
 
     fs::rename(&rig.folder, rig.folder.with_file_name("moved")).unwrap();
     assert_holds(talk.refuses("restart", &[]), &[rig.folder.to_str().unwrap()]);
+}
+
+#[test]
+fn an_image_for_a_model_that_cannot_see_is_left_out_with_a_note() {
+    let rig = Rig::new(Harness::Pi);
+    let talk = rig.begin(&["--issue", "SHOP-7"]);
+    assert_eq!(talk.row()["issue"], "SHOP-7");
+    let image = rig.folder.join("sign.png");
+    write(&image, PNG);
+    let send = ["conv", "send", &talk.id, "look", "--attach", image.to_str().unwrap()];
+    assert_holds(rig.machine.try_pan(&send).success().stderr, &["cannot see", "sign.png"]);
+    talk.finish();
+    assert_eq!(rig.model().request_for("look").images(), 0);
 }
 
 #[test]

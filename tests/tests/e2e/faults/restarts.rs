@@ -35,7 +35,6 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
     let (setup, before) = (talk.pan("set", &[]), prompted());
     rig.machine.kill();
     rig.machine.up();
-    talk.wait_until("state", "error");
     let row = talk.wait();
     assert!(row["state"] == "error" && row["trouble"]["cause"] == "interrupted", "{row:#}");
     assert_eq!((&row["card"], &row["holder"], &row["setup"]), (&Value::Null, &Value::Null, &setup));
@@ -53,7 +52,6 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
     let question = talk.card("ASK: Which colour? | crimson | teal");
     rig.machine.down();
     rig.machine.up();
-    talk.wait_until("state", "input");
     let row = talk.wait();
     assert_eq!((&row["state"], &row["card"]["steps"]), (&json!("input"), &question["steps"]));
     talk.pan("set", &["--mode", "plan"]);
@@ -66,7 +64,6 @@ fn a5_a6_cards_and_queues_outlast_clients_stops_and_the_node(harness: Harness) {
     let plan = talk.card("PLAN: paint the shed");
     rig.machine.kill();
     rig.machine.up();
-    talk.wait_until("state", "input");
     assert_eq!(talk.wait()["card"]["text"], plan["text"]);
     let asked = rig.model().requests().len();
     talk.pan("approve", &[]);
@@ -96,7 +93,8 @@ fn down_names_running_turns_and_can_wait_for_them() {
     talk.hold("cut");
     rig.machine.down();
     rig.machine.up();
-    assert_eq!(talk.wait()["trouble"]["cause"], "interrupted");
+    let row = talk.wait();
+    assert_eq!(row["trouble"]["cause"], "interrupted", "{row:#}");
     let asides = rig.machine.api(json!({ "type": "asides", "id": talk.id }));
     let marks = each(&asides).cloned().chain(talk.items()).filter(|mark| mark["kind"] == "notice");
     assert_holds(Value::from_iter(marks).to_string().to_lowercase(), &["interrupted"]);
