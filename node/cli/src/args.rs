@@ -314,6 +314,9 @@ pub struct Guard {
     /// The inherited pipe that closes when the node ends
     #[arg(long)]
     pub lifeline: i32,
+    /// A file to keep a shared lock on
+    #[arg(long)]
+    pub lock: Option<PathBuf>,
     /// Make standard input the controlling terminal of a new session
     #[arg(long)]
     pub terminal: bool,

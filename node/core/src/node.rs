@@ -154,7 +154,8 @@ impl Node {
 
         home.link_program()?;
         let (environment, no_login) = crate::environment::settle(home);
-        let guard = pan_supervise::guard::prefix().map_err(Error::at(home.path()))?;
+        let lock = home.join("guards.lock");
+        let guard = pan_supervise::guard::prefix(&lock).map_err(Error::at(&lock))?;
         let news = status::News::default();
         let events = news.events.clone();
         // A tab left open through a restart must not find another terminal under the id that it knows.

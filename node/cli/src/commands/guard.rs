@@ -7,7 +7,7 @@ use pan_model::api::Failure;
 use crate::Result;
 use crate::args::Guard;
 
-pub fn guard(Guard { lifeline, terminal, program, arguments }: Guard) -> Result {
-    let error = pan_core::guard::run(lifeline, terminal, &program, &arguments);
+pub fn guard(Guard { lifeline, lock, terminal, program, arguments }: Guard) -> Result {
+    let error = pan_core::guard::run(lifeline, lock.as_deref(), terminal, &program, &arguments);
     Err(Failure::new(format!("Cannot run {}: {error}.", Path::new(&program).display())))
 }

@@ -11,8 +11,8 @@ use std::{fs, io};
 use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 
 /// How long processes have to end after each signal.
-const GRACE: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(10);
+pub const GRACE: Duration = Duration::from_secs(2);
+pub const PAUSE: Duration = Duration::from_millis(10);
 const ADOPTS: bool = cfg!(target_os = "linux");
 const MARK: &str = "PAN_GUARD";
 

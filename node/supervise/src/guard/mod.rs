@@ -7,11 +7,13 @@
 mod family;
 mod input;
 mod lifeline;
+mod lock;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::os::fd::RawFd;
+use std::path::Path;
 use std::process::Command;
 
 use rustix::process::{self, Resource, Rlimit, Signal, WaitStatus};
@@ -25,12 +27,15 @@ const FOR_THE_PROGRAM: [Signal; 5] =
     [Signal::INT, Signal::QUIT, Signal::TSTP, Signal::TTIN, Signal::TTOU];
 
 /// The words that run a program under a guard tied to this process, which must be `pan`.
-pub fn prefix() -> io::Result<Vec<OsString>> {
+///
+/// It first waits for any guards that an earlier process gave the same `lock`.
+pub fn prefix(lock: &Path) -> io::Result<Vec<OsString>> {
+    lock::outwait(lock)?;
     // Linux keeps this name for the running binary when an upgrade replaces or removes its file.
     let pan =
         if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let lifeline = format!("--lifeline={}", lifeline::offer()?);
-    Ok(vec![pan.into(), "guard".into(), lifeline.into(), "--".into()])
+    Ok(vec![pan.into(), "guard".into(), lifeline.into(), "--lock".into(), lock.into(), "--".into()])
 }
 
 /// The same words for a program whose standard input is to become its controlling terminal.
@@ -44,10 +49,13 @@ pub(crate) fn in_terminal(prefix: &[OsString]) -> Vec<OsString> {
 /// the program could not be started.
 pub fn run(
     lifeline: RawFd,
+    lock: Option<&Path>,
     is_terminal: bool,
     program: &OsStr,
     arguments: &[OsString],
 ) -> io::Error {
+    // The program runs all the same if the file has gone.
+    let _share = lock.map(lock::share);
     let watch = || {
         if is_terminal {
             process::setsid()?;
