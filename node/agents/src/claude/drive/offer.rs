@@ -25,13 +25,13 @@ pub fn models(entries: Json<'_>) -> Vec<Model> {
     models
 }
 
-/// The commands in the reply to `initialize`.
+/// The commands in the reply to `initialize`, but for internal ones and `/clear`, which leaves the conversation.
 pub fn commands(entries: Json<'_>) -> Vec<SlashCommand> {
     let commands = entries.list().into_iter().map(|entry| {
         let [name, description] = entry.fields(["name", "description"]).map(|it| it.text().into());
         SlashCommand { name, description }
     });
-    commands.filter(|command| !command.name.starts_with('_')).collect()
+    commands.filter(|command| !command.name.starts_with('_') && command.name != "clear").collect()
 }
 
 /// The person's skills and the project's. A plugin's are left out, since they cannot be switched singly.
