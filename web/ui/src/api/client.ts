@@ -41,6 +41,11 @@ export function onEvent(listener: (event: Event) => void): () => void {
   return () => void listeners.delete(listener);
 }
 
+/** A WebSocket to the node, signed in. */
+export function openSocket(path: string): WebSocket {
+  return new WebSocket(`ws://${location.host}${path}`, ["pan", `token.${token}`]);
+}
+
 /** Signs in and stays connected for as long as the page is open. */
 export function start(): void {
   signIn();
@@ -74,7 +79,7 @@ function connect(retry: number): void {
   const offered = token;
   if (!offered) return connection.set("signed-out");
 
-  const socket = new WebSocket(`ws://${location.host}/api/events`, ["pan", `token.${offered}`]);
+  const socket = openSocket("/api/events");
   let delay = retry;
   const opened = () => {
     // It replaces another only once accepted, so that a link with a wrong one signs nobody out.

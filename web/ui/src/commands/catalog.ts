@@ -42,6 +42,14 @@ const entries = {
   "conversation.archive": { title: "Archive", keys: "Alt+A" },
   "conversation.delete": { title: "Delete" },
 
+  "timeline.quote": { title: "Quote the selection in a reply", keys: "Q" },
+
+  "terminal.view": { title: "Switch between Conversation and Terminal", keys: "Mod+." },
+  "terminal.log": { title: "Show the runtime log" },
+  "terminal.drawer": { title: "Show or hide the terminal drawer", keys: "Mod+`" },
+  "terminal.new": { title: "New shell" },
+  "terminal.here": { title: "Open a shell in its folder" },
+
   "composer.focus": { title: "Write a message", keys: "R" },
   "composer.stop": { title: "Stop the turn" },
   "composer.unqueue": { title: "Take back queued messages", keys: "Alt+ArrowUp" },

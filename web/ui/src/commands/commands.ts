@@ -35,19 +35,23 @@ export function useCommand(command: {
   }, [id, title, when]);
 }
 
+/** The command that a key runs, of those on offer. A bare key runs none while the user types. */
+export function commandFor(event: KeyboardEvent): Command | undefined {
+  const keys = spell(event, isMac);
+  if (!keys || (isBare(keys) && (isTyping(event) || inLayer()))) return undefined;
+  const ids = boundTo(keys, preferences.get().shortcuts);
+  return offered.get().findLast(({ id }) => ids.includes(id));
+}
+
 /** Starts running commands by their keys. */
 export function listenForShortcuts(): void {
   addEventListener("keydown", (event) => {
     if (event.defaultPrevented || isComposing(event) || isTaken(event)) return;
-    const keys = spell(event, isMac);
-    if (!keys || (isBare(keys) && isTyping(event))) return;
-    const ids = boundTo(keys, preferences.get().shortcuts);
-    const command = offered.get().findLast(({ id }) => ids.includes(id));
-    const covered = inLayer();
-    if (!command || (covered && isBare(keys))) return;
+    const command = commandFor(event);
+    if (!command) return;
     // Under a dialog it does not run, and the browser's own use of the keys is not wanted either.
     event.preventDefault();
-    if (covered) return;
+    if (inLayer()) return;
     // A held key walks a list, and must not also archive all of it.
     if (!event.repeat || command.id.startsWith("go.")) command.run();
   });

@@ -1,12 +1,15 @@
 import "./conversation.css";
 
-import { Bot, MessageSquareDashed, SearchX } from "lucide-react";
+import { Bot, SearchX } from "lucide-react";
+import { useEffect } from "react";
 import { Link, Redirect, useSearchParams } from "wouter";
 import { ApiError } from "../api/client";
 import { useConversation } from "../api/queries";
 import { Dock } from "../composer/Dock";
 import { useStore } from "../lib/store";
 import { conversationPath } from "../routes";
+import { Panes, ViewToggle } from "../terminal/Panes";
+import { showTimeline, useTerminalView } from "../terminal/views";
 import { Timeline } from "../timeline/Timeline";
 import { useReader } from "../timeline/useReader";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
@@ -14,6 +17,7 @@ import { PageHeader } from "../ui/PageHeader";
 import { Bookmarks } from "./Bookmarks";
 import { Header } from "./Header";
 import { Subagents, Task } from "./Subagents";
+import { Usage } from "./Usage";
 
 /** One conversation, or one of its subagents, at the place that the address names. */
 export function ConversationPage({ id }: { id: string }) {
@@ -23,6 +27,9 @@ export function ConversationPage({ id }: { id: string }) {
   const { reader, key } = useReader(id, place);
   const stretch = useStore(reader.stretch);
   const error = useStore(reader.error);
+  const view = useTerminalView(id);
+  const sought = (place.item ?? place.subagent) && key;
+  useEffect(() => void (sought && showTimeline(id)), [id, sought]);
 
   if (stretch && stretch.conversation !== id)
     return <Redirect replace to={conversationPath(stretch.conversation, place)} />;
@@ -35,13 +42,15 @@ export function ConversationPage({ id }: { id: string }) {
     <>
       {conversation ? (
         <Header conversation={conversation}>
+          <Usage conversation={conversation} />
           <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
           <Bookmarks id={id} />
+          <ViewToggle id={id} />
         </Header>
       ) : (
         <PageHeader title="Conversation" />
       )}
-      {place.subagent && (
+      {place.subagent && !view && (
         <div className="subagent-bar">
           <Bot />
           <span className="grow truncate">
@@ -56,23 +65,21 @@ export function ConversationPage({ id }: { id: string }) {
       {stretch?.lost && (
         <Callout>That message is no longer on this timeline, so this is its end.</Callout>
       )}
-      {!stretch ? (
+      {conversation && view ? (
+        <Panes conversation={conversation} view={view} />
+      ) : !stretch || !conversation ? (
         <div className="grow">{!failure && <Loading />}</div>
-      ) : stretch.items.length === 0 ? (
-        <Empty icon={MessageSquareDashed} title="No messages yet">
-          <p>They appear here as the agent writes them.</p>
-        </Empty>
       ) : (
         <Timeline
           key={`${key} ${stretch.opening}`}
           reader={reader}
           stretch={stretch}
           subagent={place.subagent}
-          cwd={conversation?.cwd ?? null}
+          conversation={conversation}
           target={place.item ?? undefined}
         />
       )}
-      {conversation && <Dock conversation={conversation} />}
+      {conversation && !view && <Dock conversation={conversation} />}
     </>
   );
 }

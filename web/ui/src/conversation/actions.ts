@@ -15,6 +15,7 @@ import {
   Pencil,
   Power,
   RotateCw,
+  SquareTerminal,
   Trash2,
   Undo2,
   type LucideIcon,
@@ -28,6 +29,7 @@ import { soon } from "../inbox/snooze.logic";
 import { conversationPath } from "../routes";
 import { layer, type Layer } from "../shell/layer";
 import { closeTab } from "../shell/tabs";
+import { openShell } from "../terminal/shells";
 import { titleOf } from "../ui/Marks";
 import { report, tell } from "../ui/Toasts";
 import { fileName, quoted } from "./names.logic";
@@ -75,6 +77,7 @@ export function actionsOf(row: Conversation): Action[][] {
       action("conversation.export", Download, () => exportConversation(row)),
     ],
     [
+      row.local && action("terminal.here", SquareTerminal, () => openShell({ id })),
       controlled && action("conversation.restart", RotateCw, control("restart")),
       controlled && row.holder && action("conversation.close", Power, control("close"), { locked }),
       archived

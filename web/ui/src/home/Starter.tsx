@@ -68,7 +68,8 @@ export function Starter() {
     if (!command) return;
     record(draft);
     draft.edit({ text: "" });
-    await openShell({ cwd: folder || undefined, command });
+    if (!(await openShell({ cwd: folder || undefined, command })))
+      draft.restore([{ text: command, attachments: [] }]);
   };
   const send = (other: boolean) => (other ? run() : ask()).catch(report);
 

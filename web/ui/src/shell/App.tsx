@@ -8,6 +8,7 @@ import { useCommand } from "../commands/commands";
 import { useEscape } from "../commands/escape";
 import { Attention } from "../inbox/Attention";
 import { useStore } from "../lib/store";
+import { Drawer } from "../terminal/Drawer";
 import { Command } from "../ui/Copy";
 import { Empty, Loading, Spinner } from "../ui/Notices";
 import { drawerOpen, phone, showSidebar, sidebarHidden } from "./frame";
@@ -53,6 +54,7 @@ function Frame({ node, offline }: { node: Status; offline: boolean }) {
         <main>
           <Pages node={node} />
         </main>
+        <Drawer />
       </div>
       {offline && (
         <output className="offline">

@@ -1,65 +1,66 @@
-// One row of a timeline: a message in full, or a step of the agent's work folded to a line.
+// One entry of a timeline: a message in full, or a step of the agent's work folded to a line.
 
-import {
-  Bot,
-  ChevronRight,
-  CircleAlert,
-  CornerDownRight,
-  Info,
-  Terminal,
-  type LucideIcon,
-} from "lucide-react";
-import { memo, type ReactNode } from "react";
-import { Link } from "wouter";
-import type { Item } from "../api/types";
+import { ChevronRight, CircleAlert, CornerDownRight, Info, Terminal } from "lucide-react";
+import { memo } from "react";
 import { clean, firstLine } from "../lib/text.logic";
-import { conversationPath } from "../routes";
 import { Actions } from "./Actions";
 import { Block, Body } from "./Body";
-import { useOpened, useSurroundings } from "./context";
+import { useOpened } from "./context";
+import { Fold, type FoldProps } from "./Fold";
+import type { Entry } from "./handover";
 import { Markdown } from "./Markdown";
-import { diffSize, relativeTo, type Row } from "./timeline.logic";
+import { Attachments, Pictures } from "./Media";
 
-interface Props extends Row {
-  /** The reader came for this row, so it is outlined and opens by itself. */
-  target: boolean;
+interface Props extends FoldProps {
+  shelved?: boolean;
   /** The id of whichever of its items is bookmarked. */
   bookmark?: string;
 }
 
-export const ItemRow = memo(function ItemRow(props: Props) {
-  const { item, target, bookmark } = props;
+export const ItemRow = memo(function ItemRow({ shelved, bookmark, ...props }: Props) {
+  const { item, target } = props;
   return (
-    <article className={`item is-${item.kind}`} aria-current={target || undefined}>
+    <article
+      className={`item is-${item.kind}`}
+      data-shelved={shelved}
+      aria-current={target || undefined}
+      aria-busy={item.draft}
+    >
       <div className="item-content">
         <Content {...props} />
       </div>
-      <Actions item={item} bookmark={bookmark} />
+      {!item.draft && <Actions item={item} bookmark={bookmark} />}
     </article>
   );
 });
 
-const markdown = ({ text }: Item) => <Markdown text={text} />;
-const plain = ({ text }: Item) => text && <div className="plain">{clean(text).trim()}</div>;
-const output = ({ text }: Item) => (text.trim() ? <Block text={text} /> : null);
-const input = ({ text, detail, format }: Item) => (
+const markdown = ({ text, draft }: Entry) => <Markdown text={text} growing={draft} />;
+const plain = ({ text }: Entry) => text && <div className="plain">{clean(text).trim()}</div>;
+const output = ({ text }: Entry) => (text.trim() ? <Block text={text} /> : null);
+const input = ({ text, detail, format }: Entry) => (
   <>
-    {format === "diff" && <pre className="block">{clean(text)}</pre>}
+    {format === "diff" && <Block text={text} />}
     {(detail || text) && <Block text={detail || text} format={detail ? format : "text"} />}
   </>
 );
 
-function Content({ item, result, target }: Props) {
+function Content(props: FoldProps) {
+  const { item, result } = props;
   switch (item.kind) {
     case "user":
       return (
         <div className="bubble">
           {item.steering && <span className="aside">Sent during the turn</span>}
-          <Body item={item}>{plain}</Body>
+          <Body item={item}>{(whole) => <Said item={whole} />}</Body>
         </div>
       );
     case "assistant":
-      return <Body item={item}>{markdown}</Body>;
+      return (
+        <>
+          <Body item={item}>{markdown}</Body>
+          <Pictures item={item} />
+        </>
+      );
     case "command":
       return (
         <div className="bubble typed">
@@ -69,101 +70,72 @@ function Content({ item, result, target }: Props) {
           </div>
         </div>
       );
-    case "notice":
-      return <Remark item={item} target={target} name="Notice" icon={Info} />;
     case "reasoning":
-    case "compaction": {
-      const name = item.kind === "reasoning" ? "Thinking" : "Context compacted";
-      const summary = item.kind === "reasoning" ? firstLine(item.text).replaceAll("**", "") : "";
+    case "compaction":
       return (
-        <Fold item={item} target={target} name={name} summary={summary}>
-          {(item.text.trim() || item.images) && (
+        <Fold {...props}>
+          {item.text.trim() && (
             <div className="thought">
               <Body item={item}>{markdown}</Body>
             </div>
           )}
         </Fold>
       );
-    }
     case "tool":
       return (
-        <Fold
-          item={item}
-          result={result}
-          target={target}
-          name={item.name ?? "Tool"}
-          summary={firstLine(item.text)}
-        >
+        <Fold {...props}>
           <div className="panel">
             <Body item={item}>{input}</Body>
             {result && <Body item={result}>{output}</Body>}
           </div>
         </Fold>
       );
+    case "notice":
     case "result":
-      return <Remark item={item} target={target} name="Result" icon={CornerDownRight} />;
+      return <Remark {...props} />;
   }
 }
 
-interface RemarkProps {
-  item: Item;
-  target: boolean;
-  name: string;
-  icon: LucideIcon;
+/** The user's words and files, and behind a disclosure what pan sent with them. */
+function Said({ item }: { item: Entry }) {
+  const [open, flip] = useOpened(`enclosed ${item.id}`);
+  return (
+    <>
+      {plain(item)}
+      <Attachments item={item} />
+      {item.detail && (
+        <button type="button" className="enclosed" aria-expanded={open} onClick={flip}>
+          <ChevronRight className="chevron" />
+          Enclosed by pan
+        </button>
+      )}
+      {open && item.detail && (
+        <div className="panel">
+          <Block text={item.detail} />
+        </div>
+      )}
+    </>
+  );
 }
 
 /** A single line as it is; anything more, folded. */
-function Remark({ item, target, name, icon: Icon }: RemarkProps) {
+function Remark(props: FoldProps) {
+  const { item } = props;
   const summary = firstLine(item.text);
   if (!summary || item.cut || item.images || item.subagent || summary !== clean(item.text).trim()) {
     return (
-      <Fold item={item} result={item} target={target} name={name} summary={summary}>
+      <Fold {...props}>
         <div className="panel">
           <Body item={item}>{output}</Body>
         </div>
       </Fold>
     );
   }
+  const Icon = item.failed ? CircleAlert : item.kind === "notice" ? Info : CornerDownRight;
   return (
     <p className={item.failed ? "remark failed" : "remark"}>
-      {item.failed ? <CircleAlert /> : <Icon />}
+      <Icon />
       {summary}
     </p>
-  );
-}
-
-interface FoldProps extends Row {
-  target: boolean;
-  name: string;
-  summary: string;
-  children: ReactNode;
-}
-
-function Fold({ item, result, target, name, summary, children }: FoldProps) {
-  const { conversation, subagent: here, subagents, cwd } = useSurroundings();
-  const [open, flip] = useOpened(item.id, target);
-  const subagent = item.subagent ?? result?.subagent;
-  const diff = item.format === "diff" && !item.cut && diffSize(item.detail ?? "");
-  return (
-    <>
-      <div className="fold">
-        <button type="button" aria-expanded={open} disabled={!children} onClick={flip}>
-          <ChevronRight className="chevron" />
-          <span className="name truncate">{clean(name)}</span>
-          <span className="summary truncate">{relativeTo(cwd, summary)}</span>
-          {diff && diff.added > 0 && <span className="added">+{diff.added}</span>}
-          {diff && diff.removed > 0 && <span className="removed">−{diff.removed}</span>}
-          {result?.failed && <span className="chip danger">failed</span>}
-          {result?.images ? <span className="chip">image</span> : null}
-        </button>
-        {subagent && subagent !== here && subagents.includes(subagent) && (
-          <Link href={conversationPath(conversation, { subagent })} className="chip link">
-            <Bot />
-            Open subagent
-          </Link>
-        )}
-      </div>
-      {open && (children || null)}
-    </>
   );
 }

@@ -3,12 +3,13 @@
 import "./markdown.css";
 
 import { ImageOff } from "lucide-react";
-import { memo } from "react";
+import { memo, useDeferredValue, useState } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { Code } from "../code/Code";
 import { clean } from "../lib/text.logic";
 import { Boundary } from "../ui/Boundary";
-import { CopyButton } from "../ui/Copy";
+import { blocksOf, fenced } from "./blocks.logic";
 import { safeLink } from "./timeline.logic";
 
 /** Longer text would take too long to parse, and is shown as it is. */
@@ -35,34 +36,53 @@ const components: Components = {
       {alt || "image"}
     </span>
   ),
-  pre: ({ node, children }) => {
+  pre: ({ node }) => {
     const code = node?.children[0];
-    const text = code?.type === "element" ? code.children[0] : undefined;
-    return (
-      <div className="code-block">
-        <pre>{children}</pre>
-        {text?.type === "text" && <CopyButton text={text.value.trimEnd()} label="Copy code" />}
-      </div>
-    );
+    if (code?.type !== "element") return null;
+    const text = code.children[0]?.type === "text" ? code.children[0].value : "";
+    const language = /language-([\w+#-]+)/.exec(String(code.properties.className))?.[1];
+    return <Code code={text.replace(/\n$/, "")} language={language} />;
   },
+  input: ({ checked }) => (
+    <input type="checkbox" checked={checked} disabled aria-label={checked ? "Done" : "To do"} />
+  ),
   table: ({ children }) => (
-    <div className="table-block">
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- It scrolls by keys.
+    <div className="table-block" tabIndex={0}>
       <table>{children}</table>
     </div>
   ),
 };
 
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
+/** Text that begins as `growing` is parsed in blocks, of which a new word changes only the last. */
+export const Markdown = memo(function Markdown(props: { text: string; growing?: boolean }) {
+  const [inBlocks] = useState(props.growing);
+  // Words that come faster than they can be drawn are drawn together, and after any keystroke.
+  return <Parsed text={useDeferredValue(props.text)} inBlocks={inBlocks} />;
+});
+
+const Parsed = memo(function Parsed({ text, inBlocks }: { text: string; inBlocks?: boolean }) {
   const source = clean(text);
+  const blocks = inBlocks ? blocksOf(source) : [{ start: 0, text: source }];
   const plain = <div className="plain">{source}</div>;
-  if (source.length > LONGEST) return plain;
   return (
     <Boundary fallback={() => plain}>
       <div className="markdown">
-        <ReactMarkdown remarkPlugins={plugins} components={components}>
-          {source}
-        </ReactMarkdown>
+        {blocks.map((block) => (
+          <Part key={block.start} text={block.text} />
+        ))}
       </div>
     </Boundary>
+  );
+});
+
+const Part = memo(function Part({ text }: { text: string }) {
+  if (text.length > LONGEST) return <div className="plain">{text}</div>;
+  const fence = fenced(text);
+  if (fence) return <Code {...fence} />;
+  return (
+    <ReactMarkdown remarkPlugins={plugins} components={components}>
+      {text}
+    </ReactMarkdown>
   );
 });

@@ -1,131 +1,108 @@
-// Draws the rows in view, asks for more near either end, and follows the end while the reader is there.
+// Draws those of a timeline's rows that are in view.
 
 import "./timeline.css";
 
 import { ArrowDown } from "lucide-react";
-import {
-  useCallback,
-  useEffect,
-  useEffectEvent,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
-import { Virtualizer, type VirtualizerHandle } from "virtua";
+import { useMemo, useState } from "react";
+import { Virtualizer } from "virtua";
 import { useBookmarks } from "../api/queries";
-import { useShortcut } from "../lib/keys";
-import { Store } from "../lib/store";
-import { Spinner } from "../ui/Notices";
+import type { Conversation } from "../api/types";
+import { isBusy } from "../composer/sending";
+import { Store, useStore } from "../lib/store";
+import { AsideRow } from "./AsideRow";
+import { useAsides } from "./asides";
+import { Blank } from "./Blank";
 import { TimelineContext, type Surroundings } from "./context";
 import { ItemRow } from "./ItemRow";
+import { Quote } from "./Quote";
 import type { Reader, Stretch } from "./reader";
-import { holds, timelineRows } from "./timeline.logic";
-
-// In pixels.
-const EDGE_HEIGHT = 40;
-const AT_END = 24;
-const FETCH_AHEAD = 1200;
+import { holds, timelineRows, type Row } from "./rows.logic";
+import { ShelfRow } from "./ShelfRow";
+import { shareShown } from "./timeline.logic";
+import { useEntries } from "./useEntries";
+import { EDGE_HEIGHT, useScroll } from "./useScroll";
 
 interface Props {
   reader: Reader;
   stretch: Stretch;
+  conversation: Conversation;
   subagent: string | null;
-  cwd: string | null;
   /** The item that the address names. */
   target?: string;
 }
 
-export function Timeline({ reader, stretch, subagent, cwd, target }: Props) {
+export function Timeline({ reader, stretch, conversation: row, subagent, target }: Props) {
   const { conversation, subagents, items, earlier, later } = stretch;
-  const rows = useMemo(() => timelineRows(items), [items]);
-  const bookmarks = useBookmarks(conversation).data;
-  const marked = useMemo(() => new Set(bookmarks?.map(({ item }) => item)), [bookmarks]);
+  const { cwd } = row;
   const [opened] = useState(() => new Store<ReadonlySet<string>>(new Set()));
   const surroundings = useMemo<Surroundings>(
     () => ({ conversation, subagent, subagents, cwd, opened, hold: () => reader.follow(false) }),
     [conversation, subagent, subagents, cwd, opened, reader],
   );
 
-  const list = useRef<VirtualizerHandle>(null);
-  const scroller = useRef<HTMLElement>(null);
-  const lastOffset = useRef(0);
-  // Until its rows are measured, a timeline opened at an item can seem to be at its end.
-  const roaming = useRef(!stretch.anchor);
-  const [away, setAway] = useState(false);
-
-  const pin = useCallback(
-    () => list.current?.scrollToIndex(rows.length - 1, { align: "end", offset: EDGE_HEIGHT }),
-    [rows],
+  const atEnd = !later && !subagent;
+  const { entries, keyOf } = useEntries(conversation, items, atEnd);
+  const [asides, flipped] = [useAsides(conversation, subagent), useStore(opened)];
+  const rows = useMemo(
+    () => timelineRows(entries, { keyOf, asides, earlier, flipped, target }),
+    [entries, keyOf, asides, earlier, flipped, target],
   );
-  const survey = () => {
-    if (!scroller.current) return;
-    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    const below = scrollHeight - scrollTop - clientHeight;
-    // Growth leaves a gap below for a frame too, so only moving up counts as leaving the end.
-    if (below <= AT_END) reader.follow(!later && roaming.current);
-    else if (scrollTop < lastOffset.current) reader.follow(false);
-    lastOffset.current = scrollTop;
-    setAway(!reader.following && (later || below > AT_END));
-    if (earlier && scrollTop < FETCH_AHEAD && (!reader.following || below <= AT_END))
-      void reader.earlier();
-    if (later && below < FETCH_AHEAD) void reader.later();
-  };
-  const toEnd = () => {
-    if (later) return void reader.jump("last");
-    roaming.current = true;
-    reader.follow(true);
-    pin();
-  };
-  useShortcut("End", toEnd);
-  useShortcut("Home", () => void reader.jump("first"));
+  const bookmarks = useBookmarks(conversation).data;
+  const marked = useMemo(() => new Set(bookmarks?.map(({ item }) => item)), [bookmarks]);
+  const { list, scroller, away, prepended, survey, settle, toEnd } = useScroll(
+    reader,
+    stretch,
+    rows,
+  );
 
-  const onOpen = useEffectEvent(() => {
-    for (const input of ["wheel", "pointerdown", "keydown"]) {
-      scroller.current?.addEventListener(input, () => (roaming.current = true), {
-        once: true,
-        passive: true,
-      });
-    }
-    const index = rows.findIndex((row) => holds(row, stretch.anchor));
-    if (index >= 0) list.current?.scrollToIndex(index, { offset: -2 * EDGE_HEIGHT });
-    if (!document.activeElement?.closest("input, textarea, .ask, [role=dialog]"))
-      scroller.current?.focus({ preventScroll: true });
-  });
-  useEffect(() => onOpen(), []);
-  useLayoutEffect(() => {
-    if (reader.following) pin();
-  }, [reader, pin]);
-
+  const draw = (one: Row) => {
+    if (one.is === "aside") return <AsideRow key={one.key} aside={one.aside} />;
+    if (one.is === "shelf")
+      return <ShelfRow key={one.key} shelf={one} running={one.last && atEnd && isBusy(row)} />;
+    return (
+      <ItemRow
+        key={one.key}
+        name={one.key}
+        item={one.item}
+        result={one.result}
+        progress={one.progress}
+        shelved={one.shelved}
+        target={holds(one, target)}
+        bookmark={[one.item.id, one.result?.id].find((id) => id && marked.has(id))}
+      />
+    );
+  };
   return (
     <TimelineContext value={surroundings}>
       <div className="timeline">
         <section ref={scroller} className="scroller" aria-label="Timeline" tabIndex={-1}>
-          <div className="edge">{earlier && <Spinner />}</div>
+          <div className="edge start" data-earlier={earlier} data-away={away}>
+            {(earlier || later) && (
+              <p className="share">
+                {shareShown(stretch)}
+                {earlier && (
+                  <button type="button" onClick={() => reader.jump("first")}>
+                    Go to the start
+                  </button>
+                )}
+              </p>
+            )}
+          </div>
           <Virtualizer
             ref={list}
             data={rows}
-            shift={stretch.prepended}
+            shift={prepended}
             startMargin={EDGE_HEIGHT}
             bufferSize={400}
             onScroll={survey}
-            onResize={() => {
-              if (reader.following) pin();
-              survey();
-            }}
+            onResize={settle}
           >
-            {(row) => (
-              <ItemRow
-                key={row.item.id}
-                item={row.item}
-                result={row.result}
-                target={holds(row, target)}
-                bookmark={[row.item.id, row.result?.id].find((id) => id && marked.has(id))}
-              />
-            )}
+            {draw}
           </Virtualizer>
-          <div className="edge">{later && <Spinner />}</div>
+          <div className="edge end" />
         </section>
+        {rows.length === 0 && <Blank conversation={row} />}
+        {row.local && <Quote id={conversation} within={scroller} />}
         {away && (
           <button type="button" className="button to-end" onClick={toEnd}>
             <ArrowDown />

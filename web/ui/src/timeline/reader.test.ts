@@ -52,6 +52,13 @@ test("requests made at once leave no gap and no repeat", async () => {
   expect(reader.stretch.get().items[3]).toBe(first);
 });
 
+test("items that are sent unasked are taken only where they follow on", async () => {
+  const { reader, held } = setUp("abc");
+  await reader.update();
+  for (const [after, id] of ["cd", "cd", "ef"]) await reader.add(after, [{ id }]);
+  expect(held()).toBe("abcd");
+});
+
 test("a reader in the middle stays there, and pages to the end", async () => {
   const { node, reader, held } = setUp("abcdefg", "c");
   await reader.update();

@@ -13,8 +13,6 @@ export interface Stretch extends Omit<Page, "restarted"> {
   anchor?: string;
   /** The item asked for is no longer on the timeline. */
   lost: boolean;
-  /** The last change added items at the start. */
-  prepended: boolean;
 }
 
 export class Reader {
@@ -52,6 +50,14 @@ export class Reader {
       return next.later && this.#following ? this.#open({ at: "last" }) : next;
     });
 
+  /** Takes in items that the node sent unasked, if they follow on; `update` fetches any others. */
+  add = (after: string, items: Item[]) =>
+    this.#enqueue(`add ${after}`, (now) =>
+      now && !now.later && now.items.at(-1)?.id === after
+        ? { ...now, items: now.items.concat(items) }
+        : now,
+    );
+
   earlier = () =>
     this.#enqueue("earlier", (now) => (now?.earlier ? this.#extend(now, "before") : now));
 
@@ -87,24 +93,23 @@ export class Reader {
     if (!edge) return this.#open({ at: "last" });
     const page = await this.#fetch({ at, item: edge.id });
     if (page.restarted) return this.#begin(page);
-    const { conversation, items, earlier, later } = page;
+    const { conversation, items, earlier, later, before, after } = page;
     // An equal list keeps its identity, or every row would be drawn again for each new item.
     const subagents =
       page.subagents.join() === now.subagents.join() ? now.subagents : page.subagents;
     const same = { ...now, conversation, subagents };
-    if (at === "before")
-      return { ...same, items: items.concat(now.items), earlier, prepended: true };
+    if (at === "before") return { ...same, items: items.concat(now.items), earlier, before };
     return {
       ...same,
       items: items.length > 0 ? now.items.concat(items) : now.items,
       later,
-      prepended: false,
+      after,
     };
   }
 
   #begin(page: Page, anchor?: string): Stretch {
     this.#following = !anchor;
     const opening = (this.stretch.get()?.opening ?? 0) + 1;
-    return { ...page, opening, anchor, lost: false, prepended: false };
+    return { ...page, opening, anchor, lost: false };
   }
 }

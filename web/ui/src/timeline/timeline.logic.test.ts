@@ -1,32 +1,19 @@
 import { expect, test } from "vitest";
-import { diffRuns, diffSize, holds, relativeTo, safeLink, timelineRows } from "./timeline.logic";
+import { diffRuns, diffSize, relativeTo, safeLink, shareShown } from "./timeline.logic";
 
-const item = (id, kind, call) => ({ id, kind, call });
-const sketch = (items) => timelineRows(items).map((row) => row.item.id + (row.result?.id ?? ""));
-
-test("results find their calls in any order", () => {
-  const items = [
-    item("a", "tool", "1"),
-    item("b", "tool", "2"),
-    item("c", "assistant"),
-    item("B", "result", "2"),
-    item("A", "result", "1"),
-  ];
-  expect(sketch(items)).toEqual(["aA", "bB", "c"]);
-  expect(timelineRows(items).map((row) => holds(row, "B"))).toEqual([false, true, false]);
-  expect(timelineRows(items).some((row) => holds(row, undefined))).toBe(false);
-});
-
-test("no result is dropped, whether early, second or unpaired", () => {
-  const items = [
-    item("X", "result", "0"),
-    item("a", "tool", "1"),
-    item("A", "result", "1"),
-    item("Y", "result", "1"),
-    item("b", "tool"),
-    item("Z", "result"),
-  ];
-  expect(sketch(items)).toEqual(["X", "aA", "Y", "b", "Z"]);
+test("the share shown is never none or all", () => {
+  const pages = [
+    [0.999, 0],
+    [0.001, 0],
+    [0, 0.75],
+    [0.5, 0.499],
+  ].map(([before, after]) => ({ before, after, earlier: before > 0, later: after > 0 }));
+  expect(pages.map(shareShown)).toEqual([
+    "Showing the last 1%",
+    "Showing the last 99%",
+    "Showing the first 25%",
+    "Showing 50–51%",
+  ]);
 });
 
 test("a diff is cut into runs and counted", () => {

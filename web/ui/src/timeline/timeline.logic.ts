@@ -1,12 +1,8 @@
-// Rows and lines derived from a timeline's items.
+// Words and lines derived from a timeline's items.
 
-import type { Item } from "../api/types";
-
-/** An item; for a tool call, with what it gave. */
-export interface Row {
-  item: Item;
-  result?: Item;
-}
+import type { Page } from "../api/types";
+import { clean, firstLine } from "../lib/text.logic";
+import type { Entry } from "./handover";
 
 export interface DiffRun {
   start: number;
@@ -14,27 +10,33 @@ export interface DiffRun {
   text: string;
 }
 
-/** Folds each result into its call; one whose call is not loaded keeps a row of its own. */
-export function timelineRows(items: readonly Item[]): Row[] {
-  const rows: Row[] = [];
-  const unanswered = new Map<string | undefined, Row>();
-  for (const item of items) {
-    const caller = item.kind === "result" && unanswered.get(item.call);
-    if (caller) {
-      caller.result = item;
-      unanswered.delete(item.call);
-      continue;
-    }
-    const row = { item };
-    rows.push(row);
-    if (item.kind === "tool" && item.call) unanswered.set(item.call, row);
-  }
-  return rows;
+const names: Partial<Record<Entry["kind"], string>> = {
+  reasoning: "Thinking",
+  compaction: "Context compacted",
+  notice: "Notice",
+  result: "Result",
+};
+
+/** What a folded entry's line says; of a thought still being written, its newest line. */
+export function captionOf({ kind, name, text, draft }: Entry, cwd: string | null) {
+  const thought = kind === "reasoning";
+  const line = firstLine(
+    thought && draft ? text.slice(text.trimEnd().lastIndexOf("\n") + 1) : text,
+  );
+  return {
+    name: clean(names[kind] ?? name ?? "Tool"),
+    summary:
+      kind === "compaction" ? "" : thought ? line.replaceAll("**", "") : relativeTo(cwd, line),
+  };
 }
 
-/** The row shows this item. */
-export function holds(row: Row, id: string | undefined): boolean {
-  return id !== undefined && (row.item.id === id || row.result?.id === id);
+/** Which part of a conversation is loaded. Rounding never makes a part read as none or all. */
+export function shareShown(page: Pick<Page, "before" | "after" | "earlier" | "later">): string {
+  const { before, after, earlier, later } = page;
+  if (!later) return `Showing the last ${percent(1 - before)}%`;
+  if (!earlier) return `Showing the first ${percent(1 - after)}%`;
+  const from = Math.min(percent(before), 98);
+  return `Showing ${from}–${Math.max(percent(1 - after), from + 1)}%`;
 }
 
 /** A summary that is a path below the conversation's folder, without that folder. */
@@ -71,4 +73,8 @@ export function diffSize(diff: string): { added: number; removed: number } {
 /** The address if a link may lead there: only the web and mail, never a script or this origin's paths. */
 export function safeLink(address: string | undefined): string | undefined {
   return address && /^(https?:\/\/|mailto:)/i.test(address) ? address : undefined;
+}
+
+function percent(share: number): number {
+  return Math.min(Math.max(Math.round(100 * share), 1), 99);
 }

@@ -33,9 +33,11 @@ export function useReader(
   useEffect(() => {
     void opened.reader.update();
     return onEvent((event) => {
+      if (event.type === "items" && event.value.conversation === id && !subagent)
+        void opened.reader.add(event.value.after, event.value.items);
       const changed = event.type === "conversations" && event.value.some((row) => row.id === id);
       if (changed || event.type === "reset") void opened.reader.update();
     });
-  }, [id, opened]);
+  }, [id, subagent, opened]);
   return opened;
 }

@@ -1,0 +1,40 @@
+// Lets xterm.js work under a content security policy that forbids inline styles.
+//
+// It writes `<style>` elements and `style` attributes. The policy allows the same through the CSS
+// object model, so it is given a document whose elements take that way.
+
+export const styleSafeDocument = new Proxy(document, {
+  get(target, name) {
+    if (name === "createElement") return createElement;
+    const value: unknown = Reflect.get(target, name);
+    return typeof value === "function" ? value.bind(target) : value;
+  },
+});
+
+function createElement(tag: string): HTMLElement {
+  if (tag === "style") return adoptedSheet();
+  const element = document.createElement(tag);
+  if (tag === "span") element.setAttribute = setAttribute;
+  return element;
+}
+
+function setAttribute(this: HTMLElement, name: string, value: string): void {
+  if (name === "style") this.style.cssText = value;
+  else HTMLElement.prototype.setAttribute.call(this, name, value);
+}
+
+function adoptedSheet(): HTMLElement {
+  const sheet = new CSSStyleSheet();
+  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+  const remove = () => {
+    document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet);
+  };
+  return Object.defineProperties(document.createElement("template"), {
+    textContent: {
+      set: (css: string) => {
+        sheet.replaceSync(css);
+      },
+    },
+    remove: { value: remove },
+  });
+}

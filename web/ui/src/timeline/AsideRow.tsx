@@ -1,0 +1,37 @@
+import { Info } from "lucide-react";
+import { memo } from "react";
+import type { Aside } from "../api/types";
+import { clean } from "../lib/text.logic";
+import { Sentence } from "../ui/Notices";
+import { Block } from "./Body";
+
+/** What pan put on the timeline: a `!` command with its output, or a notice. */
+export const AsideRow = memo(function AsideRow({ aside }: { aside: Aside }) {
+  if (aside.kind !== "shell") {
+    return (
+      <article className="item is-notice">
+        <p className="remark">
+          <Info />
+          <span>
+            <Sentence text={aside.text} />
+          </span>
+        </p>
+      </article>
+    );
+  }
+  const { command, output, status, shared } = aside;
+  return (
+    <article className="item is-shell">
+      <div className="shell-run">
+        <header>
+          <code className="grow">{clean(command)}</code>
+          {!shared && <span className="chip">not shared with the agent</span>}
+          {status !== 0 && (
+            <span className="chip danger">{status === null ? "stopped" : `exit ${status}`}</span>
+          )}
+        </header>
+        {output.trim() && <Block text={output} />}
+      </div>
+    </article>
+  );
+});

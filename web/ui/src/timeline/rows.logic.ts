@@ -1,0 +1,116 @@
+// The rows of a timeline: messages, asides, and the work between them folded into shelves.
+
+import type { Aside } from "../api/types";
+import { groupBy } from "../lib/group.logic";
+import { isProgress, type Entry } from "./handover";
+
+/** An entry; for a tool call, with what it gave. */
+export interface Step {
+  is: "entry";
+  key: string;
+  item: Entry;
+  result?: Entry;
+  /** What its subagent is doing. */
+  progress?: string;
+  /** It hangs under a shelf. */
+  shelved?: boolean;
+}
+
+/** The head of a run of work. Those of its steps that show are the rows after it. */
+export interface Shelf {
+  is: "shelf";
+  key: string;
+  steps: Step[];
+  open: boolean;
+  /** No message follows it. */
+  last: boolean;
+}
+
+export type Row = Step | Shelf | { is: "aside"; key: string; aside: Aside };
+
+export interface View {
+  keyOf: (entry: Entry) => string;
+  asides: readonly Aside[];
+  /** The entries do not begin at the timeline's start. */
+  earlier: boolean;
+  /** The keys of the shelves that the reader has opened or closed. */
+  flipped: ReadonlySet<string>;
+  /** The item whose shelf is open at first. */
+  target?: string;
+}
+
+export function timelineRows(entries: readonly Entry[], view: View): Row[] {
+  const rows: Row[] = [];
+  let work: Step[] = [];
+  for (const row of inOrder(entries, view)) {
+    if (row.is === "entry" && ["tool", "result", "reasoning"].includes(row.item.kind)) {
+      work.push(row);
+      continue;
+    }
+    if (work.length > 0) shelve(rows, work, view, false);
+    work = [];
+    rows.push(row);
+  }
+  shelve(rows, work, view, true);
+  return rows;
+}
+
+/** The row shows this item. */
+export function holds(row: Row, id: string | undefined): boolean {
+  return id !== undefined && row.is === "entry" && (row.item.id === id || row.result?.id === id);
+}
+
+/** Why a step stays in view while its shelf is closed, if it does. */
+export function pinOf({ item, result, progress }: Pick<Step, "item" | "result" | "progress">) {
+  if (item.subagent || result?.subagent || progress !== undefined) return "subagent";
+  if (item.images || result?.images) return "capture";
+  if (result?.failed) return undefined;
+  if (item.format === "diff") return "file";
+  return item.format === "markdown" && /plan/i.test(item.name ?? "") ? "plan" : undefined;
+}
+
+/** A shelf's tools by name, such as "Read ×3, Bash". */
+export function toolsOf(steps: readonly Step[]): string {
+  const uses = new Map<string, number>();
+  for (const { item } of steps)
+    if (item.kind === "tool" && item.name) uses.set(item.name, (uses.get(item.name) ?? 0) + 1);
+  return [...uses].map(([name, times]) => (times > 1 ? `${name} ×${times}` : name)).join(", ");
+}
+
+/** Folds each result into its call; one whose call is not loaded keeps a row of its own. */
+function inOrder(entries: readonly Entry[], { keyOf, asides, earlier }: View): Row[] {
+  const rows: Row[] = [];
+  const placed = groupBy([...asides.entries()], ([, aside]) => aside.after);
+  const addAsides = (after: string | null) => {
+    for (const [index, aside] of placed.get(after) ?? [])
+      rows.push({ is: "aside", key: `aside ${index}`, aside });
+  };
+  if (!earlier) addAsides(null);
+  const calls = new Map<string | undefined, Step>();
+  for (const item of entries) {
+    const caller = calls.get(item.call);
+    if (isProgress(item)) {
+      if (caller) caller.progress = item.text;
+    } else if (item.kind === "result" && caller && !caller.result) caller.result = item;
+    else {
+      const step: Step = { is: "entry", key: keyOf(item), item };
+      rows.push(step);
+      if (item.kind === "tool" && item.call) calls.set(item.call, step);
+    }
+    if (placed.size > 0) addAsides(item.id);
+  }
+  return rows;
+}
+
+function shelve(rows: Row[], steps: Step[], { flipped, target }: View, last: boolean): void {
+  const [first] = steps;
+  if (!first || steps.every(({ item }) => item.kind === "reasoning")) {
+    for (const step of steps) rows.push(step);
+    return;
+  }
+  // Earlier history can put steps before the one that the reader knew the shelf by.
+  const known = flipped.size > 0 ? steps.find(({ key }) => flipped.has(`shelf ${key}`)) : undefined;
+  const open = (known !== undefined) !== steps.some((step) => holds(step, target));
+  rows.push({ is: "shelf", key: `shelf ${(known ?? first).key}`, steps, open, last });
+  for (const step of steps) if (open || pinOf(step)) rows.push({ ...step, shelved: true });
+}
