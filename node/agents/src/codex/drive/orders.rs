@@ -1,6 +1,6 @@
 //! Carrying out what pan asks of a thread.
 
-use pan_model::api::{Answer, Trouble, Tuning};
+use pan_model::api::{Answer, Mode, Trouble, Tuning};
 use serde_json::{Value, json};
 
 use super::catalog::REVIEW;
@@ -71,7 +71,7 @@ impl Thread {
         let mut params = settings::all(&self.id, &self.tuning, &self.config);
         params["clientUserMessageId"] = json!(id);
         params["input"] = self.input(&prompt).into();
-        let reply = self.server.call("turn/start", params).await?;
+        let reply = self.start_turn(params).await?;
         match &reply {
             Ok(begun) => {
                 let turn = begun["turn"]["id"].as_str().unwrap_or_default().to_owned();
@@ -89,6 +89,26 @@ impl Thread {
         }
         self.expect_turn(reply).await;
         Ok(())
+    }
+
+    /// In `ask`, lifts the sandbox for this turn alone, or Codex would run an approved command read-only.
+    ///
+    /// It must not stay lifted: a review takes the thread's sandbox, and never asks.
+    async fn start_turn(&mut self, params: Value) -> Result<Reply, Trouble> {
+        if self.tuning.mode == Some(Mode::Ask) {
+            let mut lifted = params.clone();
+            // Unlike full access, this is not inherited by another Codex that resumes the thread.
+            lifted["sandboxPolicy"] =
+                json!({"type": "externalSandbox", "networkAccess": "enabled"});
+            let reply = self.server.call("turn/start", lifted).await?;
+            let resting = settings::all(&self.id, &self.tuning, &self.config);
+            self.server.require("thread/settings/update", resting).await?;
+            // An organisation's requirements may forbid it.
+            if reply.is_ok() {
+                return Ok(reply);
+            }
+        }
+        self.server.call("turn/start", params).await
     }
 
     fn input(&self, prompt: &Prompt) -> Vec<Value> {
