@@ -52,14 +52,23 @@ impl Reader {
                         "\n{}",
                         style(format!("› {mark}{}", safe(command))).cyan().bold()
                     ));
-                    for text in safe(output).lines() {
-                        let text = style(format!("  │ {text}"));
-                        line(if *status == Some(0) { text.dim() } else { text.red() });
-                    }
+                    print_output(output, *status != Some(0));
+                }
+                Happening::Deed { text, output, failed, .. } => {
+                    line(style(format!("· {}", safe(text))).dim());
+                    print_output(output, *failed);
                 }
             }
             self.past.get_or_insert_default().push(aside);
         }
+    }
+}
+
+/// Prints what a command wrote, set off from the lines around it.
+pub fn print_output(output: &str, failed: bool) {
+    for text in safe(output).lines() {
+        let text = style(format!("  │ {text}"));
+        line(if failed { text.red() } else { text.dim() });
     }
 }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use pan_index::Row;
 use pan_model::Record;
-use pan_model::api::{Aside, Happening};
+use pan_model::api::{Aside, Deed, Happening};
 
 use crate::error::Result;
 use crate::node::Node;
@@ -20,6 +20,12 @@ impl Node {
         self.record(row.scope, &[Record::Aside(aside.clone())], &[])?;
         self.make_lasting(row.scope)?;
         Ok(aside)
+    }
+
+    /// Adds something that pan has done to a conversation's activity log.
+    pub fn log_deed(&self, row: &Row, what: Deed, text: String) -> Result<()> {
+        let deed = Happening::Deed { what, text, output: String::new(), failed: false };
+        self.add_aside(row, deed).map(drop)
     }
 
     /// A conversation's asides, oldest first.

@@ -93,6 +93,10 @@ fn aside(aside: &Aside) -> String {
             fenced("console", &format!("$ {command}\n{output}"))
         }
         Happening::Notice { text } => quoted("Notice", text),
+        Happening::Deed { text, output, .. } if output.is_empty() => quoted("pan", text),
+        Happening::Deed { text, output, .. } => {
+            format!("{}\n\n{}", quoted("pan", text), fenced("console", output))
+        }
     }
 }
 

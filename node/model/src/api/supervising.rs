@@ -257,6 +257,30 @@ pub enum Happening {
     Notice {
         text: String,
     },
+    /// Something that pan did for the user. A conversation's deeds are its activity log.
+    Deed {
+        what: Deed,
+        /// A sentence or two.
+        text: String,
+        /// What a command wrote.
+        output: String,
+        failed: bool,
+    },
+}
+
+/// The kinds of thing that pan does for the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Deed {
+    Restore,
+    Worktree,
+    Script,
+    Branch,
+    Revert,
+    Commit,
+    Push,
+    PullRequest,
+    Cleanup,
 }
 
 impl Trouble {
