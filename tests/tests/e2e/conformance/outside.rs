@@ -10,7 +10,6 @@ use super::rig::Rig;
 pub fn a_session_from_outside_is_picked_up(rig: &Rig) -> Supervised<'_> {
     let session = rig.agent().prompt(&rig.folder, "from a plain shell").session_id;
     let talk = rig.machine.supervised(&rig.machine.conversation(&session).id);
-    talk.wait_until("holder", ());
     assert!(talk.turn("picked up").contains("echo: from a plain shell"));
     talk.item("assistant", "echo: picked up");
     let listed: Vec<_> =
@@ -73,5 +72,5 @@ pub fn hooks_give_exact_states(rig: &Rig) {
     screen.submit(prompt);
     talk.wait_until("state", state);
     drop(screen);
-    talk.wait_until("holder", ());
+    assert!(talk.turn("after its terminal was killed").contains("released outside"));
 }
