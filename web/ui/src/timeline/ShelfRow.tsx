@@ -2,7 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { clean, count } from "../lib/text.logic";
 import { Spinner } from "../ui/Notices";
 import { useOpened, useSurroundings } from "./context";
-import { toolsOf, type Shelf } from "./rows.logic";
+import { pinOf, toolsOf, type Shelf } from "./rows.logic";
 import { captionOf } from "./timeline.logic";
 
 /** The line that stands for a run of work; while the work goes on, it names the current step. */
@@ -13,6 +13,9 @@ export function ShelfRow({ shelf, running }: { shelf: Shelf; running: boolean })
   const unanswered = steps.findLast(({ item, result }) => item.call && (!result || result.draft));
   const current = running ? (unanswered ?? steps.at(-1)) : undefined;
   const caption = current && captionOf(current.item, cwd);
+  const calls = steps.filter(({ item }) => item.kind === "tool");
+  const lone = !open && calls.length === 1 && calls.find((step) => !pinOf(step));
+  const gist = `${clean(toolsOf(calls))} ${lone ? captionOf(lone.item, cwd).summary : ""}`.trim();
   const failed = steps.filter(({ item, result }) => (result ?? item).failed).length;
   return (
     <article className="item is-shelf">
@@ -29,7 +32,7 @@ export function ShelfRow({ shelf, running }: { shelf: Shelf; running: boolean })
               </span>
             </>
           ) : (
-            <span className="aside truncate tools">{clean(toolsOf(steps))}</span>
+            gist && <span className="aside truncate">· {gist}</span>
           )}
           {failed > 0 && <span className="chip danger">{failed} failed</span>}
         </button>

@@ -41,7 +41,6 @@ export function useScroll(reader: Reader, stretch: Stretch, rows: readonly Row[]
     if (later && below < FETCH_AHEAD) void reader.later();
   };
   const settle = () => {
-    survey();
     pin();
     survey();
   };
