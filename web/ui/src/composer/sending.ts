@@ -12,6 +12,9 @@ import type { Intent } from "./input.logic";
 /** The `!` commands that this page waits for. */
 export const runningCommands = new Store<readonly { id: string; line: string }[]>([]);
 
+/** The conversation that this page last wrote to; it is set at every send. */
+export const lastWritten = new Store<string | null>(null);
+
 /** A turn is under way, so a message would wait or steer. */
 export function isBusy({ state }: Conversation): boolean {
   return state === "running" || state === "blocked" || state === "input";
@@ -19,6 +22,7 @@ export function isBusy({ state }: Conversation): boolean {
 
 /** Sends a conversation's draft, with `text` for its words. */
 export async function sendDraft(id: string, text: string, steer: boolean): Promise<void> {
+  lastWritten.set(id);
   const { notes } = await draftOf(id).send(async ({ files }) =>
     call({ type: "send", id, message: await messageOf({ text, files }, id), steer }),
   );
@@ -30,6 +34,7 @@ export async function runShell(
   id: string,
   { command, shared }: Extract<Intent, { is: "shell" }>,
 ): Promise<void> {
+  lastWritten.set(id);
   const run = { id, line: `${shared ? "!" : "!!"}${command}` };
   runningCommands.set([...runningCommands.get(), run]);
   await call({ type: "shell", id, command, shared }).catch((error: Error) => {

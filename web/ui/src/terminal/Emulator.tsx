@@ -8,7 +8,7 @@ import { commandFor } from "../commands/commands";
 import { Spinner } from "../ui/Notices";
 import { report } from "../ui/Toasts";
 import { attach } from "./attach";
-import { styleSafeDocument } from "./document";
+import { openWithinPolicy } from "./document";
 
 export interface Props {
   terminal: Terminal;
@@ -25,19 +25,21 @@ export function Emulator({ terminal: { id, kind }, focused }: Props) {
     const element = box.current!;
     const { fontFamily, fontSize, color, backgroundColor } = getComputedStyle(element);
     const emulator = new Xterm({
-      documentOverride: styleSafeDocument,
       disableStdin: kind === "log",
-      cursorInactiveStyle: kind === "log" ? "none" : "outline",
       fontFamily,
       fontSize: parseFloat(fontSize),
       lineHeight: 1.2,
       minimumContrastRatio: 4.5,
       scrollback: 5000,
-      theme: { foreground: color, background: backgroundColor },
+      theme: {
+        foreground: color,
+        background: backgroundColor,
+        cursor: kind === "log" ? backgroundColor : color,
+      },
     });
     const fit = new FitAddon();
     emulator.loadAddon(fit);
-    emulator.open(element);
+    openWithinPolicy(emulator, element);
     emulator.attachCustomKeyEventHandler((event) => isForProgram(event, emulator));
     fit.fit();
     const detach = attach(emulator, id, setBroken);

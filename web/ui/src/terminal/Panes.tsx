@@ -4,7 +4,6 @@ import { MessageSquare, ScrollText, SquareTerminal } from "lucide-react";
 import type { Conversation } from "../api/types";
 import { ApiError } from "../api/client";
 import { useCommand } from "../commands/commands";
-import { isBusy } from "../composer/sending";
 import { useStore } from "../lib/store";
 import { agentNames } from "../lib/text.logic";
 import { Empty, Loading, Sentence } from "../ui/Notices";
@@ -73,11 +72,7 @@ export function Panes({ conversation, view }: { conversation: Conversation; view
 function Absent({ conversation, view }: { conversation: Conversation; view: View }) {
   const { pane, opening, refusal } = view;
   const name = names[pane];
-  if (opening) {
-    const waits = pane === "agent" && isBusy(conversation);
-    const label = `Opening the ${name}…${waits ? " It may wait for the turn to end." : ""}`;
-    return <Loading label={label} />;
-  }
+  if (opening) return <Loading label={`Opening the ${name}…`} />;
   const hint = refusal instanceof ApiError && refusal.hint;
   return (
     <Empty

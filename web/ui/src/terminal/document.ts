@@ -3,7 +3,23 @@
 // It writes `<style>` elements and `style` attributes. The policy allows the same through the CSS
 // object model, so it is given a document whose elements take that way.
 
-export const styleSafeDocument = new Proxy(document, {
+import type { Terminal as Emulator } from "@xterm/xterm";
+
+/** Draws an emulator in `parent`. */
+export function openWithinPolicy(emulator: Emulator, parent: HTMLElement): void {
+  emulator.options.documentOverride = styleSafeDocument;
+  // Its viewport ignores that option, but makes its one sheet during `open`.
+  Object.assign(document, { createElement });
+  try {
+    emulator.open(parent);
+  } finally {
+    Reflect.deleteProperty(document, "createElement");
+  }
+}
+
+const create = document.createElement.bind(document);
+
+const styleSafeDocument = new Proxy(document, {
   get(target, name) {
     if (name === "createElement") return createElement;
     const value: unknown = Reflect.get(target, name);
@@ -13,7 +29,7 @@ export const styleSafeDocument = new Proxy(document, {
 
 function createElement(tag: string): HTMLElement {
   if (tag === "style") return adoptedSheet();
-  const element = document.createElement(tag);
+  const element = create(tag);
   if (tag === "span") element.setAttribute = setAttribute;
   return element;
 }
@@ -29,7 +45,7 @@ function adoptedSheet(): HTMLElement {
   const remove = () => {
     document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet);
   };
-  return Object.defineProperties(document.createElement("template"), {
+  return Object.defineProperties(create("template"), {
     textContent: {
       set: (css: string) => {
         sheet.replaceSync(css);

@@ -1,7 +1,7 @@
 // An entry that is folded to one line.
 
 import { Bot, ChevronRight, FilePen, ImageIcon, ListChecks } from "lucide-react";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import { Link } from "wouter";
 import { firstLine } from "../lib/text.logic";
 import { conversationPath } from "../routes";
@@ -32,10 +32,16 @@ export function Fold(props: FoldProps & { children: ReactNode }) {
   const subagent = item.subagent ?? result?.subagent;
   const diff = item.format === "diff" && !item.cut && diffSize(item.detail ?? "");
   const pin = pinOf(props);
+  const toggle = ({ currentTarget }: MouseEvent) => {
+    flip();
+    const reveal = () => currentTarget.closest("article")?.scrollIntoView({ block: "nearest" });
+    // The list has room for what opened only once it has measured it.
+    if (!open) requestAnimationFrame(() => requestAnimationFrame(reveal));
+  };
   return (
     <>
       <div className="fold">
-        <button type="button" aria-expanded={open} disabled={!children} onClick={flip}>
+        <button type="button" aria-expanded={open} disabled={!children} onClick={toggle}>
           <ChevronRight className="chevron" />
           {pin && pins[pin]}
           <span className="name truncate">{name}</span>

@@ -51,7 +51,7 @@ export function Attachments({ item }: { item: Entry }) {
                 onClick={() => download(id, name).catch(report)}
               >
                 <FileText />
-                <span className="truncate">{clean(name)}</span>
+                <span className="truncate">{clean(givenName(name))}</span>
               </button>
             ),
           )}
@@ -66,7 +66,7 @@ function Thumbnail(props: {
   request: Extract<Request, { type: "image" | "attachment" }>;
 }) {
   const { request } = props;
-  const name = clean(props.name);
+  const name = clean(givenName(props.name));
   const [open, setOpen] = useState(false);
   const { data, error, refetch } = useQuery({
     queryKey: ["picture", request],
@@ -89,7 +89,12 @@ function Thumbnail(props: {
   );
 }
 
+/** The name without the digest that the node adds to it. */
+function givenName(name: string): string {
+  return name.replace(/-[\da-f]{12}(?=(\.[^.]*)?$)/, "");
+}
+
 async function download(id: string, name: string): Promise<void> {
   const href = await call({ type: "attachment", id, name });
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  Object.assign(document.createElement("a"), { href, download: givenName(name) }).click();
 }

@@ -40,7 +40,6 @@ export function Quote({ id, within }: { id: string; within: RefObject<HTMLElemen
     <button
       type="button"
       className="button quote"
-      aria-label="Quote in reply"
       style={place}
       onMouseDown={(event) => event.preventDefault()}
       onClick={run}

@@ -3,6 +3,7 @@
 
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import type { VirtualizerHandle } from "virtua";
+import { lastWritten } from "../composer/sending";
 import { useShortcut } from "../lib/keys";
 import type { Reader, Stretch } from "./reader";
 import { holds, type Row } from "./rows.logic";
@@ -32,7 +33,7 @@ export function useScroll(reader: Reader, stretch: Stretch, rows: readonly Row[]
     // Growth leaves a gap below too, and shrinking moves the view up: neither is the reader leaving.
     const rose = last.current.top - scrollTop > Math.max(last.current.height - scrollHeight, 0);
     if (rose && below > 1) reader.follow(false);
-    else if (below <= AT_END && scrollTop > last.current.top)
+    else if (below <= (scrollTop > last.current.top ? AT_END : 1))
       reader.follow(!later && roaming.current);
     last.current = { top: scrollTop, height: scrollHeight };
     setAway(!reader.following && (later || below > AT_END));
@@ -53,6 +54,8 @@ export function useScroll(reader: Reader, stretch: Stretch, rows: readonly Row[]
   };
   useShortcut("End", toEnd);
   useShortcut("Home", () => void reader.jump("first"));
+  const onWritten = useEffectEvent(() => lastWritten.get() === stretch.conversation && toEnd());
+  useEffect(() => lastWritten.subscribe(() => onWritten()), []);
 
   const onResize = useEffectEvent(settle);
   const onOpen = useEffectEvent((element: HTMLElement) => {
