@@ -40,7 +40,7 @@ shared_terminal: boolean, };
 /**
  * What a running conversation is busy with, besides its turn.
  */
-export type Activity = "starting" | "compacting" | "stopping";
+export type Activity = "preparing" | "starting" | "compacting" | "stopping";
 
 /**
  * The user's word on a card.
@@ -94,6 +94,10 @@ export type Beginning = {
  */
 cwd?: string, 
 /**
+ * Which of that folder's checkouts to work in. A new worktree is made after the reply.
+ */
+target?: Target, 
+/**
  * An instance's name.
  */
 agent?: string, tuning?: Tuning, context?: ContextChange, 
@@ -126,7 +130,7 @@ reason: string | null,
 /**
  * What it would destroy, such as "Deletes files". Such a card needs a deliberate answer.
  */
-destructive: string | null, } | { "kind": "question", steps: Array<Step>, } | { "kind": "plan", text: string, });
+destructive: string | null, } | { "kind": "question", steps: Array<Step>, } | { "kind": "plan", text: string, } | { "kind": "consent" } & Consent);
 
 /**
  * The kinds of trouble.
@@ -155,6 +159,27 @@ export type Choice = { label: string, description: string, };
  * Where the code goes, from the most that can happen to the least.
  */
 export type CodeOutcome = "worktree" | "in-place" | "unchanged" | "none";
+
+/**
+ * Something that pan does not do unasked, whatever the mode.
+ */
+export type Consent = { question: string, 
+/**
+ * The exact command, or the files, that it is about.
+ */
+subject: string, 
+/**
+ * Why pan asks.
+ */
+reason: string, 
+/**
+ * What allowing does, in a word or three.
+ */
+allow: string, 
+/**
+ * What denying does.
+ */
+deny: string, };
 
 /**
  * What an item says.
@@ -438,7 +463,7 @@ steering?: boolean, };
 /**
  * Something that changed, sent to every listening client.
  */
-export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "items", "value": { conversation: ConversationId, after: ItemId, items: Array<Item>, } } | { "type": "live", "value": Live } | { "type": "text", "value": { conversation: ConversationId, revision: number, draft: number, text: string, } } | { "type": "asides", "value": ConversationId } | { "type": "terminals", "value": Array<Terminal> } | { "type": "preferences", "value": Preferences } | { "type": "status", "value": Status } | { "type": "reset" };
+export type Event = { "type": "conversations", "value": Array<Conversation> } | { "type": "items", "value": { conversation: ConversationId, after: ItemId, items: Array<Item>, } } | { "type": "live", "value": Live } | { "type": "text", "value": { conversation: ConversationId, revision: number, draft: number, text: string, } } | { "type": "asides", "value": ConversationId } | { "type": "projects" } | { "type": "terminals", "value": Array<Terminal> } | { "type": "preferences", "value": Preferences } | { "type": "status", "value": Status } | { "type": "reset" };
 
 /**
  * What changing an exclusion did.
@@ -701,6 +726,11 @@ efforts: Array<string>, default_effort: string | null,
 vision: boolean | null, price: Price | null, };
 
 /**
+ * Where a worktree belongs and where it is, in words.
+ */
+export type Move = { from: string, to: string, };
+
+/**
  * What an agent offers in a folder.
  */
 export type Offer = { models: Array<Model>, 
@@ -814,7 +844,7 @@ url: string | null, };
  */
 export type ProjectRow = { 
 /**
- * Its folder on this machine, if a conversation has run there.
+ * Its folder on this machine, if a conversation has run there or it was added.
  */
 folder: string | null, conversations: number, 
 /**
@@ -851,12 +881,12 @@ held: boolean, };
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
 
 /**
  * Where a restore wrote.
@@ -1004,6 +1034,32 @@ header: string, question: string, options: Array<Choice>,
 multiple: boolean, };
 
 /**
+ * Which checkout a new conversation works in.
+ */
+export type Target = { "is": "local" } | { "is": "new_worktree", base: string | null, fetch: boolean, } | { "is": "worktree", name: string, } | { "is": "pull_request", number: number, };
+
+/**
+ * What a repository offers a new conversation.
+ */
+export type Targets = { 
+/**
+ * What is checked out; absent on a detached HEAD.
+ */
+branch: string | null, 
+/**
+ * The local branches and then the remotes', each the most recently changed first.
+ */
+branches: Array<string>, 
+/**
+ * The remote that a base or a pull request is fetched from.
+ */
+remote: string | null, 
+/**
+ * The repository's other checkouts.
+ */
+worktrees: Array<Whereabouts>, };
+
+/**
  * A terminal, which lasts until its program ends or it is closed.
  */
 export type Terminal = { id: number, kind: TerminalKind, conversation: ConversationId | null, cwd: string, };
@@ -1049,6 +1105,11 @@ cost: number | null,
 context: number | null, window: number | null, };
 
 /**
+ * The user's word on a [`Consent`]. It counts only while that is exactly what pan would ask.
+ */
+export type Verdict = { on: Consent, allowed: boolean, };
+
+/**
  * The end of a turn.
  */
 export type Version = { version: Mark, 
@@ -1062,6 +1123,48 @@ turn: number, machine: string, at: string,
 prompt: string, };
 
 /**
+ * A checkout and its branch.
+ */
+export type Whereabouts = { folder: string, 
+/**
+ * A branch, or on a detached HEAD the start of a commit's id.
+ */
+branch: string, 
+/**
+ * It is a linked worktree.
+ */
+linked: boolean, 
+/**
+ * A checkout or a reset has taken one of pan's worktrees from where it belongs.
+ */
+moved: Move | null, };
+
+/**
  * Which part of a timeline to read.
  */
 export type Window = { "at": "first" } | { "at": "last" } | { "at": "before", "item": ItemId } | { "at": "after", "item": ItemId } | { "at": "around", "item": ItemId };
+
+/**
+ * One of pan's own worktrees.
+ */
+export type Worktree = { folder: string, 
+/**
+ * A branch, or on a detached HEAD the start of a commit's id.
+ */
+branch: string, 
+/**
+ * The project's name.
+ */
+project: string, 
+/**
+ * Those that have worked in it, its owners first.
+ */
+conversations: Array<Conversation>, 
+/**
+ * Why cleanup leaves it, as in "it has uncommitted work".
+ */
+kept: string | null, 
+/**
+ * Ignored files that would go with it and that tools do not make again. Cleanup asks about those.
+ */
+ignored: Array<string>, };
