@@ -8,7 +8,7 @@ import { commandFor } from "../commands/commands";
 import { Spinner } from "../ui/Notices";
 import { report } from "../ui/Toasts";
 import { attach } from "./attach";
-import { openWithinPolicy } from "./document";
+import { openWithinPolicy } from "./policy";
 
 export interface Props {
   terminal: Terminal;

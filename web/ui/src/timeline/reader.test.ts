@@ -107,5 +107,5 @@ test("an empty timeline fills", async () => {
   await reader.update();
   node.letters = "a";
   await reader.update();
-  expect(held()).toBe("a");
+  expect([held(), reader.stretch.get().opening]).toEqual(["a", 1]);
 });

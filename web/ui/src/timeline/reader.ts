@@ -109,7 +109,9 @@ export class Reader {
 
   #begin(page: Page, anchor?: string): Stretch {
     this.#following = !anchor;
-    const opening = (this.stretch.get()?.opening ?? 0) + 1;
+    const now = this.stretch.get();
+    // An empty timeline that fills keeps the drafts that it shows.
+    const opening = now?.items.length === 0 ? now.opening : (now?.opening ?? 0) + 1;
     return { ...page, opening, anchor, lost: false };
   }
 }
