@@ -50,7 +50,7 @@ export function Fold(props: FoldProps & { children: ReactNode }) {
           {diff && diff.removed > 0 && <span className="removed">−{diff.removed}</span>}
           {(result ?? item).failed && <span className="chip danger">failed</span>}
         </button>
-        {progress && <span className="aside grow truncate">{firstLine(progress)}</span>}
+        {progress && <span className="aside grow truncate">{firstLine(progress.text)}</span>}
         {subagent && subagent !== here && subagents.includes(subagent) && (
           <Link href={conversationPath(conversation, { subagent })} className="chip link">
             Open subagent

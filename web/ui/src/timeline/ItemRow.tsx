@@ -1,7 +1,7 @@
 // One entry of a timeline: a message in full, or a step of the agent's work folded to a line.
 
 import { ChevronRight, CircleAlert, CornerDownRight, Info, Terminal } from "lucide-react";
-import { memo } from "react";
+import { memo, useDeferredValue } from "react";
 import { clean, firstLine } from "../lib/text.logic";
 import { Actions } from "./Actions";
 import { Block, Body } from "./Body";
@@ -19,6 +19,8 @@ interface Props extends FoldProps {
 
 export const ItemRow = memo(function ItemRow({ shelved, bookmark, ...props }: Props) {
   const { item, target } = props;
+  // The toolbar is hidden at first, so the row is painted without waiting for it.
+  const painted = useDeferredValue(true, false);
   return (
     <article
       className={`item is-${item.kind}`}
@@ -29,7 +31,7 @@ export const ItemRow = memo(function ItemRow({ shelved, bookmark, ...props }: Pr
       <div className="item-content">
         <Content {...props} />
       </div>
-      {!item.draft && <Actions item={item} bookmark={bookmark} />}
+      {painted && !item.draft && <Actions item={item} bookmark={bookmark} />}
     </article>
   );
 });

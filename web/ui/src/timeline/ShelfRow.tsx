@@ -1,18 +1,24 @@
 import { ChevronRight } from "lucide-react";
+import { memo } from "react";
 import { clean, count } from "../lib/text.logic";
 import { Spinner } from "../ui/Notices";
 import { useOpened, useSurroundings } from "./context";
+import type { Entry } from "./handover";
 import { pinOf, toolsOf, type Shelf } from "./rows.logic";
 import { captionOf } from "./timeline.logic";
 
 /** The line that stands for a run of work; while the work goes on, it names the current step. */
-export function ShelfRow({ shelf, running }: { shelf: Shelf; running: boolean }) {
+export const ShelfRow = memo(function ShelfRow({
+  shelf,
+  current,
+}: {
+  shelf: Shelf;
+  current?: Entry;
+}) {
   const { cwd } = useSurroundings();
   const [, flip] = useOpened(shelf.key);
   const { steps, open } = shelf;
-  const unanswered = steps.findLast(({ item, result }) => item.call && (!result || result.draft));
-  const current = running ? (unanswered ?? steps.at(-1)) : undefined;
-  const caption = current && captionOf(current.item, cwd);
+  const caption = current && captionOf(current, cwd);
   const calls = steps.filter(({ item }) => item.kind === "tool");
   const lone = !open && calls.length === 1 && calls.find((step) => !pinOf(step));
   const gist = `${clean(toolsOf(calls))} ${lone ? captionOf(lone.item, cwd).summary : ""}`.trim();
@@ -39,4 +45,4 @@ export function ShelfRow({ shelf, running }: { shelf: Shelf; running: boolean })
       </div>
     </article>
   );
-}
+});

@@ -16,7 +16,7 @@ import { TimelineContext, type Surroundings } from "./context";
 import { ItemRow } from "./ItemRow";
 import { Quote } from "./Quote";
 import type { Reader, Stretch } from "./reader";
-import { holds, timelineRows, type Row } from "./rows.logic";
+import { currentOf, holds, timelineRows, type Row } from "./rows.logic";
 import { ShelfRow } from "./ShelfRow";
 import { shareShown } from "./timeline.logic";
 import { useEntries } from "./useEntries";
@@ -41,7 +41,7 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
   );
 
   const atEnd = !later && !subagent;
-  const { entries, keyOf } = useEntries(conversation, items, atEnd);
+  const { entries, latest, keyOf } = useEntries(conversation, items, atEnd);
   const [asides, flipped] = [useAsides(conversation, subagent), useStore(opened)];
   const rows = useMemo(
     () => timelineRows(entries, { keyOf, asides, earlier, flipped, target }),
@@ -57,15 +57,17 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
 
   const draw = (one: Row) => {
     if (one.is === "aside") return <AsideRow key={one.key} aside={one.aside} />;
-    if (one.is === "shelf")
-      return <ShelfRow key={one.key} shelf={one} running={one.last && atEnd && isBusy(row)} />;
+    if (one.is === "shelf") {
+      const current = one.last && atEnd && isBusy(row) ? currentOf(one.steps) : undefined;
+      return <ShelfRow key={one.key} shelf={one} current={current && latest(current.item)} />;
+    }
     return (
       <ItemRow
         key={one.key}
         name={one.key}
-        item={one.item}
-        result={one.result}
-        progress={one.progress}
+        item={latest(one.item)}
+        result={one.result && latest(one.result)}
+        progress={one.progress && latest(one.progress)}
         shelved={one.shelved}
         target={holds(one, target)}
         bookmark={[one.item.id, one.result?.id].find((id) => id && marked.has(id))}

@@ -5,7 +5,7 @@ const item = (id, kind, call, more) => ({ id, kind, call, ...more });
 const view = { keyOf: ({ id }) => id, asides: [], earlier: false, flipped: new Set() };
 const sketch = (items, more) =>
   timelineRows(items, { ...view, ...more }).map(
-    (row) => row.key + (row.result?.id ?? "") + (row.progress ?? ""),
+    (row) => row.key + (row.result?.id ?? "") + (row.progress?.text ?? ""),
   );
 
 test("results find their calls in any order, and none is dropped", () => {

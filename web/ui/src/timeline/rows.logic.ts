@@ -11,7 +11,7 @@ export interface Step {
   item: Entry;
   result?: Entry;
   /** What its subagent is doing. */
-  progress?: string;
+  progress?: Entry;
   /** It hangs under a shelf. */
   shelved?: boolean;
 }
@@ -69,6 +69,13 @@ export function pinOf({ item, result, progress }: Pick<Step, "item" | "result" |
   return item.format === "markdown" && /plan/i.test(item.name ?? "") ? "plan" : undefined;
 }
 
+/** The step that a shelf is at: its newest call without a result, or else its last. */
+export function currentOf(steps: readonly Step[]): Step | undefined {
+  const isUnanswered = ({ item, result }: Step) =>
+    item.kind === "tool" && (!result || result.draft);
+  return steps.findLast(isUnanswered) ?? steps.at(-1);
+}
+
 /** A shelf's tools by name, such as "Read ×3, Bash". */
 export function toolsOf(steps: readonly Step[]): string {
   const uses = new Map<string, number>();
@@ -90,7 +97,7 @@ function inOrder(entries: readonly Entry[], { keyOf, asides, earlier }: View): R
   for (const item of entries) {
     const caller = calls.get(item.call);
     if (isProgress(item)) {
-      if (caller) caller.progress = item.text;
+      if (caller) caller.progress = item;
     } else if (item.kind === "result" && caller && !caller.result) caller.result = item;
     else {
       const step: Step = { is: "entry", key: keyOf(item), item };

@@ -8,15 +8,25 @@ const PATIENCE_MS = 2000;
 
 const NONE: readonly Draft[] = [];
 
-/** `items` and, if they reach the conversation's end, its drafts; with a lasting key for each. */
+/**
+ * `items` and, if they reach the conversation's end, its drafts; with a lasting key for each.
+ *
+ * `entries` stays the same while a draft only grows, so that a word costs nothing for each item
+ * loaded: `latest` gives an entry as it is now.
+ */
 export function useEntries(id: string, items: readonly Item[], atEnd: boolean) {
   const drafts = useLive(id, (live) => (atEnd ? live.drafts : NONE)) ?? NONE;
   const [handover] = useState(() => new Handover());
   const [forgotten, redraw] = useReducer(() => ({ handover }), { handover });
-  const entries = useMemo<readonly Entry[]>(
-    () => items.concat(forgotten.handover.pending(items, drafts)),
+  const pending = useMemo(
+    () => forgotten.handover.pending(items, drafts),
     [forgotten, items, drafts],
   );
+  const outline = JSON.stringify(pending.map((entry) => ({ ...entry, text: "", detail: "" })));
+  // oxlint-disable-next-line react/exhaustive-deps, react/memo-dependencies -- `outline` stands for `pending`.
+  const entries = useMemo((): Entry[] => items.concat(pending), [items, outline]);
+  const latest = (entry: Entry) => pending.find((draft) => draft.id === entry.id) ?? entry;
+
   const keys = drafts.map(({ key }) => key).join();
   useEffect(() => {
     const forget = handover.forget();
@@ -27,5 +37,5 @@ export function useEntries(id: string, items: readonly Item[], atEnd: boolean) {
     }, PATIENCE_MS);
     // oxlint-disable-next-line react/exhaustive-effect-dependencies -- A draft has come or left.
   }, [handover, keys]);
-  return { entries, keyOf: handover.keyOf };
+  return { entries, latest, keyOf: handover.keyOf };
 }
