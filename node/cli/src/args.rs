@@ -1,7 +1,10 @@
 //! The command line. The doc comments here are the help text.
 
 mod organising;
+mod pulls;
+mod reviewing;
 mod supervising;
+mod worktrees;
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
@@ -12,7 +15,10 @@ use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
 
 pub use self::organising::*;
+pub use self::pulls::*;
+pub use self::reviewing::*;
 pub use self::supervising::*;
+pub use self::worktrees::*;
 
 const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, a part of a title, or `self` inside a conversation.";
 
@@ -55,6 +61,12 @@ pub enum Command {
     /// Start, talk to, read and file conversations
     #[command(subcommand, after_help = IDS)]
     Conv(Conv),
+    /// List, add and clone projects, and move conversations among them
+    #[command(subcommand)]
+    Project(Projects),
+    /// List the worktrees that pan has made, and clean them up
+    #[command(subcommand)]
+    Worktree(Worktrees),
     /// Run a program, and end all that it started when it or the node ends
     #[command(hide = true)]
     Guard(Guard),
@@ -176,6 +188,12 @@ pub enum Conv {
     Attach(Attach),
     #[command(flatten)]
     Organise(Organise),
+    #[command(flatten)]
+    Review(Review),
+    #[command(flatten)]
+    Pulls(Pulls),
+    #[command(flatten)]
+    Checkout(Checkout),
     /// Give a conversation a title
     Rename {
         id: String,
@@ -211,6 +229,12 @@ pub struct List {
     /// Only those of a project, by its name, remote or folder
     #[arg(long)]
     pub project: Option<String>,
+    /// Only those linked to a pull request, by its URL, 42 or owner/repo#42
+    #[arg(long)]
+    pub pr: Option<String>,
+    /// Only those linked to an issue, by its id or URL
+    #[arg(long)]
+    pub issue: Option<String>,
     /// Those that were deleted and can still be brought back
     #[arg(long)]
     pub deleted: bool,
@@ -269,6 +293,9 @@ pub struct Resume {
     /// Continue with another agent, as a child conversation
     #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
     pub harness: Option<Harness>,
+    /// Answer the question about a new worktree's setup script
+    #[arg(long)]
+    pub setup: Option<SetupChoice>,
     /// Do not ask about what stays behind
     #[arg(long, short)]
     pub yes: bool,

@@ -99,7 +99,7 @@ impl Home {
         point().map_err(Error::at(&link))
     }
 
-    /// Where Continue here makes worktrees.
+    /// Where pan makes worktrees.
     pub(crate) fn worktrees(&self) -> PathBuf {
         self.join("worktrees")
     }

@@ -17,14 +17,17 @@ mod node;
 mod organising;
 mod place;
 mod presence;
+mod pulls;
 mod requests;
+mod reviewing;
 mod sandbox;
 mod sharing;
 mod socket;
 mod status;
-mod terminals;
 mod supervising;
+mod terminals;
 mod upkeep;
+mod worktrees;
 
 pub use config::Flags;
 pub use home::Home;

@@ -48,7 +48,10 @@ pub(crate) struct Node {
     pub organising: crate::organising::Organising,
     pub places: place::Places,
     pub presence: presence::Presence,
+    pub pulls: crate::pulls::Pulls,
     pub sharing: sharing::Sharing,
+    pub sources: crate::reviewing::Sources,
+    pub worktrees: crate::worktrees::Worktrees,
     pub news: status::News,
     pub chores: Agenda<Chore>,
     /// Held through a restore, so that two never interleave.
@@ -183,7 +186,10 @@ impl Node {
             organising: crate::organising::Organising::load(home)?,
             places: Default::default(),
             presence,
+            pulls: Default::default(),
             sharing,
+            sources: Default::default(),
+            worktrees: Default::default(),
             news,
             chores: Agenda::default(),
             restoring: Mutex::default(),
@@ -200,11 +206,12 @@ impl Node {
 
     fn start_workers(self: &Arc<Self>) -> Result<()> {
         type Worker = (&'static str, fn(&Arc<Node>));
-        let workers: [Worker; 5] = [
+        let workers: [Worker; 6] = [
             ("index", indexer::work),
             ("capture", capture::follow),
             ("import", capture::import),
             ("code", code::work),
+            ("pulls", crate::pulls::work),
             ("upkeep", crate::upkeep::work),
         ];
         for (name, work) in workers {
@@ -236,7 +243,9 @@ impl Node {
             Change::Flushed(_) => self.schedule(Chore::Retire),
             Change::Roster => {
                 self.indexer.review();
-                [Chore::Tell, Chore::Hear, Chore::Relist].into_iter().for_each(|it| self.schedule(it));
+                [Chore::Tell, Chore::Hear, Chore::Relist]
+                    .into_iter()
+                    .for_each(|it| self.schedule(it));
             }
             Change::Revised => self.indexer.review(),
             Change::Reconcile | Change::Shared => {}

@@ -40,6 +40,24 @@ impl Checkout {
         Head::read(&open(&self.root)?)
     }
 
+    /// All of its remotes.
+    pub fn remotes(&self) -> Result<Vec<Remote>> {
+        let repo = open(&self.root)?;
+        let names = repo.remote_names();
+        Ok(names.iter().filter_map(|name| remote(&repo, name.to_string(), &self.main_root)).collect())
+    }
+
+    /// The name of the remote's default branch, else of the local branch that is likely to be it.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        Ok(history::default_branch_name(&open(&self.root)?))
+    }
+
+    /// The remote, and the branch there that a push updates.
+    pub fn push_target(&self) -> Result<Option<(String, String)>> {
+        let repo = open(&self.root)?;
+        Ok(Head::read(&repo)?.branch.and_then(|branch| history::push_target(&repo, &branch)))
+    }
+
     /// The commit that the project's first parents lead back to, found by walking all of them.
     ///
     /// `None` before the first commit, and in a shallow clone, which does not know it.
@@ -67,24 +85,23 @@ impl Checkout {
     pub(crate) fn at(root: &Path) -> Result<Option<Self>> {
         let root = root.canonicalize().at(root)?;
         let repo = open(&root)?;
-        if repo.workdir().is_none() {
-            return Ok(None);
-        }
+        repo.workdir().is_some().then(|| Self::of(root, &repo)).transpose()
+    }
+
+    /// The repository with this [`Checkout::main_root`], which stands for its `root` too if it is bare.
+    pub fn of_repository(main_root: &Path) -> Result<Self> {
+        Self::of(main_root.canonicalize().at(main_root)?, &open(main_root)?)
+    }
+
+    fn of(root: PathBuf, repo: &gix::Repository) -> Result<Self> {
         let common = repo.common_dir().canonicalize().at(repo.common_dir())?;
         let main_root = match common.parent() {
             _ if repo.git_dir() == repo.common_dir() => root.clone(),
             Some(parent) if common.ends_with(".git") => parent.to_owned(),
             _ => common,
         };
-        let remote = remote_name(&repo).and_then(|name| {
-            let url = repo
-                .find_remote(name.as_str())
-                .ok()?
-                .url(gix::remote::Direction::Fetch)?
-                .to_bstring();
-            Some(Remote::new(name, &url.to_string(), &main_root))
-        });
-        Ok(Some(Self { root, main_root, remote }))
+        let remote = remote_name(repo).and_then(|name| remote(repo, name, &main_root));
+        Ok(Self { root, main_root, remote })
     }
 }
 
@@ -127,6 +144,11 @@ pub(crate) fn open(root: &Path) -> Result<gix::Repository> {
 
 pub(crate) fn remote_name(repo: &gix::Repository) -> Option<String> {
     repo.remote_names().iter().map(ToString::to_string).min_by_key(|name| name != "origin")
+}
+
+fn remote(repo: &gix::Repository, name: String, main_root: &Path) -> Option<Remote> {
+    let url = repo.find_remote(name.as_str()).ok()?.url(gix::remote::Direction::Fetch)?.to_bstring();
+    Some(Remote::new(name, &url.to_string(), main_root))
 }
 
 pub(crate) fn has_remote(repo: &gix::Repository, name: &str) -> bool {

@@ -63,6 +63,27 @@ pub enum Error {
         "the checkout at {0:?} moved to another commit during the restore, so it was left as it is"
     )]
     MovedOn(PathBuf),
+    /// A name stands for no commit.
+    #[error("there is no branch, tag or commit {0:?}")]
+    UnknownRevision(String),
+    /// Something was to be fetched or pushed, and there is no remote.
+    #[error("the repository has no remote")]
+    NoRemote,
+    /// A detached HEAD was not left, because nothing else keeps its commits.
+    #[error("the worktree has commits that are on no branch; `git branch NAME` keeps them")]
+    Stranded,
+    /// A merge, rebase or the like has been started in the checkout and not finished.
+    #[error("a {0} is under way in the checkout; finish or abort it first")]
+    UnderWay(&'static str),
+    /// Files changed while a revert was planned.
+    #[error("the files in {0:?} are still changing, so they were left as they are")]
+    Restless(PathBuf),
+    /// What was typed names no commit.
+    #[error("{0:?} is not a branch, tag or commit of this repository")]
+    UnknownRef(String),
+    /// Only a checkout can answer.
+    #[error("this machine has no checkout of the project")]
+    NoCheckout,
     /// A worktree was not removed, because that would lose something.
     #[error("{root:?} was not removed: {reason}")]
     HoldsWork { root: PathBuf, reason: &'static str },

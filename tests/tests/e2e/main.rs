@@ -20,3 +20,4 @@ mod support;
 mod terminals;
 mod transcripts;
 mod upkeep;
+mod worktrees;

@@ -32,7 +32,7 @@ pub enum Supervise {
         #[arg(long, value_name = "S", value_parser = seconds)]
         timeout: Option<Duration>,
     },
-    /// Allow a tool call, or have a plan implemented
+    /// Allow a tool call or a setup script, or have a plan implemented
     Approve {
         #[command(flatten)]
         card: WhichCard,
@@ -40,7 +40,7 @@ pub enum Supervise {
         #[arg(long)]
         session: bool,
     },
-    /// Refuse a tool call, or dismiss a question or a plan
+    /// Refuse a tool call or a setup script, or dismiss a question or a plan
     Deny(WhichCard),
     /// Answer a question, or say what to change in a plan
     Answer {
@@ -99,6 +99,8 @@ pub struct New {
     /// The agent's folder
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub cwd: PathBuf,
+    #[command(flatten)]
+    pub target: super::RunTarget,
     /// The id or URL of an issue to link
     #[arg(long)]
     pub issue: Option<String>,

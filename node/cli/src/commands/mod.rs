@@ -9,11 +9,15 @@ mod listing;
 mod node;
 mod organising;
 mod pairing;
+mod projects;
+mod pulls;
 mod reader;
 mod resume;
+mod reviewing;
 mod show;
 mod supervising;
 mod vault;
+mod worktrees;
 
 use std::path::Path;
 
@@ -46,11 +50,16 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
         Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
         Command::Conv(Conv::Current) => listing::current(client()?, json),
+        Command::Project(command) => projects::run(client()?, command, json),
+        Command::Worktree(command) => worktrees::run(client()?, command, json),
+        Command::Conv(Conv::Checkout(command)) => worktrees::checkout(client()?, command, json),
         Command::Status => node::status(client()?, json),
         Command::Search(search) => listing::search(client()?, search, json),
         Command::Inbox { all } => organising::inbox(client()?, all, json),
         Command::Rules(rules) => organising::rules(client()?, rules, json),
         Command::Vault(Vault::Forget(forget)) => organising::forget(client()?, forget, json),
+        Command::Conv(Conv::Pulls(command)) => pulls::run(client()?, command, json),
+        Command::Conv(Conv::Review(command)) => reviewing::run(client()?, command, json),
         Command::Conv(Conv::Organise(command)) => organising::run(client()?, command, json),
         Command::Vault(Vault::Invite { yes }) => pairing::invite(client()?, yes, json),
         Command::Vault(Vault::Join { code, peer, yes }) => {

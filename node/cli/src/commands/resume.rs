@@ -52,6 +52,7 @@ pub fn resume(mut client: Client, resume: Resume, json: bool) -> Result {
     let request = Request::Continue { id: plan.target, options };
     let mut continued: Continued =
         prompt::waiting(&mut client, "Restoring", |client| client.call(request))?;
+    super::worktrees::set_up(&mut client, continued.id, resume.setup, !resume.no_launch)?;
     if json {
         continued.notes.splice(..0, plan.left_behind.into_iter().chain(plan.notes));
         output::json(&continued);

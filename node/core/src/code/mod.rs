@@ -3,7 +3,9 @@
 //! A checkout is followed while a conversation that this machine owns has been active in it within
 //! a day. It is looked at when a turn begins or ends, and soon after any file in it changes.
 
+mod edges;
 mod followed;
+mod turns;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -12,15 +14,16 @@ use std::time::Duration;
 
 use pan_git::Store;
 use pan_index::{Row, StoredSnapshot};
-use pan_model::api::Failure;
-use pan_model::{ConversationId, Key, Record, Session};
+use pan_model::api::{Failure, State};
+use pan_model::{ConversationId, Key, Record, Session, SnapshotRef};
 use pan_vault::Scope;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use self::followed::Followed;
+use self::edges::Cue;
+use self::followed::{Followed, Purpose};
 use crate::agenda::Agenda;
 use crate::config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::node::{Node, now};
 use crate::upkeep::Chore;
 
@@ -43,7 +46,11 @@ pub struct Code {
     agenda: Arc<Agenda<Job>>,
     /// The active conversations, as they were last seen.
     seen: Mutex<HashMap<ConversationId, (Stage, Key)>>,
-    followed: Mutex<HashMap<PathBuf, Followed>>,
+    /// Each has a lock of its own, so that a slow checkout holds up no other's turn.
+    followed: Mutex<HashMap<PathBuf, Arc<Mutex<Option<Followed>>>>>,
+    /// Shared by all that take snapshots.
+    pausing: RwLock<()>,
+    pub edges: edges::Edges,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +77,7 @@ pub fn work(node: &Arc<Node>) {
                     .flatten()
                     .for_each(|root| node.code.agenda.now(Job::Checkout(root)));
             }
-            Job::Checkout(root) => node.snapshot(&root, None),
+            Job::Checkout(root) => node.snapshot(&root, None, None),
         }
         node.schedule(Chore::Shrink);
     }
@@ -108,14 +115,14 @@ impl Node {
         for row in self.active()? {
             roots.extend(self.checkouts_now(&row)?);
         }
-        roots.iter().for_each(|root| self.snapshot(root, None));
+        roots.iter().for_each(|root| self.snapshot(root, None, None));
         Ok(())
     }
 
     /// Snapshots one conversation's checkouts on this thread, and gives the scopes that their snapshots are in.
     pub fn save_code(&self, id: ConversationId) -> Result<Vec<Scope>> {
         let roots = self.roots_of(id)?;
-        roots.iter().for_each(|root| self.snapshot(root, Some(id)));
+        roots.iter().for_each(|root| self.snapshot(root, Some(id), None));
         Ok(roots
             .iter()
             .flat_map(|root| [false, true].map(|private| self.code_scope(root, private)))
@@ -124,7 +131,38 @@ impl Node {
 
     /// Stops snapshots being taken for as long as this is held.
     pub fn pause_snapshots(&self) -> impl Sized {
-        self.code.followed.lock()
+        self.code.pausing.write()
+    }
+
+    /// Has a conversation's checkouts read, so that its next checkpoint is quick.
+    pub fn warm_code(&self, row: &Row) {
+        self.code.agenda.now(Job::Conversation(row.id));
+    }
+
+    /// Keeps for good the checkout at `root`, which must still be as `expected`.
+    pub fn keep_present(
+        &self,
+        root: &Path,
+        row: &Row,
+        expected: &pan_git::Snapshot,
+    ) -> Result<SnapshotRef> {
+        self.checkouts_now(row)?;
+        let kept = self.try_snapshot(root, Some(row.id), Purpose::Keep)?;
+        let kept = kept.filter(|(_, state)| state.id() == expected.id());
+        Ok(kept.ok_or_else(|| pan_git::Error::Restless(root.into()))?.0)
+    }
+
+    /// Puts a snapshot and those that it builds on into a store.
+    pub fn unpack(&self, store: &Store, chain: &[StoredSnapshot]) -> Result<()> {
+        for stored in chain.iter().rev() {
+            let snapshot = state_of(stored)?;
+            if !store.has(&snapshot) {
+                self.index.read(|view| {
+                    Ok::<_, Error>(store.unpack(&snapshot, &mut view.pack(stored)?)?)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Changes the carry list of the project in a folder, and gives it.
@@ -152,12 +190,18 @@ impl Node {
     }
 
     fn is_active(&self, row: &Row) -> bool {
-        row.owner.machine == self.vault.machine() && row.updated_at >= now() - ACTIVE
+        row.owner.machine == self.vault.machine()
+            && (row.updated_at >= now() - ACTIVE || self.presence.now(row).state >= State::Running)
     }
 
     /// This machine's conversations whose checkouts are followed.
     pub fn active(&self) -> Result<Vec<Row>> {
         let mut rows = self.index.read(|view| view.updated_since(now() - ACTIVE))?;
+        for id in self.presence.running() {
+            if rows.iter().all(|row| row.id != id) {
+                rows.extend(self.index.read(|view| view.conversation(id))?);
+            }
+        }
         rows.retain(|row| self.is_active(row));
         Ok(rows)
     }
@@ -191,23 +235,37 @@ impl Node {
     }
 
     /// A failure has its warning and is tried again later; the last snapshot is still good meanwhile.
-    fn snapshot(&self, root: &Path, wanted: Option<ConversationId>) {
+    fn snapshot(&self, root: &Path, wanted: Option<ConversationId>, cue: Option<Cue<'_>>) {
+        let purpose = cue.map_or(Purpose::Follow, Purpose::Edge);
         let what_fails = format!("The code in {} is not being saved.", root.display());
         if self
-            .report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root, wanted))
+            .report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root, wanted, purpose))
             .is_none()
         {
             self.code.agenda.within(POLL, Job::Checkout(root.into()));
         }
+        self.report("moves", "A worktree's branch is not being followed.", self.notice_move(root));
     }
 
-    fn try_snapshot(&self, root: &Path, wanted: Option<ConversationId>) -> Result<()> {
+    fn try_snapshot(
+        &self,
+        root: &Path,
+        wanted: Option<ConversationId>,
+        purpose: Purpose<'_>,
+    ) -> Result<Option<(SnapshotRef, pan_git::Snapshot)>> {
         self.finish_restores();
-        let mut all = self.code.followed.lock();
+        let slot = {
+            let mut all = self.code.followed.lock();
+            all.retain(|_, slot| Arc::strong_count(slot) > 1 || slot.lock().is_some());
+            all.entry(root.into()).or_default().clone()
+        };
+        let mut slot = slot.lock();
+        let _unpaused = self.code.pausing.read();
         let mut rows = self.active()?;
-        rows.retain(|row| {
-            row.owner.record.checkouts.iter().any(|checkout| root == Path::new(&checkout.root))
-        });
+        if let Some(id) = wanted.filter(|&id| rows.iter().all(|row| row.id != id)) {
+            rows.extend(self.index.read(|view| view.conversation(id))?);
+        }
+        rows.retain(|row| row.works_in(root));
         rows.sort_by_key(|row| Some(row.id) != wanted);
         rows.truncate(MAX_PER_CHECKOUT);
         let mut private = true;
@@ -215,11 +273,11 @@ impl Node {
             private &= self.vault.is_withheld(row.scope)?;
         }
         let scope = self.code_scope(root, private);
-        let known = all.remove(root).filter(|known| known.scope == scope);
+        let known = slot.take().filter(|known| known.scope == scope);
         let Some(checkout) =
             self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
         else {
-            return Ok(());
+            return Ok(None);
         };
         let described = self.describe_checkout(&checkout, String::new());
         let project = &described.project.key;
@@ -227,7 +285,7 @@ impl Node {
         let on_change = move || agenda.within(AFTER_EDIT, job.clone());
         let followed =
             known.map_or_else(|| Followed::new(self, scope, &checkout, project, on_change), Ok)?;
-        let followed = all.entry(root.into()).or_insert(followed);
+        let followed = slot.insert(followed);
 
         // A mistake in the file must not stop the code from being saved.
         let carry = self.report(
@@ -235,7 +293,8 @@ impl Node {
             "No ignored files are being carried.",
             config::carry(&self.home, project),
         );
-        followed.snapshot(self, &described, &rows, &carry.unwrap_or_default())?;
+        let taken =
+            followed.snapshot(self, &described, &rows, &carry.unwrap_or_default(), purpose)?;
         let warning = format!(
             "{} cannot be watched, so it is read twice a minute. Raise the system's limit on watches.",
             root.display()
@@ -247,7 +306,7 @@ impl Node {
         self.code
             .agenda
             .within(if followed.is_watched() { LINGER } else { POLL }, Job::Checkout(root.into()));
-        Ok(())
+        Ok(Some(taken))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finding where on this machine a conversation's project or folder is.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use pan_git::Checkout;
 use pan_model::Session;
@@ -12,7 +12,7 @@ use crate::node::Node;
 
 impl Node {
     /// This machine's checkouts of a session's repository, the likeliest first. The disk is searched only if none is known.
-    pub(super) fn checkouts_of(
+    pub fn checkouts_of(
         &self,
         scope: Scope,
         session: &Session,
@@ -29,6 +29,7 @@ impl Node {
         };
         let mut folders: Vec<_> =
             roots(true).chain(near.map(PathBuf::from)).chain(roots(false)).collect();
+        folders.extend(self.added_projects()?.into_iter().map(|added| added.folder));
         folders.extend(self.matching_folder(session, &theirs.main_root));
         let (mut asked, mut seen) = (HashSet::new(), HashSet::new());
         let found = folders
@@ -86,8 +87,9 @@ impl Node {
             .matching_folder(session, folder)
             .filter(is_plain)
             .filter(|folder| folder.symlink_metadata().is_err());
-        matching
-            .unwrap_or_else(|| numbered(&self.home.user().join("Projects"), &session.project.name))
+        matching.unwrap_or_else(|| {
+            pan_git::free_folder(&self.home.user().join("Projects"), &session.project.name, &[])
+        })
     }
 
     fn has_key(&self, checkout: &Checkout, theirs: &pan_model::Checkout) -> bool {
@@ -102,20 +104,10 @@ impl Node {
     }
 }
 
-/// A folder in `parent` that does not exist yet, named after a project.
-pub fn numbered(parent: &Path, name: &str) -> PathBuf {
-    let name: String =
-        name.chars().map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' }).collect();
-    let mut folders = (1..).map(|number| {
-        parent.join(if number == 1 { name.clone() } else { format!("{name}-{number}") })
-    });
-    folders.find(|folder| folder.symlink_metadata().is_err()).expect("the numbers never end")
-}
-
 /// Paths come from other machines, so one that climbs is not below anything.
 pub fn below<'a>(path: &'a str, top: &str) -> Option<&'a Path> {
     Path::new(path)
         .strip_prefix(top)
         .ok()
-        .filter(|below| below.components().all(|part| matches!(part, Component::Normal(_))))
+        .filter(|below| below.to_str().is_some_and(|it| it.is_empty() || pan_model::is_below(it)))
 }

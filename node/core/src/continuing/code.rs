@@ -7,7 +7,7 @@ use pan_model::Key;
 use pan_model::api::{CodeOutcome, ContinueOptions, Failure, Question, SnapshotSummary};
 
 use super::Subject;
-use super::checkouts::{below, numbered};
+use super::checkouts::below;
 use super::repository::{Repository, Step};
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -169,8 +169,8 @@ impl Planner<'_> {
                 notes: reasons.map(|(name, step)| about(name, step.summary())).collect(),
                 ..CodePlan::default()
             };
-            let apart =
-                numbered(&self.node.home.worktrees(), &self.subject.from.record.project.name);
+            let name = &self.subject.from.record.project.name;
+            let apart = pan_git::free_folder(&self.node.home.worktrees(), name, &[]);
             self.side_by_side(repositories, &folder, Some(&apart))?;
         }
         self.plan.notes.push("Files that are in none of its repositories do not travel.".into());
@@ -348,6 +348,9 @@ impl CodePlan {
         let (mut outcomes, mut notes) = (Vec::new(), Vec::new());
         for (name, step) in self.steps {
             let (root, outcome, more) = step.take(node)?;
+            if outcome != CodeOutcome::None {
+                node.note_restored(&root, outcome == CodeOutcome::Worktree)?;
+            }
             if folder.is_relative() {
                 // Without the code, the conversation's own folder may not exist here.
                 folder = Some(within(&root, &folder))

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 use pan_agents::Agent;
 use pan_index::Row;
 use pan_model::api::{
-    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Failure, Holder, OnDrift, Question,
-    Request, Saved, State,
+    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Deed, Failure, Holder, OnDrift,
+    Question, Request, Saved, State,
 };
 use pan_vault::Scope;
 
@@ -124,7 +124,7 @@ impl Node {
         if claim != FORK {
             self.step_aside(&named.row)?;
         }
-        let _one_at_a_time = self.restoring.lock();
+        let one_at_a_time = self.restoring.lock();
         let agent = self.agent_for(&named.row, options)?;
         agent.program()?;
         self.save_conversation(named.row.scope)?;
@@ -159,6 +159,14 @@ impl Node {
 
         let session::Restored { id, session_id, notes: more, documents, .. } =
             self.restore_session(agent, &subject, script.as_ref(), &cwd)?;
+        self.report(
+            "activity",
+            "A restore is not in the activity log.",
+            self.log_restore(id, &subject, &cwd, code),
+        );
+        // A conversation that is starting may be waiting for this lock, and what follows waits for it.
+        drop(one_at_a_time);
+        self.take_up_pending();
         let moved = documents.map(|folder| {
             format!("Saved files of this session that earlier messages name by another path, such as tool results, are now in {}.", folder.display())
         });
@@ -182,6 +190,26 @@ impl Node {
         let subject = Subject::new(self, &Named { row: row.clone(), version: None })?;
         let restored = self.restore_session(agent, &subject, None, cwd)?;
         Ok((restored.session_id, restored.transcript))
+    }
+
+    fn log_restore(
+        &self,
+        id: pan_model::ConversationId,
+        subject: &Subject,
+        cwd: &Path,
+        code: CodeOutcome,
+    ) -> Result<()> {
+        let (from, here) = (subject.from.machine, self.vault.machine());
+        let code = match code {
+            CodeOutcome::Worktree => "Restored the code into a new worktree.",
+            CodeOutcome::InPlace => "Restored the code there.",
+            _ if from == here && id == subject.row.id => return Ok(()),
+            CodeOutcome::Unchanged => "The code there was already the same.",
+            CodeOutcome::None => "No code came along.",
+        };
+        let [from, here] = [from, here].map(|machine| self.vault.roster().name(machine));
+        let text = format!("Continued from {from} on {here}, in {}. {code}", cwd.display());
+        self.log_deed(&self.find(&id.to_string())?.row, Deed::Restore, text)
     }
 
     fn agent_for(&self, row: &Row, options: &ContinueOptions) -> Result<&dyn Agent> {

@@ -90,7 +90,7 @@ impl Node {
         let keys = self.project_keys(name)?;
         let found = match &keys[..] {
             [] => None,
-            [key] => self.index.read(|view| view.project(key))?,
+            [key] => self.index.read(|view| view.project(key))?.or(self.added_named(key)?.pop()),
             _ => {
                 let message = format!("{name:?} names several projects: {}.", keys.join(", "));
                 return Err(Failure::new(message).hint("Give one of those, or its folder.").into());

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use pan_model::api::{Ask, State};
@@ -33,7 +34,7 @@ pub struct Entry {
 
 impl Node {
     pub(super) fn schedule_telling(&self) {
-        let last = self.presence.told.try_lock().map_or(0, |told| told.0.len());
+        let last = self.presence.told_size.load(Ordering::Relaxed);
         self.chores.within(PACE.0 + Duration::from_millis((last / PACE.1) as u64), Chore::Tell);
     }
 
@@ -43,6 +44,7 @@ impl Node {
         if peers == 0 {
             return Ok(());
         }
+        let mut told = self.presence.told.lock();
         let board = self.presence.board.lock();
         let entry = |(id, scope)| {
             let now = board.here(id);
@@ -63,7 +65,7 @@ impl Node {
             all.values_mut().for_each(|entry| entry.shown = None);
             text = json(&all);
         }
-        let mut told = self.presence.told.lock();
+        self.presence.told_size.store(text.len(), Ordering::Relaxed);
         // It is sealed again when the members change, since the epoch may have.
         let telling = (text.into_bytes(), peers);
         if *told != telling && !(told.0.is_empty() && all.is_empty()) {
@@ -124,7 +126,7 @@ fn shorten(shown: &mut Shown) {
         match &mut card.ask {
             Ask::Approval { tool, .. } => cut_content(tool),
             Ask::Plan { text } => cut(text),
-            Ask::Question { .. } => {}
+            Ask::Question { .. } | Ask::Consent(_) => {}
         }
     }
 }

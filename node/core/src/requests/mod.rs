@@ -160,11 +160,71 @@ impl Node {
                     &query,
                 )?)
             }
+            Request::AddProject { folder } => Reply::AddProject(self.add_project(&folder)?),
+            Request::CloneProject { url, into } => {
+                Reply::CloneProject(self.clone_project(&url, into.as_deref())?)
+            }
+            Request::RemoveProject { project } => {
+                Reply::RemoveProject(self.remove_project(&project)?)
+            }
+            Request::Targets { cwd } => Reply::Targets(self.targets(&cwd)?),
+            Request::Whereabouts { id } => {
+                Reply::Whereabouts(self.whereabouts(&self.find(&id)?.row)?)
+            }
+            Request::SwitchBack { id, stay } => {
+                Reply::SwitchBack(self.switch_back(&self.find(&id)?.row, stay)?)
+            }
+            Request::SetUp { id, verdict } => {
+                Reply::SetUp(self.set_up(&self.find(&id)?.row, verdict)?)
+            }
+            Request::Worktrees {} => Reply::Worktrees(self.list_worktrees()?),
+            Request::RemoveWorktree { folder, ignored } => {
+                Reply::RemoveWorktree(self.remove_worktree(&folder, &ignored)?)
+            }
+            Request::LinkPull { id, pull, source } => {
+                Reply::LinkPull(self.link_pull(&self.find(&id)?.row, &pull, source)?)
+            }
+            Request::UnlinkPull { id, pull } => {
+                Reply::UnlinkPull(self.unlink_pull(&self.find(&id)?.row, &pull)?)
+            }
+            Request::RefreshPulls { id } => {
+                Reply::RefreshPulls(self.refresh_pulls(&self.find(&id)?.row)?)
+            }
+            Request::OpenPulls { cwd } => Reply::OpenPulls(self.open_pulls(&cwd)?),
+            Request::CreatePull { id, title, body, draft, base } => {
+                let row = self.find(&id)?.row;
+                Reply::CreatePull(self.create_pull(&row, &title, &body, draft, base.as_deref())?)
+            }
+            Request::Issues { id, cwd, query } => {
+                let row = id.map(|id| self.find(&id)).transpose()?.map(|named| named.row);
+                Reply::Issues(self.issues(row.as_ref(), cwd.as_deref(), &query)?)
+            }
             Request::Folders { typed } => Reply::Folders(self.folders(&typed)),
             Request::Rules { project } => Reply::Rules(self.rules_of(project.as_deref())?),
             Request::Preferences {} => Reply::Preferences(self.preferences()?),
             Request::Prefer { preference } => Reply::Prefer(self.prefer(preference)?),
             Request::Inside { sessions } => Reply::Inside(self.inside(&sessions)?),
+            Request::Turns { id } => Reply::Turns(self.turns(&self.find(&id)?.row)?),
+            Request::Diff { id, of } => Reply::Diff(self.diff(&self.find(&id)?.row, of)?),
+            Request::Patch { id, file, context } => {
+                Reply::Patch(self.patch(&self.find(&id)?.row, file, context)?)
+            }
+            Request::Refs { id, folder } => {
+                Reply::Refs(self.refs(&self.find(&id)?.row, folder.as_deref())?)
+            }
+            Request::Revert { id, turn, undo, dry_run } => {
+                Reply::Revert(self.revert(&self.find(&id)?.row, turn, undo, dry_run)?)
+            }
+            Request::Outgoing { id } => Reply::Outgoing(self.outgoing(&self.find(&id)?.row)?),
+            Request::Commit { id, folder, message, staged } => Reply::Commit(self.commit(
+                &self.find(&id)?.row,
+                folder.as_deref(),
+                &message,
+                staged,
+            )?),
+            Request::Push { id, folder } => {
+                Reply::Push(self.push(&self.find(&id)?.row, folder.as_deref())?)
+            }
             Request::Terminals {} => Reply::Terminals(self.terminals.list()),
             Request::LogTerminal { id } => Reply::LogTerminal(self.log_terminal(&id)?),
             Request::ShellTerminal { id, cwd, command } => {

@@ -21,9 +21,13 @@ const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
     pub(super) fn list(&self, filter: Filter) -> Result<Listing> {
-        let Filter { machine, project, title, deleted, offset, limit } = filter;
+        let Filter { machine, project, title, pull, issue, deleted, offset, limit } = filter;
+        let linked = (pull.is_some() || issue.is_some())
+            .then(|| self.linked_to(pull.as_deref(), issue.as_deref()))
+            .transpose()?;
         let selection = Selection {
             title,
+            ids: linked.map(|rows| rows.iter().map(|row| row.id).collect()),
             deleted: deleted.unwrap_or(false),
             ..self.select(machine, project)?
         };
@@ -36,7 +40,7 @@ impl Node {
         })
     }
 
-    pub(super) fn projects(&self) -> Result<Vec<ProjectRow>> {
+    pub fn projects(&self) -> Result<Vec<ProjectRow>> {
         let row = |totals: pan_index::ProjectTotals| {
             let mut excluded = !totals.local.is_empty();
             for &scope in &totals.local {
@@ -54,7 +58,8 @@ impl Node {
                 excluded,
             })
         };
-        self.index.read(|view| view.projects())?.into_iter().map(row).collect()
+        let known = self.index.read(|view| view.projects())?;
+        self.with_added(known.into_iter().map(row).collect::<Result<_>>()?)
     }
 
     pub(super) fn timeline(
@@ -183,7 +188,12 @@ impl Node {
             let place = self.place(&folder.canonicalize().unwrap_or(folder.into()));
             return Ok(vec![place.project.listed().key, name.into()]);
         }
-        Ok(self.index.read(|view| view.project_keys(name, &pan_git::normalise_remote(name)))?)
+        let remote = pan_git::normalise_remote(name);
+        let mut keys = self.index.read(|view| view.project_keys(name, &remote))?;
+        keys.extend(self.added_named(name)?.into_iter().map(|project| project.key));
+        keys.sort();
+        keys.dedup();
+        Ok(keys)
     }
 
     /// Where the newest of some scopes' sessions on this machine has a project.

@@ -13,9 +13,11 @@ use crate::node::{Node, now};
 
 impl Node {
     pub fn begin(&self, beginning: Beginning) -> Result<Conversation> {
-        let Beginning { cwd, agent, tuning, context, issue, message, remember } = beginning;
+        let Beginning { cwd, target, agent, tuning, context, issue, message, remember } = beginning;
+        let words =
+            message.as_ref().map(|it| pan_index::headline(&it.text, 100)).unwrap_or_default();
         let (tuning, context) = (tuning.unwrap_or_default(), context.unwrap_or_default());
-        let (cwd, message) = (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
+        let (cwd, mut message) = (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
         let issue = issue.as_deref().map(crate::organising::checked_issue).transpose()?;
         let place = self.place(&cwd);
         let mut setup = self.setup_for(&place.project.key, agent.as_deref())?;
@@ -24,9 +26,13 @@ impl Node {
         self.check_choices(instance, &setup, &tuning, &skills_in(&context), &cwd)?;
         setup.tune(tuning, Source::Set);
         setup.context.apply(context);
+        let notes = message.as_mut().map(|message| self.screen(None, instance, &setup, message));
+        let notes = notes.transpose()?.unwrap_or_default();
         if remember == Some(true) {
             self.remember_choices(&place.project.key, &setup)?;
         }
+
+        let (cwd, place) = self.aim(&cwd, place, target.unwrap_or_default(), &words)?;
 
         // An agent that picks its own session id has that tied to this one's scope.
         let first_id = uuid::Uuid::new_v4().to_string();
@@ -45,10 +51,10 @@ impl Node {
         if issue.is_some() {
             self.file(&row, Filing::Issue(issue))?;
         }
-        let message = message.map(|message| self.accept(&row, &setup, message)).transpose()?;
+        let message = message.map(|message| self.accept(&row, message)).transpose()?;
         let conversation = self.take_up(&row, Some(setup))?;
         match message {
-            Some((message, notes)) => {
+            Some(message) => {
                 self.runtime.block_on(conversation.send(message, false))?;
                 for text in notes {
                     self.add_aside(&row, pan_model::api::Happening::Notice { text })?;
@@ -60,7 +66,7 @@ impl Node {
     }
 
     /// A folder as the user typed it; without one, where conversations with no project run.
-    pub(super) fn folder(&self, typed: Option<&str>) -> Result<PathBuf> {
+    pub fn folder(&self, typed: Option<&str>) -> Result<PathBuf> {
         let folder = typed.map_or_else(|| self.default_folder(), |typed| self.expanded(typed));
         let found =
             folder.canonicalize().ok().filter(|found| folder.is_absolute() && found.is_dir());

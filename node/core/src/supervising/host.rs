@@ -6,8 +6,8 @@ use std::time::Duration;
 use pan_agents::drive::{Command, Prompt};
 use pan_index::Row;
 use pan_model::api::{
-    Cause, Failure, Happening, Offer, Queued, Setup, State, TerminalKind, Trouble, Tuning, Usage,
-    Window,
+    Cause, Consent, Failure, Happening, Offer, Queued, Setup, State, TerminalKind, Trouble, Tuning,
+    Usage, Verdict, Window,
 };
 use pan_model::{Content, ConversationId, ItemId};
 use pan_supervise::{Kept, Prepared, Pty, Shown};
@@ -102,8 +102,20 @@ impl Host {
 }
 
 impl pan_supervise::Host for Host {
+    fn groundwork(
+        &self,
+        verdict: Option<&Verdict>,
+        progress: &tokio::sync::watch::Sender<String>,
+    ) -> std::result::Result<Option<Consent>, Trouble> {
+        self.with(|node, row| node.groundwork(row, verdict, progress))
+    }
+
     fn prepare(&self, setup: &Setup) -> std::result::Result<Prepared, Trouble> {
-        self.with(|node, row| node.refuse_copy(row).and_then(|()| node.prepare(row, setup)))
+        self.with(|node, row| {
+            node.refuse_copy(row)?;
+            node.warm_code(row);
+            node.prepare(row, setup)
+        })
     }
 
     fn opened(&self, session_id: &str) -> std::result::Result<(), Trouble> {
@@ -114,6 +126,12 @@ impl pan_supervise::Host for Host {
         self.attempt("The list of models cannot be stored.", |node, row| {
             node.remember_offer(node.instance_for(row, setup)?, offer)
         });
+    }
+
+    fn checkpoint(&self, edge: pan_supervise::Edge) {
+        if let Some((node, row)) = self.node.upgrade().zip(self.with(|_, row| Ok(row.clone())).ok()) {
+            node.checkpoint(&row, edge);
+        }
     }
 
     fn compose(
@@ -218,6 +236,6 @@ impl pan_supervise::Host for Host {
     }
 }
 
-fn file(id: ConversationId) -> String {
+pub fn file(id: ConversationId) -> String {
     format!("{PENDING}/{id}.json")
 }

@@ -27,6 +27,7 @@ use tokio::task::JoinSet;
 
 use self::host::Host;
 pub use self::instances::Instances;
+pub use self::shell::output_of;
 use crate::error::Result;
 use crate::node::Node;
 
@@ -119,13 +120,26 @@ impl Node {
 
     /// Lets go of a conversation that another machine has continued, unless a turn goes on here as a fork.
     fn hand_off(&self, row: &Row, conversation: &Conversation) {
-        if self.runtime.block_on(conversation.step_aside()).unwrap_or(true) {
-            self.supervision.conversations.lock().remove(&row.id);
-            self.report("presence", "A conversation's state is out of date.", self.show(row, None));
+        let has_stepped_aside = self.runtime.block_on(conversation.step_aside()).unwrap_or(true);
+        // It may have been continued here again while its agent was ending.
+        if has_stepped_aside && !self.reread(row).is_ok_and(|row| self.owns(&row)) {
+            self.report("presence", "A conversation's state is out of date.", self.let_go(row));
         }
     }
 
-    fn take_up_pending(&self) {
+    /// Supervises a conversation no longer. What is pending stays, in case it comes back.
+    pub fn let_go(&self, row: &Row) -> Result<()> {
+        self.supervision.conversations.lock().remove(&row.id);
+        self.show(row, None)
+    }
+
+    /// Removes a conversation's queue and cards for good.
+    pub fn erase_pending(&self, id: ConversationId) -> Result<()> {
+        self.home.remove(&host::file(id))
+    }
+
+    /// Takes up each conversation of this machine's that has something pending.
+    pub fn take_up_pending(&self) {
         let take_up = |id| {
             self.indexer.wait_for_review();
             if let Some(row) =
@@ -149,7 +163,7 @@ impl Node {
     }
 
     /// Fails unless this machine owns the conversation.
-    fn refuse_copy(&self, row: &Row) -> Result<()> {
+    pub fn refuse_copy(&self, row: &Row) -> Result<()> {
         if self.owns(row) {
             return Ok(());
         }
@@ -161,6 +175,14 @@ impl Node {
     /// The handle of a conversation of this machine's; `new` is the setup of one that has just been begun.
     fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
         self.refuse_copy(row)?;
+        let conversation = self.handle_of(row, new)?;
+        if self.needs_groundwork(row)? {
+            conversation.expect_groundwork();
+        }
+        Ok(conversation)
+    }
+
+    fn handle_of(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
         let is_closed = self.supervision.is_closed.lock();
         if let Some(conversation) = self.supervised(row.id) {
             return Ok(conversation);

@@ -12,9 +12,13 @@ use crate::node::Node;
 
 impl Node {
     pub fn send(&self, row: &Row, message: Message, steer: bool) -> Result<Sent> {
-        let message = Checked::new(message)?;
+        let mut message = Checked::new(message)?;
         let (conversation, setup) = self.ready_to_run(row)?;
-        let (message, notes) = self.accept(row, &setup, message)?;
+        let notes = self.screen(Some(row), self.instance_for(row, &setup)?, &setup, &mut message)?;
+        if message.has_attachments() {
+            self.runtime.block_on(conversation.check_room())?;
+        }
+        let message = self.accept(row, message)?;
         let mut sent = self.runtime.block_on(conversation.send(message, steer))?;
         sent.notes.extend(notes);
         Ok(sent)
@@ -98,7 +102,7 @@ impl Node {
             &before,
             &tuning,
             &skills_in(&context),
-            &self.working_folder(row)?,
+            &self.nearest_folder(row)?,
         )?;
         Ok(self.runtime.block_on(conversation.set(agent, tuning, context))?)
     }
@@ -111,9 +115,14 @@ impl Node {
     fn ready_to_run(&self, row: &Row) -> Result<(pan_supervise::Conversation, Setup)> {
         let (conversation, setup) = (self.take_up(row, None)?, self.live(row)?.setup);
         self.instance_for(row, &setup)?.agent.program()?;
-        self.working_folder(row)?;
+        self.nearest_folder(row)?;
         self.refuse_rival(row, &setup)?;
         Ok((conversation, setup))
+    }
+
+    /// A conversation's folder, or its project's while its worktree is still to be made.
+    fn nearest_folder(&self, row: &Row) -> Result<std::path::PathBuf> {
+        self.stand_in_folder(row).map_or_else(|| self.working_folder(row), Ok)
     }
 
     fn own_process(&self, row: &Row) -> Result<pan_supervise::Conversation> {

@@ -33,7 +33,8 @@ impl Node {
             env,
             cwd: self.working_folder(row)?,
         };
-        let ran = self.runtime.block_on(output_of(run.under(&self.guard)));
+        let given_up = async { tokio::time::sleep(PATIENCE).await };
+        let ran = self.runtime.block_on(output_of(run.under(&self.guard), |_| {}, given_up));
         let (output, status) =
             ran.map_err(|error| Failure::new(format!("Cannot run the command: {error}.")))?;
         if shared {
@@ -48,9 +49,12 @@ impl Node {
     }
 }
 
-/// The end of all that a command writes, and its exit code.
-async fn output_of(
+/// The end of all that a command writes, and its exit code. `follow` gets the output as it comes,
+/// and the command is ended if `given_up` comes first.
+pub async fn output_of(
     Command { program, arguments, env, cwd }: Command,
+    mut follow: impl FnMut(&[u8]),
+    given_up: impl Future<Output = ()>,
 ) -> io::Result<(String, Option<i32>)> {
     let (reader, writer) = io::pipe()?;
     let mut command = tokio::process::Command::new(program);
@@ -61,14 +65,19 @@ async fn output_of(
     let mut reader = tokio::net::unix::pipe::Receiver::from_owned_fd(reader.into())?;
     let (mut output, mut is_cut) = (Vec::new(), false);
     let read = async {
-        while reader.read_buf(&mut output).await.is_ok_and(|count| count > 0) {
+        while let Ok(count @ 1..) = reader.read_buf(&mut output).await {
+            follow(&output[output.len() - count..]);
             is_cut |= output.drain(..output.len().saturating_sub(MAX_OUTPUT)).len() > 0;
         }
         child.wait().await
     };
-    let status = match tokio::time::timeout(PATIENCE, read).await {
-        Ok(status) => status?.code(),
-        Err(_) => {
+    let ended = tokio::select! {
+        status = read => Some(status?),
+        () = given_up => None,
+    };
+    let status = match ended {
+        Some(status) => status.code(),
+        None => {
             child
                 .id()
                 .and_then(|id| Pid::from_raw(id.try_into().ok()?))

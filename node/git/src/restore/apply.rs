@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::branch::{BranchMove, label, numbered};
+use super::branch::{BranchMove, label};
 use super::files::{self, Stamps};
 use super::import::{fetch_base, import};
 use super::journal::{Journal, Restore};
@@ -106,9 +106,11 @@ impl Plan {
         if let Some(folder) = &self.request.options.worktree_at {
             return Ok(folder.clone());
         }
-        let project = self.checkout.main_root.file_name().unwrap_or_default().to_string_lossy();
-        let name = format!("{project}-{}", label(branch.unwrap_or("detached")));
-        new_folder(&crate::checkout::open(&self.checkout.root)?, worktrees_dir, &name)
+        self.checkout.worktree_folder(
+            worktrees_dir,
+            &label(branch.unwrap_or("detached")),
+            Vec::new(),
+        )
     }
 }
 
@@ -165,22 +167,6 @@ pub(super) fn check_vacant(folder: &Path) -> Result<()> {
 fn empty_folder(folder: &Path) -> Result<PathBuf> {
     check_vacant(folder)?;
     fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).at(folder)
-}
-
-/// A folder that neither exists nor belongs to a worktree that was deleted by hand.
-fn new_folder(repo: &gix::Repository, worktrees_dir: &Path, name: &str) -> Result<PathBuf> {
-    let parent = worktrees_dir.canonicalize().unwrap_or_else(|_| worktrees_dir.to_owned());
-    let registered: Vec<_> =
-        repo.worktrees()?.iter().filter_map(|worktree| worktree.base().ok()).collect();
-    let is_free =
-        |folder: &PathBuf| fs::symlink_metadata(folder).is_err() && !registered.contains(folder);
-    let name: String = name
-        .chars()
-        .map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' })
-        .take(60)
-        .collect();
-    let mut folders = numbered(name.trim_start_matches('-')).map(|name| parent.join(name));
-    Ok(folders.find(is_free).expect("the names never end"))
 }
 
 /// Git before 2.42 can only add a worktree at a commit, so an unborn branch starts from this one.

@@ -160,12 +160,10 @@ impl<'a> Branches<'a> {
         if self.obstacle(name, false)?.is_none() {
             return Ok(Some(name.clone()));
         }
-        // A branch called `pan` leaves no room for `pan/…`.
-        let prefix = if self.names.iter().any(|name| name == "pan") { "pan-" } else { "pan/" };
         let free = |name: &String| {
             !self.names.contains(name) && !self.in_use.contains(name) && !self.clashes(name)
         };
-        Ok(numbered(&format!("{prefix}{}", label(name))).find(free))
+        Ok(own_branches(&self.names, &label(name)).find(free))
     }
 
     fn obstacle(&self, name: &str, is_current: bool) -> Result<Option<Obstacle>> {
@@ -209,10 +207,20 @@ pub(super) fn label(branch: &str) -> String {
     branch.strip_prefix("pan/").unwrap_or(branch).replace('/', "-")
 }
 
+/// The names that a branch of pan's may have in a repository with these `branches`.
+pub(crate) fn own_branches(
+    branches: &[String],
+    label: &str,
+) -> impl Iterator<Item = String> + use<> {
+    // A branch called `pan` leaves no room for `pan/…`.
+    let prefix = if branches.iter().any(|name| name == "pan") { "pan-" } else { "pan/" };
+    numbered(&format!("{prefix}{label}"))
+}
+
 /// `name`, `name-2`, `name-3` and so on.
-pub(super) fn numbered(name: &str) -> impl Iterator<Item = String> {
-    (1u64..)
-        .map(move |number| if number == 1 { name.to_owned() } else { format!("{name}-{number}") })
+pub(crate) fn numbered(name: &str) -> impl Iterator<Item = String> + use<> {
+    let name = name.to_owned();
+    (1u64..).map(move |number| if number == 1 { name.clone() } else { format!("{name}-{number}") })
 }
 
 /// Makes `branch` track `upstream`, unless it tracks something already or there is no such remote.

@@ -37,22 +37,35 @@ pub fn missing_config(snapshot: &Snapshot) -> Vec<String> {
 
 /// The ignored files that a new worktree gets from the checkout at `root`.
 pub(super) fn local(root: &Path, request: &Request) -> Result<Vec<CarriedFile>> {
-    let patterns = [&request.snapshot.carry[..], &request.options.carry].concat();
+    listed(root, &[&request.snapshot.carry[..], &request.options.carry].concat())
+}
+
+/// Copies the ignored files on a carry list from one checkout to another.
+pub(crate) fn copy_carried(from: &Path, to: &Path, store: &Store, carry: &[String]) -> Result<()> {
+    if carry.is_empty() || !crate::checkout::is_checkout(from) {
+        return Ok(());
+    }
+    place(to, store, &stored(from, store, listed(from, carry)?)?).map(drop)
+}
+
+fn stored(root: &Path, store: &Store, files: Vec<CarriedFile>) -> Result<Vec<CarriedFile>> {
+    let objects = Objects::open(root, None)?.keeping_files_in(Some(store))?;
+    files.iter().filter_map(|file| read_carried(root, &objects, &file.path).transpose()).collect()
+}
+
+fn listed(root: &Path, patterns: &[String]) -> Result<Vec<CarriedFile>> {
     if patterns.is_empty() {
         return Ok(Vec::new());
     }
     let mut scanner = Scanner::new(root);
-    scanner.carry(&patterns);
+    scanner.carry(patterns);
     Ok(scanner.scan_all()?.snapshot.carried)
 }
 
 /// The files for a new worktree, all in the store: the checkout's own, and then the snapshot's.
 pub(super) fn for_worktree(root: &Path, request: &Request) -> Result<Vec<CarriedFile>> {
-    let objects = Objects::open(root, None)?.keeping_files_in(Some(&request.store))?;
     let mut files = request.snapshot.carried.clone();
-    for file in local(root, request)? {
-        files.extend(read_carried(root, &objects, &file.path)?);
-    }
+    files.extend(stored(root, &request.store, local(root, request)?)?);
     let by_path: BTreeMap<_, _> = files.into_iter().map(|file| (file.path.clone(), file)).collect();
     Ok(by_path.into_values().collect())
 }

@@ -13,18 +13,20 @@ mod import;
 mod journal;
 mod look;
 mod plan;
-mod removal;
+mod revert;
 mod staging;
 mod steps;
 
 pub use apply::{Applied, Outcome, apply};
 pub use branch::BranchMove;
+pub(crate) use branch::{numbered, own_branches};
 pub use clone::clone;
+pub(crate) use ignored::copy_carried;
 pub use ignored::{Carried, missing_config};
 pub use import::fetch_base;
 pub use journal::{Recovered, recover};
 pub use plan::{Action, Obstacle, Options, Plan, plan, plan_among};
-pub use removal::remove_worktree;
+pub use revert::Revert;
 
 /// Marks a moment at which a restore may be cut short, so that tests can do it at each.
 fn may_stop_here() {

@@ -10,6 +10,7 @@ mod random;
 mod snapshots;
 mod states;
 mod watching;
+mod worktrees;
 mod world;
 
 use std::cell::Cell;

@@ -59,7 +59,7 @@ pub enum Job {
 /// A project and what is known of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ProjectRow {
-    /// Its folder on this machine, if a conversation has run there.
+    /// Its folder on this machine, if a conversation has run there or it was added.
     pub folder: Option<String>,
     #[serde(flatten)]
     pub project: Project,

@@ -7,18 +7,24 @@ mod continuing;
 mod conversations;
 mod machines;
 mod organising;
+mod pulls;
+mod reviewing;
 mod supervising;
 mod terminals;
+mod worktrees;
 
 pub use agents::*;
 pub use continuing::*;
 pub use conversations::*;
 pub use machines::*;
 pub use organising::*;
+pub use pulls::*;
+pub use reviewing::*;
 use serde::{Deserialize, Serialize};
 pub use supervising::*;
 pub use terminals::*;
 use ts_rs::TS;
+pub use worktrees::*;
 
 use crate::{ConversationId, Harness, Item, ItemId};
 
@@ -135,6 +141,23 @@ requests! {
     /// Installs pan's hooks in every agent's settings, or removes them, and says what it did in a sentence each.
     Hooks { installed: bool } -> Vec<String>;
 
+    /// A conversation's turns, oldest first; none if it works in no repository. `asides` events tell of changes.
+    Turns { id: String } -> Vec<Turn>;
+    /// The files that differ, without their lines.
+    Diff { id: String, of: Comparison } -> Diff;
+    /// The changed lines of one of a diff's files, with `context` lines around them.
+    Patch { id: String, file: ChangedFile, context: u32 } -> Patch;
+    /// The branches, tags and latest commits of a conversation's repository, or of the one in `folder`.
+    Refs { id: String, folder: Option<String> } -> Vec<GitRef>;
+    /// Saves the files and puts them back as they were before a turn, or undoes that.
+    Revert { id: String, turn: u32, undo: bool, dry_run: bool } -> Reverted;
+    /// What each of a conversation's repositories has to commit and to push.
+    Outgoing { id: String } -> Vec<Outgoing>;
+    /// Commits all changes, or only those that are `staged`, and says so in a sentence.
+    Commit { id: String, folder: Option<String>, message: String, staged: bool } -> String;
+    /// Pushes the branch, and says so in a sentence.
+    Push { id: String, folder: Option<String> } -> String;
+
     /// Every open terminal.
     Terminals {} -> Vec<Terminal>;
     /// The agent's own CLI on a conversation, opened if need be; the failure says why it is not available.
@@ -164,6 +187,38 @@ requests! {
     Mentions { id: Option<String>, cwd: Option<String>, agent: Option<String>, query: String } -> Vec<Mention>;
     /// The folders that complete a typed path.
     Folders { typed: String } -> Vec<String>;
+
+    /// Links a pull request by its URL, `#42` or `owner/repo#42`; its state follows within seconds.
+    LinkPull { id: String, pull: String, source: LinkSource } -> PullLink;
+    /// Takes a link away, on every machine and against detection.
+    UnlinkPull { id: String, pull: String } -> PullLink;
+    /// Asks the forge now about a conversation's branch and links.
+    RefreshPulls { id: String } -> Conversation;
+    /// The open pull requests of the repository that holds a folder, the most recently changed first.
+    OpenPulls { cwd: String } -> Vec<Pull>;
+    /// Opens a pull request from a conversation's pushed branch, and links it as `created`.
+    CreatePull { id: String, title: String, body: String, draft: bool, base: Option<String> } -> PullLink;
+    /// The issues that a conversation, or a new one in `cwd`, could mean by an id or by words of a title.
+    Issues { id: Option<String>, cwd: Option<String>, query: String } -> Issues;
+
+    /// Lists the project in a folder, before any conversation has run there.
+    AddProject { folder: String } -> ProjectRow;
+    /// Clones a repository and adds it; by default into a new folder in `~/Projects`.
+    CloneProject { url: String, into: Option<String> } -> ProjectRow;
+    /// Takes back adding a project, named by its key, name, remote or absolute folder.
+    RemoveProject { project: String } -> crate::Project;
+    /// The branches and worktrees of the repository that holds a folder; null if none does.
+    Targets { cwd: String } -> Option<Targets>;
+    /// A conversation's checkout, if it has exactly one.
+    Whereabouts { id: String } -> Option<Whereabouts>;
+    /// Undoes the checkout or reset that moved a conversation's worktree, or with `stay` accepts it.
+    SwitchBack { id: String, stay: bool } -> Option<Whereabouts>;
+    /// Sets a conversation's worktree up for an agent that the user starts, and gives what must be asked first.
+    SetUp { id: String, verdict: Option<Verdict> } -> Option<Consent>;
+    /// pan's own worktrees.
+    Worktrees {} -> Vec<Worktree>;
+    /// Removes one unless that loses something. `ignored` are those of its ignored files that the user gives up.
+    RemoveWorktree { folder: String, ignored: Vec<String> } -> Worktree;
 }
 
 /// Something that changed, sent to every listening client.
@@ -187,8 +242,10 @@ pub enum Event {
         draft: u32,
         text: String,
     },
-    /// A conversation has a new aside.
+    /// A conversation has a new aside, checkpoint of a turn or revert.
     Asides(ConversationId),
+    /// A project was added or removed by hand.
+    Projects,
     Terminals(Vec<Terminal>),
     Preferences(Box<Preferences>),
     Status(Box<Status>),

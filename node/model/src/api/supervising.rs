@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{ContextChange, Setup, Tuning};
+use super::{Consent, ContextChange, Setup, Target, Tuning};
 use crate::{Content, ConversationId, ItemId};
 
 /// The most characters in one message.
@@ -23,6 +23,8 @@ pub const MAX_REQUEST: usize = 64 << 20;
 pub struct Beginning {
     /// An absolute folder, or one that begins with `~`. Without it the conversation has no project.
     pub cwd: Option<String>,
+    /// Which of that folder's checkouts to work in. A new worktree is made after the reply.
+    pub target: Option<Target>,
     /// An instance's name.
     pub agent: Option<String>,
     pub tuning: Option<Tuning>,
@@ -136,6 +138,8 @@ pub enum Ask {
     Plan {
         text: String,
     },
+    /// A question of pan's own, before the agent starts.
+    Consent(Consent),
 }
 
 /// One step of a question. Free text is always an answer.
@@ -187,6 +191,8 @@ pub struct Usage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
+    /// Its worktree is being made or set up.
+    Preparing,
     Starting,
     Compacting,
     Stopping,

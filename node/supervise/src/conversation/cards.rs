@@ -69,7 +69,7 @@ impl Cards {
 
     /// Closes the approvals of a process that has gone. Its questions and plans can still be answered.
     pub fn orphan(&mut self) {
-        self.open.retain(|open| !matches!(open.card.ask, Ask::Approval { .. }));
+        self.open.retain(|open| state_for(&open.card.ask) != State::Blocked);
         self.open.iter_mut().for_each(|open| open.awaited = None);
     }
 
@@ -90,7 +90,11 @@ impl Cards {
 }
 
 pub fn state_for(ask: &Ask) -> State {
-    if matches!(ask, Ask::Approval { .. }) { State::Blocked } else { State::Input }
+    if matches!(ask, Ask::Approval { .. } | Ask::Consent(_)) {
+        State::Blocked
+    } else {
+        State::Input
+    }
 }
 
 /// A card in a line or so.
@@ -101,6 +105,7 @@ pub fn gist(ask: &Ask) -> String {
             steps.first().map(|step| step.question.clone()).unwrap_or_default()
         }
         Ask::Plan { .. } => "A plan is proposed.".into(),
+        Ask::Consent(consent) => consent.question.clone(),
     }
 }
 
@@ -111,10 +116,11 @@ fn as_message(ask: &Ask, answer: &Answer) -> Result<Option<String>, Failure> {
         (_, Answer::Text { steps }) if steps.is_empty() || steps.iter().any(is_blank) => {
             Err(Failure::new("The answer is empty."))
         }
-        (_, Answer::Deny) | (Ask::Approval { .. }, Answer::Allow | Answer::AllowSession) => {
+        (_, Answer::Deny)
+        | (Ask::Approval { .. } | Ask::Consent(_), Answer::Allow | Answer::AllowSession) => {
             Ok(None)
         }
-        (Ask::Approval { .. }, Answer::Text { .. }) => {
+        (Ask::Approval { .. } | Ask::Consent(_), Answer::Text { .. }) => {
             Err(Failure::new("That card is an approval, which takes no text.")
                 .hint("Approve or deny it."))
         }

@@ -7,9 +7,11 @@ use pan_agents::Agent;
 use pan_agents::drive::{Command, Prompt, Runner, Start};
 use pan_model::Content;
 use pan_model::api::{
-    Activity, Card, Draft, Holder, Offer, Queued, Setup, State, Trouble, Tuning, Usage,
+    Activity, Card, Consent, Draft, Holder, Offer, Queued, Setup, State, Trouble, Tuning, Usage,
+    Verdict,
 };
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 
 use super::cards::Cards;
 use super::queue::Queue;
@@ -17,6 +19,14 @@ use crate::Pty;
 
 /// One conversation's node. Each call but [`Host::text`] may block, and none may wait for the conversation.
 pub trait Host: Send + Sync + 'static {
+    /// Prepares the conversation's folder, or gives what the user must be asked first. `progress`
+    /// takes a line on what is going on, and closes when the work is given up.
+    fn groundwork(
+        &self,
+        verdict: Option<&Verdict>,
+        progress: &watch::Sender<String>,
+    ) -> Result<Option<Consent>, Trouble>;
+
     /// Makes the native session ready for a process, unless another process has it.
     fn prepare(&self, setup: &Setup) -> Result<Prepared, Trouble>;
 
@@ -25,6 +35,9 @@ pub trait Host: Send + Sync + 'static {
 
     /// Notes what the agent offers.
     fn offered(&self, setup: &Setup, offer: &Offer);
+
+    /// Has the code's checkpoint taken. It waits only a moment for that.
+    fn checkpoint(&self, edge: Edge);
 
     /// A message as the agent is to get it, with `told` added, unless another process has the session open.
     fn compose(&self, setup: &Setup, queued: &Queued, told: &[String]) -> Result<Prompt, Trouble>;
@@ -60,6 +73,15 @@ pub trait Host: Send + Sync + 'static {
     fn patience(&self) -> Duration;
 }
 
+/// When a turn's checkpoint is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// The agent is about to get the prompt.
+    Before,
+    /// All of the turn has landed, and nobody has been told that it is over.
+    After,
+}
+
 /// All that starting an agent takes.
 pub struct Prepared {
     pub agent: Arc<dyn Agent>,
@@ -73,6 +95,8 @@ pub struct Kept {
     pub(super) queue: Queue,
     pub(super) cards: Cards,
     pub(super) in_turn: bool,
+    #[serde(default)]
+    pub(super) preparing: bool,
     pub(super) trouble: Option<Trouble>,
     /// What the agent is to be told with the next message.
     pub(super) told: Vec<String>,
@@ -81,8 +105,13 @@ pub struct Kept {
 impl Kept {
     /// Whether there is nothing to keep.
     pub fn is_empty(&self) -> bool {
-        let Self { queue, cards, in_turn, trouble, told } = self;
-        queue.is_empty() && cards.is_empty() && !in_turn && trouble.is_none() && told.is_empty()
+        let Self { queue, cards, in_turn, preparing, trouble, told } = self;
+        queue.is_empty()
+            && cards.is_empty()
+            && !in_turn
+            && !preparing
+            && trouble.is_none()
+            && told.is_empty()
     }
 }
 

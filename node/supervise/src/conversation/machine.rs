@@ -6,11 +6,12 @@ use std::collections::VecDeque;
 
 use pan_agents::drive::{Command, Order};
 use pan_model::api::{
-    Abilities, Activity, Cause, Holder, Offer, Queued, Setup, State, Trouble, Usage,
+    Abilities, Activity, Cause, Holder, Offer, Queued, Setup, State, Trouble, Usage, Verdict,
 };
 use pan_model::{Content, Harness, Kind};
 
 use super::drafts::Drafts;
+use super::groundwork::Ground;
 use super::tuner::Tuner;
 use super::{Kept, Now, Shown};
 
@@ -31,6 +32,7 @@ pub struct Machine {
     pub(super) kept: Kept,
     pub(super) tuner: Tuner,
     pub(super) drafts: Drafts,
+    pub(super) ground: Ground,
     pub(super) process: Process,
     pub(super) turn: Option<Turn>,
     pub(super) terminal: Terminal,
@@ -96,6 +98,9 @@ pub enum Wait {
 /// Something to do, after what is kept has been stored.
 #[derive(Debug, PartialEq)]
 pub enum Action {
+    /// Begins the groundwork, or goes on with it.
+    Prepare(Option<Verdict>),
+    Abandon,
     Start,
     Bind(String),
     Offered,
@@ -127,6 +132,7 @@ impl Machine {
             kept,
             tuner: Tuner::new(setup, is_new),
             drafts: Drafts::default(),
+            ground: Ground::Ready,
             process: Process::None,
             turn: None,
             terminal: Terminal::None,
@@ -149,6 +155,11 @@ impl Machine {
         self.kept.queue.recall(None);
         self.kept.queue.hold();
         self.kept.cards.orphan();
+        if std::mem::take(&mut self.kept.preparing) {
+            let message = "The worktree is not ready: pan stopped while it was being prepared.";
+            let trouble = Trouble::new(Cause::Interrupted, message);
+            self.kept.trouble = Some(trouble.hint("Send the held message, or another, to go on."));
+        }
         if std::mem::take(&mut self.kept.in_turn) {
             let message = "The turn was interrupted: pan stopped while it ran.";
             self.actions.push_back(Action::Notice(message.into()));
@@ -163,7 +174,7 @@ impl Machine {
         if self.actions.is_empty() {
             self.advance();
         }
-        self.kept.in_turn = self.turn.is_some();
+        (self.kept.in_turn, self.kept.preparing) = (self.turn.is_some(), self.is_preparing());
         self.actions.pop_front()
     }
 
@@ -219,7 +230,8 @@ impl Machine {
 
     pub(super) fn now(&self) -> Now {
         let is_due = self.due().is_some();
-        let is_starting = self.process == Process::Starting || self.is_wanted;
+        let is_starting =
+            self.process == Process::Starting || self.is_wanted || self.is_preparing();
         let (at_rest, holder) = match self.process {
             Process::None => (State::Stopped, None),
             Process::Handed(state) => (state, Some(Holder::Terminal)),
@@ -234,7 +246,8 @@ impl Machine {
         let activity = match self.turn {
             Some(Turn::Stopping) => Some(Activity::Stopping),
             Some(_) => self.is_compacting.then_some(Activity::Compacting),
-            None if self.is_terminal_in_turn() => None,
+            None if self.is_terminal_in_turn() || self.ground == Ground::Asking => None,
+            None if self.ground == Ground::Preparing => Some(Activity::Preparing),
             None => (is_starting || is_due).then_some(Activity::Starting),
         };
         Now {
@@ -251,7 +264,7 @@ impl Machine {
     }
 
     pub(super) fn deliver(&mut self, key: u32, steer: bool) {
-        let Some(queued) = self.kept.queue.send(key) else { return };
+        let Some(queued) = self.kept.queue.send(key, steer) else { return };
         let text = queued.message.text.trim();
         if !steer {
             self.turn = Some(Turn::Ordered);
@@ -319,6 +332,11 @@ impl Machine {
         let (due, wants_terminal) = (self.due(), self.terminal == Terminal::Wanted);
         let wants_hand_over = wants_terminal && !self.abilities.shared_terminal;
         match self.process {
+            Process::None if self.ground != Ground::Ready => {
+                if !self.is_preparing() && (due.is_some() || self.is_wanted || wants_terminal) {
+                    self.prepare(None);
+                }
+            }
             Process::None if wants_hand_over && due.is_none() => {
                 (self.process, self.terminal, self.is_wanted) =
                     (Process::Handed(State::Idle), Terminal::Open, false);

@@ -5,6 +5,7 @@
 
 mod cards;
 mod drafts;
+mod groundwork;
 mod host;
 mod machine;
 mod news;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 use pan_model::api::{self, Answer, ContextChange, Failure, Message, Sent, Setup, State, Tuning};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 
-pub use self::host::{Host, Kept, Now, Prepared, Shown};
+pub use self::host::{Edge, Host, Kept, Now, Prepared, Shown};
 use self::machine::Machine;
 pub use self::machine::Origin;
 use self::task::{Progress, Task, Wish};
@@ -48,6 +49,11 @@ impl Conversation {
     /// Returns once the conversation has been shown.
     pub async fn ready(&self) -> Result<()> {
         self.with(|_| ()).await
+    }
+
+    /// Fails if the queue is full.
+    pub async fn check_room(&self) -> Result<()> {
+        self.with(|machine| machine.kept.queue.check_room()).await?
     }
 
     /// Sends, queues or steers with a message whose attachments are stored.
@@ -112,7 +118,7 @@ impl Conversation {
     /// Ends the agent's process and its terminal unless they are at work, and says whether it did.
     pub async fn step_aside(&self) -> Result<bool> {
         let was_idle = self.with(Machine::step_aside).await?;
-        self.until(|progress| !progress.is_closing).await.map(|()| was_idle)
+        self.until(|progress| !was_idle || !progress.is_closing).await.map(|()| was_idle)
     }
 
     /// The agent's own CLI on the conversation, opened if need be.
@@ -126,6 +132,11 @@ impl Conversation {
     /// Says what the agent in the terminal is doing; `None` if it has gone to another session.
     pub fn terminal_state(&self, state: Option<State>) {
         self.wish(move |task| task.machine.terminal_state(state));
+    }
+
+    /// Has [`Host::groundwork`] done before the agent next starts.
+    pub fn expect_groundwork(&self) {
+        self.wish(|task| task.machine.expect_groundwork());
     }
 
     /// Says that the timeline has grown.

@@ -1,7 +1,7 @@
 //! What the agent, its transcript and its terminal tell of a supervised conversation.
 
-use pan_agents::drive::{Ending, Report};
-use pan_model::api::{Ask, Cause, Source, State, Trouble, Usage};
+use pan_agents::drive::{Ending, Order, Report};
+use pan_model::api::{Answer, Ask, Cause, Source, State, Trouble, Usage};
 use pan_model::{Content, Kind};
 
 use super::cards::{gist, state_for};
@@ -42,6 +42,7 @@ impl Machine {
             }
             Report::Attachable(command) => self.attach = Some(command),
             Report::TurnStarted => {
+                self.kept.queue.turn_began();
                 if self.turn.is_none() {
                     self.kept.trouble = None;
                     self.kept.cards.close_others();
@@ -96,7 +97,7 @@ impl Machine {
     /// Takes the end of the agent's process, after all that it wrote has landed.
     pub fn ended(&mut self, trouble: Option<Trouble>) {
         let was_busy =
-            self.turn.is_some() || self.due().is_some() || self.process != Process::Ready;
+            self.turn.is_some() || self.due().is_some() || self.process != Process::Ready || self.terminal == Terminal::Wanted;
         let trouble = trouble
             .filter(|_| self.process != Process::Ending && self.turn != Some(Turn::Stopping));
         self.kept.queue.recall(None);
@@ -166,9 +167,11 @@ impl Machine {
         }
     }
 
-    fn ask(&mut self, ask: Ask, awaited: Option<String>) {
+    pub(super) fn ask(&mut self, ask: Ask, awaited: Option<String>) {
         if self.turn == Some(Turn::Stopping) {
-            return;
+            // An agent that waited on it could not stop.
+            let deny = |card| Action::Order(Order::Answer { card, answer: Answer::Deny });
+            return self.actions.extend(awaited.map(deny));
         }
         let alert = Action::Alert(state_for(&ask), gist(&ask));
         if self.kept.cards.add(ask, awaited) {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pan_agents::drive::{Command, Link, Order, Report, Runner};
-use pan_model::api::{self, Cause, Failure, Setup, Trouble, Tuning, Usage};
+use pan_model::api::{self, Cause, Consent, Failure, Setup, Trouble, Tuning, Usage};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use super::drafts::Growth;
 use super::machine::{Action, Machine, Process, Wait};
-use super::{Host, Kept, Prepared};
+use super::{Edge, Host, Kept, Prepared};
 use crate::Pty;
 
 /// Changes the machine, and gives what to do once the actions that follow are done.
@@ -30,7 +30,10 @@ pub struct Progress {
 pub struct Task {
     pub machine: Machine,
     host: Arc<dyn Host>,
+    groundwork: Option<Groundwork>,
     run: Option<Run>,
+    /// A turn has had its first checkpoint and not its last.
+    owes_checkpoint: bool,
     terminal: Option<Pty>,
     /// What the transcript ended with when the terminal opened.
     handed_with: Tuning,
@@ -40,6 +43,13 @@ pub struct Task {
     stored: Kept,
     recorded: Option<(Setup, Option<Usage>)>,
     progress: watch::Sender<Progress>,
+}
+
+/// Dropping it gives the work up.
+struct Groundwork {
+    /// Closes when the work ends.
+    progress: watch::Receiver<String>,
+    outcome: JoinHandle<Result<Option<Consent>, Trouble>>,
 }
 
 struct Run {
@@ -61,7 +71,9 @@ impl Task {
         Self {
             machine,
             host,
+            groundwork: None,
             run: None,
+            owes_checkpoint: false,
             terminal: None,
             handed_with: Tuning::default(),
             askers: Vec::new(),
@@ -98,6 +110,7 @@ impl Task {
                         Some(report) => self.report(report).await,
                         None => self.reap().await,
                     },
+                    _ = async { self.groundwork.as_mut()?.progress.changed().await.ok() }, if self.groundwork.is_some() => self.follow_groundwork().await,
                     () = grew.notified() => self.read(false).await,
                     () = or_never(self.terminal.as_ref().map(Pty::ended)) => self.terminal_ended().await,
                     () = or_never(self.limit.map(|(_, at)| sleep_until(at))) => {
@@ -121,6 +134,9 @@ impl Task {
     async fn act(&mut self) {
         let mut alerts = Vec::new();
         loop {
+            if self.machine.turn.is_none() && std::mem::take(&mut self.owes_checkpoint) {
+                self.call(|host| host.checkpoint(Edge::After)).await;
+            }
             let action = self.machine.next();
             if self.machine.kept != self.stored {
                 self.stored.clone_from(&self.machine.kept);
@@ -163,6 +179,14 @@ impl Task {
     async fn perform(&mut self, action: Action) {
         let setup = self.machine.tuner.wanted().clone();
         match action {
+            Action::Prepare(verdict) => {
+                self.recorded = None;
+                let (told, progress) = watch::channel(String::new());
+                let outcome =
+                    tokio::spawn(self.call(move |host| host.groundwork(verdict.as_ref(), &told)));
+                self.groundwork = Some(Groundwork { progress, outcome });
+            }
+            Action::Abandon => self.groundwork = None,
             Action::Start => {
                 // A conversation that pan has tried to run belongs in the Inbox, which its setup tells.
                 self.recorded = None;
@@ -190,6 +214,10 @@ impl Task {
             }
             Action::Deliver { queued, steer, told } => {
                 let key = queued.key;
+                if !steer {
+                    self.owes_checkpoint = true;
+                    self.call(|host| host.checkpoint(Edge::Before)).await;
+                }
                 match self.call(move |host| (host.compose(&setup, &queued, &told), told)).await {
                     (Ok(prompt), _) => {
                         self.order(if steer { Order::Steer(prompt) } else { Order::Prompt(prompt) })
@@ -234,6 +262,18 @@ impl Task {
         self.machine.report(report);
     }
 
+    async fn follow_groundwork(&mut self) {
+        match self.groundwork.take_if(|work| work.progress.has_changed().is_err()) {
+            Some(Groundwork { outcome, progress: _wanted }) => {
+                let crashed = |_| Err(Trouble::new(Cause::Other, "Preparing the worktree failed."));
+                self.machine.prepared(outcome.await.unwrap_or_else(crashed));
+            }
+            None => {
+                self.machine.note = self.groundwork.as_ref().map(|it| it.progress.borrow().clone())
+            }
+        }
+    }
+
     /// Waits for what is left of a run whose driver has ended.
     async fn reap(&mut self) {
         let Some(Run { driver, runner, .. }) = self.run.take() else { return };
@@ -262,6 +302,7 @@ impl Task {
 
     /// Ends the processes and changes nothing that is kept, so the next node finds the turn cut short.
     async fn let_go(mut self) {
+        self.groundwork = None;
         if self.machine.turn.is_some() {
             self.order(Order::Interrupt);
         }

@@ -208,6 +208,83 @@ fn a_value_set_during_a_turn_is_applying_until_the_agent_confirms_it_before_the_
 }
 
 #[test]
+fn a_refusal_takes_back_neither_a_narrower_mode_nor_a_later_choice() {
+    let tunes = |machine: &mut Machine, change, meanwhile| {
+        machine.set(None, change, ContextChange::default());
+        actions(machine);
+        machine.set(None, meanwhile, ContextChange::default());
+        machine.report(Report::Refused("No.".into()));
+        actions(machine)
+    };
+    let mut machine = running(true);
+    machine.report(Report::TurnEnded(Ending::Done));
+    let mode = |mode| Tuning { mode: Some(mode), ..Tuning::default() };
+    let with_bad_model = |mode| Tuning { mode: Some(mode), ..tuning("bad", "low") };
+    assert_eq!(tunes(&mut machine, with_bad_model(Mode::Full), Tuning::default()), []);
+    assert_eq!(
+        tunes(&mut machine, with_bad_model(Mode::Plan), Tuning::default()),
+        [Action::Order(Order::Tune(mode(Mode::Plan)))]
+    );
+    let high = Tuning { effort: Some("high".into()), ..Tuning::default() };
+    assert_eq!(
+        tunes(&mut machine, Tuning::default(), high.clone()),
+        [Action::Order(Order::Tune(high))]
+    );
+}
+
+#[test]
+fn a_steer_that_crosses_the_end_of_its_turn_is_neither_lost_nor_taken_for_anothers() {
+    let crossed = || {
+        let mut machine = running(true);
+        say(&mut machine, "late", true);
+        machine.report(Report::TurnEnded(Ending::Done));
+        actions(&mut machine);
+        machine
+    };
+    let mut machine = crossed();
+    machine.report(Report::TurnStarted);
+    machine.report(Report::TurnEnded(Ending::Interrupted));
+    assert_eq!(held(&machine), ["late"]);
+
+    let mut machine = crossed();
+    machine.landed(vec![Content::new(Kind::User, "late")]);
+    assert_eq!(actions(&mut machine), []);
+}
+
+#[test]
+fn an_answer_that_goes_as_a_message_fits_into_a_full_queue() {
+    let mut machine = running(true);
+    while machine.kept.queue.check_room().is_ok() {
+        say(&mut machine, "more", false);
+    }
+    ask(&mut machine, "p", Ask::Plan { text: "Paint it.".into() });
+    let mut machine = restarted(machine);
+    machine.answer(None, Answer::Allow).unwrap();
+    assert!(machine.shown().queue[0].message.text.ends_with("Paint it."));
+}
+
+#[test]
+fn a_card_that_crosses_a_stop_is_denied() {
+    let mut machine = running(true);
+    machine.stop().unwrap();
+    actions(&mut machine);
+    ask(&mut machine, "a", approval());
+    let denial = Order::Answer { card: "a".into(), answer: Answer::Deny };
+    assert_eq!((actions(&mut machine), machine.shown().cards), (vec![Action::Order(denial)], vec![]));
+}
+
+#[test]
+fn an_agent_that_crashes_before_its_terminal_joins_is_not_started_again_and_again() {
+    let mut machine = machine_with(Kept::default(), true);
+    machine.abilities.shared_terminal = true;
+    machine.want_terminal().unwrap();
+    assert_eq!(actions(&mut machine), [Action::Start]);
+    machine.report(Report::Tuned(tuning("small", "low")));
+    machine.ended(Some(Trouble::new(Cause::Crashed, "gone")));
+    assert!(matches!(actions(&mut machine)[..], [Action::RefuseTerminal(_), Action::Alert(..)]));
+}
+
+#[test]
 fn a_draft_goes_whether_its_item_lands_before_or_after_its_last_text() {
     for is_early in [false, true] {
         let mut machine = running(true);
@@ -266,4 +343,43 @@ fn an_agent_that_will_not_stop_is_ended() {
     assert!(actions(&mut machine).contains(&Action::Kill));
     machine.ended(Some(Trouble::new(Cause::Crashed, "killed")));
     assert_eq!(machine.now().state, State::Stopped);
+}
+
+#[test]
+fn a_message_waits_for_the_groundwork_and_outlasts_its_failure_a_stop_and_a_restart() {
+    let mut machine = machine_with(Kept::default(), true);
+    machine.expect_groundwork();
+    say(&mut machine, "first", false);
+    assert_eq!(actions(&mut machine), [Action::Prepare(None)]);
+    assert_eq!(machine.now().activity, Some(Activity::Preparing));
+    assert!(machine.want_terminal().is_err());
+
+    let mut restarted = machine_with(machine.kept.clone(), true);
+    restarted.recover();
+    assert_eq!(held(&restarted), ["first"]);
+    assert_eq!(restarted.now().trouble.unwrap().cause, Cause::Interrupted);
+
+    machine.stop().unwrap();
+    assert_eq!(
+        (actions(&mut machine), machine.now().state),
+        (vec![Action::Abandon], State::Stopped)
+    );
+    machine.release(None).unwrap();
+    assert_eq!(actions(&mut machine), [Action::Prepare(None)]);
+    machine.prepared(Err(Trouble::new(Cause::Other, "No.")));
+    assert_eq!(actions(&mut machine), [Action::Alert(State::Error, "No.".into())]);
+    assert_eq!(held(&machine), ["first"]);
+
+    machine.release(None).unwrap();
+    actions(&mut machine);
+    let [question, subject, reason, allow, deny] = ["Run?", "make", "", "", ""].map(String::from);
+    let on = Consent { question, subject, reason, allow, deny };
+    machine.prepared(Ok(Some(on.clone())));
+    say(&mut machine, "second", false);
+    assert_eq!(actions(&mut machine), [Action::Alert(State::Blocked, "Run?".into())]);
+    assert_eq!((machine.now().state, machine.now().activity), (State::Blocked, None));
+    machine.answer(None, Answer::Deny).unwrap();
+    assert_eq!(actions(&mut machine), [Action::Prepare(Some(Verdict { on, allowed: false }))]);
+    machine.prepared(Ok(None));
+    assert_eq!(actions(&mut machine), [Action::Start]);
 }

@@ -6,6 +6,7 @@ use pan_model::api::{
 };
 
 use super::cards::Reply;
+use super::groundwork::Ground;
 use super::machine::{Action, Machine, Process, Terminal, Turn, compaction};
 
 /// How many commands that the user ran are told with one message; earlier ones are dropped.
@@ -29,7 +30,8 @@ impl Machine {
             }
             _ => Some("The agent is not in a turn that it can join".into()),
         };
-        let key = self.kept.queue.add(message, false)?;
+        self.kept.queue.check_room()?;
+        let key = self.kept.queue.add(message, false);
         self.kept.trouble = None;
         self.note.take_if(|_| !is_behind);
         // The user has moved on from a question or a plan that nothing waits on.
@@ -58,6 +60,7 @@ impl Machine {
     /// Ends the turn, and holds the queue.
     pub fn stop(&mut self) -> Result<(), Failure> {
         self.kept.queue.hold();
+        self.stop_preparing();
         self.kept.cards.close_awaited();
         self.kept.cards.close_others();
         if self.is_terminal_in_turn() {
@@ -116,6 +119,10 @@ impl Machine {
 
     pub fn answer(&mut self, card: Option<u32>, mut answer: Answer) -> Result<(), Failure> {
         let (ask, reply) = self.kept.cards.answer(card, &answer)?;
+        if let Ask::Consent(on) = ask {
+            self.consent(on, &answer);
+            return Ok(());
+        }
         if matches!((&ask, &answer), (Ask::Plan { .. }, Answer::Allow | Answer::AllowSession)) {
             answer = Answer::Allow;
             if self.tuner.wanted().mode.value == Mode::Plan {
@@ -132,7 +139,7 @@ impl Machine {
             }
             Reply::Message(text) => {
                 self.kept.trouble = None;
-                self.kept.queue.add(Message { text, attachments: Vec::new() }, true)?;
+                self.kept.queue.add(Message { text, attachments: Vec::new() }, true);
             }
             Reply::Nowhere => {}
         }
@@ -148,6 +155,10 @@ impl Machine {
 
     /// Has the agent's own CLI opened on the conversation, and says whether it is open already.
     pub fn want_terminal(&mut self) -> Result<bool, Failure> {
+        if self.ground != Ground::Ready && self.process == Process::None {
+            return Err(Failure::new("The conversation's worktree is not set up yet.")
+                .hint("Send a message, or restart the conversation, and answer what pan asks."));
+        }
         let is_busy = !self.is_quiet() || self.due().is_some();
         if is_busy && !self.abilities.shared_terminal && self.terminal != Terminal::Open {
             let message = format!(

@@ -2,7 +2,7 @@
 
 use console::style;
 use pan_model::ConversationId;
-use pan_model::api::{Answer, Ask, Card, Failure, Live, Request, Step};
+use pan_model::api::{Answer, Ask, Card, Consent, Failure, Live, Request, Step};
 
 use crate::Result;
 use crate::args::WhichCard;
@@ -15,7 +15,7 @@ pub fn approve(client: &mut Client, which: WhichCard, session: bool, json: bool)
     reply(client, which, "Approved", json, |ask| match ask {
         Ask::Question { .. } => Err(Failure::new("That card is a question.")
             .hint("Use `pan conv answer ID TEXT`, or `pan conv deny ID` to dismiss it.")),
-        Ask::Plan { .. } => Ok(Answer::Allow),
+        Ask::Plan { .. } | Ask::Consent(_) => Ok(Answer::Allow),
         Ask::Approval { .. } => Ok(answer),
     })
 }
@@ -27,7 +27,7 @@ pub fn deny(client: &mut Client, which: WhichCard, json: bool) -> Result {
 pub fn answer(client: &mut Client, which: WhichCard, texts: &[String], json: bool) -> Result {
     reply(client, which, "Answered", json, |ask| {
         let steps = match ask {
-            Ask::Approval { .. } => {
+            Ask::Approval { .. } | Ask::Consent(_) => {
                 return Err(Failure::new("That card is an approval.")
                     .hint("Use `pan conv approve ID` or `pan conv deny ID`."));
             }
@@ -78,6 +78,11 @@ pub fn print(conversation: ConversationId, Card { id: card, ask }: &Card) {
             }
             format!("pan conv answer {id}{}", " NUMBER|TEXT".repeat(steps.len()))
         }
+        Ask::Consent(Consent { question, subject, reason, allow, deny }) => {
+            heading(&cell(question));
+            line(format!("{}\n{}", crate::commands::worktrees::quoted(subject), safe(reason)));
+            format!("pan conv approve {id} ({allow}), or pan conv deny {id} ({deny})")
+        }
         Ask::Plan { text } => {
             heading("Plan");
             line(safe(text).trim_end());
@@ -110,6 +115,7 @@ fn reply(
             Ask::Approval { tool, .. } => &tool.text,
             Ask::Question { steps } => steps.first().map_or("the question", |step| &step.question),
             Ask::Plan { .. } => "the plan",
+            Ask::Consent(consent) => &consent.subject,
         };
         line(output::fit(&format!("{done}: {}", cell(what))));
     });

@@ -22,7 +22,7 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
     let client = &mut Client::start(home)?;
     let print = |row: Conversation| output::result(json, &row, |row| line(summary(row)));
     match command {
-        Supervise::New(new) => begin(client, new).map(print),
+        Supervise::New(new) => begin(client, new).and_then(|row| print_started(client, row, json)),
         Supervise::Send { id, words, steer } => send(client, id, words, steer, json),
         Supervise::Wait { id, timeout } => waiting::wait(client, id, timeout, json),
         Supervise::Approve { card, session } => cards::approve(client, card, session, json),
@@ -43,16 +43,17 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
         Supervise::Close { id } => client.call(Request::Close { id }).map(print),
         Supervise::Restart { id } => {
             let row = client.call(Request::Restart { id })?;
-            started(client, &row).map(print)
+            started(client, &row).and_then(|row| print_started(client, row, json))
         }
     }
 }
 
 fn begin(client: &mut Client, new: New) -> Result<Conversation> {
-    let New { words, harness, agent, cwd, issue, settings, remember } = new;
+    let New { words, harness, agent, cwd, target, issue, settings, remember } = new;
     let (tuning, context) = settings.split();
     let beginning = Beginning {
         cwd: Some(super::absolute(&cwd)?),
+        target: Some(super::worktrees::target(target)?),
         agent: agent.or(harness.map(|harness| harness.flag().into())),
         tuning,
         context,
@@ -66,6 +67,15 @@ fn begin(client: &mut Client, new: New) -> Result<Conversation> {
 
 /// Waits for a conversation's agent to start, and fails if it does not.
 fn started(client: &mut Client, row: &Conversation) -> Result<Conversation> {
+    if row.activity == Some(Activity::Preparing) {
+        let began = jiff::Timestamp::now();
+        prompt::waiting(client, "Preparing worktree…", |client| {
+            waiting::until(client, row.id.to_string(), None, |row| {
+                row.activity != Some(Activity::Preparing)
+            })
+        })?;
+        super::worktrees::remark_on_scripts(client, row.id, began)?;
+    }
     let row = prompt::waiting(client, "Starting agent…", |client| {
         waiting::until(client, row.id.to_string(), None, |row| {
             row.activity != Some(Activity::Starting)
@@ -80,6 +90,16 @@ fn started(client: &mut Client, row: &Conversation) -> Result<Conversation> {
         }
         _ => Ok(row),
     }
+}
+
+/// Prints a conversation, and the card that keeps its agent from starting.
+fn print_started(client: &mut Client, row: Conversation, json: bool) -> Result {
+    output::result(json, &row, |row| line(summary(row)));
+    if !json && row.holder.is_none() {
+        let Live { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;
+        cards.iter().for_each(|card| cards::print(row.id, card));
+    }
+    Ok(())
 }
 
 fn send(client: &mut Client, id: String, words: Words, steer: bool, json: bool) -> Result {

@@ -121,6 +121,7 @@ pub fn until(
 /// A conversation's id, state and title on one line.
 pub fn summary(row: &Conversation) -> String {
     let state = match (row.state, row.activity) {
+        (State::Running, Some(Activity::Preparing)) => style("preparing").cyan(),
         (State::Running, Some(Activity::Starting)) => style("starting").cyan(),
         (State::Running, Some(Activity::Compacting)) => style("compacting").cyan(),
         (State::Running, Some(Activity::Stopping)) => style("stopping").cyan(),
