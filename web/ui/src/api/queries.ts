@@ -98,6 +98,7 @@ export function follow(): void {
   onEvent((event) => {
     if (event.type === "reset") return void reload();
     if (event.type === "status") return status.set(event.value);
+    if (event.type === "projects") return void refresh(["projects"]);
     if (event.type !== "conversations") return;
     for (const row of event.value) changed.set(row.id, row);
     applyChanges();

@@ -3,7 +3,7 @@
 import "./cards.css";
 
 import { useMutation } from "@tanstack/react-query";
-import { Hand, ListTodo, MessageCircleQuestion } from "lucide-react";
+import { Hand, ListTodo, MessageCircleQuestion, ShieldAlert } from "lucide-react";
 import { useEffect, type RefObject } from "react";
 import { call } from "../api/client";
 import type { Answer, Card } from "../api/types";
@@ -12,12 +12,14 @@ import { inLayer } from "../lib/keys";
 import { clean } from "../lib/text.logic";
 import { report } from "../ui/Toasts";
 import { Approval } from "./Approval";
+import { Consent } from "./Consent";
 import { useArmed } from "./keys";
 import { Plan } from "./Plan";
 import { Question, ReadQuestion } from "./Question";
 
 const kinds = {
   approval: { icon: Hand, title: "Approval" },
+  consent: { icon: ShieldAlert, title: "Confirmation" },
   question: { icon: MessageCircleQuestion, title: "Question" },
   plan: { icon: ListTodo, title: "Proposed plan" },
 };
@@ -63,20 +65,19 @@ function Front({ id, card, cards, elsewhere, boxed, ref }: Props & { card: Card 
     >
       <header>
         <Icon />
-        <h2 className="truncate">
-          {card.kind === "approval" ? `Allow ${clean(card.tool.name ?? "this call")}?` : title}
-        </h2>
+        <h2 className="truncate">{heading(card) ?? title}</h2>
         {cards.length > 1 && <span className="chip">{cards.length - 1} more waiting</span>}
         <span className="grow" />
         {elsewhere !== undefined && <span className="aside">Answer it on {elsewhere}</span>}
-        {answering && !boxed && (
+        {answering && !boxed && card.kind !== "consent" && (
           <span className="aside reach">
             <Keys keys="Shift+Tab" /> to use its keys
           </span>
         )}
       </header>
       {card.kind === "approval" && <Approval card={card} answering={answering} />}
-      {card.kind === "plan" && <Plan text={card.text} answering={answering} />}
+      {card.kind === "consent" && <Consent card={card} answering={answering} />}
+      {card.kind === "plan" && <Plan id={id} text={card.text} answering={answering} />}
       {card.kind === "question" &&
         (answering ? (
           <Question steps={card.steps} boxed={boxed} {...answering} />
@@ -85,4 +86,9 @@ function Front({ id, card, cards, elsewhere, boxed, ref }: Props & { card: Card 
         ))}
     </section>
   );
+}
+
+function heading(card: Card): string | undefined {
+  if (card.kind === "approval") return `Allow ${clean(card.tool.name ?? "this call")}?`;
+  return card.kind === "consent" ? clean(card.question) : undefined;
 }

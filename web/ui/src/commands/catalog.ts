@@ -12,6 +12,7 @@ const entries = {
   "go.home": { title: "Go to Home", keys: "H" },
   "go.inbox": { title: "Go to the Inbox", keys: "I" },
   "go.waiting": { title: "Next that needs you", keys: "Mod+Shift+J" },
+  "go.projects": { title: "Go to Projects and worktrees" },
   "go.machines": { title: "Go to Machines" },
   "go.settings": { title: "Go to Settings", keys: "Mod+," },
   "go.shortcuts": { title: "Keyboard shortcuts", keys: "?" },
@@ -35,12 +36,15 @@ const entries = {
   "conversation.move": { title: "Move to project…" },
   "conversation.issue": { title: "Link an issue…" },
   "conversation.parent": { title: "Go to parent" },
+  "conversation.activity": { title: "Show the activity log" },
   "conversation.link": { title: "Copy link" },
   "conversation.export": { title: "Export as Markdown" },
   "conversation.restart": { title: "Restart the agent" },
   "conversation.close": { title: "Close the agent" },
   "conversation.archive": { title: "Archive", keys: "Alt+A" },
   "conversation.delete": { title: "Delete" },
+
+  "project.add": { title: "Add a project…" },
 
   "timeline.quote": { title: "Quote the selection in a reply", keys: "Q" },
 

@@ -12,6 +12,7 @@ import { Arrival } from "../conversation/Arrival";
 import { ContinueDialog } from "../conversation/ContinueDialog";
 import { Footer } from "../conversation/Footer";
 import { Callout, Problem } from "../ui/Notices";
+import { MovedBanner } from "../worktrees/Branch";
 import { isBlank } from "./draft.logic";
 import { draftOf } from "./drafts";
 import { Queue } from "./Queue";
@@ -43,6 +44,7 @@ function OneDock({ conversation }: { conversation: Conversation }) {
       <div className="dock-notices">
         {error && <Problem error={error} retry={() => reloadLive(id)} />}
         <Arrival id={id} />
+        <MovedBanner id={id} />
         <TroubleBanner trouble={conversation.trouble} />
         {local && holder === "outside" && <Callout warning>{HELD_OUTSIDE}</Callout>}
       </div>

@@ -14,6 +14,7 @@ import { Timeline } from "../timeline/Timeline";
 import { useReader } from "../timeline/useReader";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
+import { Activity } from "../worktrees/Activity";
 import { Bookmarks } from "./Bookmarks";
 import { Header } from "./Header";
 import { Subagents, Task } from "./Subagents";
@@ -45,6 +46,7 @@ export function ConversationPage({ id }: { id: string }) {
           <Usage conversation={conversation} />
           <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
           <Bookmarks id={id} />
+          <Activity id={id} />
           <ViewToggle id={id} />
         </Header>
       ) : (

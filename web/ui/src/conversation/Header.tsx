@@ -16,6 +16,7 @@ import { InlineEdit } from "../ui/InlineEdit";
 import { Marks, titleOf } from "../ui/Marks";
 import { PageHeader } from "../ui/PageHeader";
 import { report } from "../ui/Toasts";
+import { BranchChip } from "../worktrees/Branch";
 import { rename } from "./actions";
 import { ConversationArea, ConversationCommands, ConversationMenu } from "./ConversationMenu";
 import { issueLink } from "./names.logic";
@@ -60,6 +61,7 @@ export function Header({ conversation: row, children }: Props) {
           </h1>
         )}
         <Marks row={row} nested />
+        <BranchChip row={row} />
         {fold && <span className="chip">{fold}</span>}
         {row.parent && <Parent id={row.parent} />}
         {row.issue && <Issue issue={row.issue} />}

@@ -47,7 +47,7 @@ export interface Action {
 /** The actions that apply to a row, in groups. */
 export function actionsOf(row: Conversation): Action[][] {
   const { id, parent, locked, archived } = row;
-  const ask = (is: Exclude<Layer["is"], "palette">) => () => layer.set({ is, row });
+  const ask = (is: Exclude<Layer["is"], "palette" | "project">) => () => layer.set({ is, row });
   const controlled = row.local && row.holder !== "outside" && !archived;
   const control = (type: "close" | "restart") => () => change(call({ type, id }));
   const groups = [

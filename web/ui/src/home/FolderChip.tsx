@@ -1,10 +1,18 @@
-import { ChevronDown, Folder, FolderGit2, FolderOpen, FolderX } from "lucide-react";
+import { ChevronDown, Folder, FolderGit2, FolderOpen, FolderPlus, FolderX } from "lucide-react";
 import { useState } from "react";
 import { matching } from "../lib/match.logic";
 import { NO_PROJECT } from "../lib/text.logic";
+import { layer } from "../shell/layer";
 import { Picker } from "../ui/Picker";
 import { useFolders, usePlaces } from "./places";
 import { folderName } from "./places.logic";
+
+const ADD = {
+  key: "add",
+  icon: <FolderPlus />,
+  label: "Add or clone a project…",
+  run: () => layer.set({ is: "project" }),
+};
 
 interface Props {
   folder: string;
@@ -64,6 +72,7 @@ function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: (
       groups={[
         { name: "Folders", options: folders },
         { name: "Projects", options: projects },
+        { name: "More", options: matching([ADD], typed, ({ label }) => label) },
       ]}
       {...{ query, setQuery, onClose }}
     />

@@ -12,6 +12,7 @@ import { jumpTo } from "../routes";
 import { Modal } from "../ui/Modal";
 import { Problem, Spinner } from "../ui/Notices";
 import { Select } from "../ui/Select";
+import { RunTarget } from "../worktrees/RunTarget";
 import { begin, lastFolder, useChoices } from "./choices";
 import { ContextFields, TuningFields } from "./OptionFields";
 import { useFolders, usePlaces } from "./places";
@@ -111,6 +112,14 @@ export function OptionsDialog({ from, onClose }: { from: string; onClose: () => 
         </label>
         <TuningFields choices={choices} />
       </div>
+      {choices.aim.offered && (
+        <div className="labelled">
+          Runs in
+          <div className="whereto">
+            <RunTarget aim={choices.aim} />
+          </div>
+        </div>
+      )}
       <datalist id={list}>
         {completions.map((path) => (
           <option key={path}>{path}</option>

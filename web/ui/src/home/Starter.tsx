@@ -20,10 +20,13 @@ import { jumpTo } from "../routes";
 import { openShell } from "../terminal/shells";
 import { Problem, Spinner } from "../ui/Notices";
 import { report } from "../ui/Toasts";
+import { RunTarget } from "../worktrees/RunTarget";
 import { begin, lastFolder, useChoices } from "./choices";
 import { FolderChip } from "./FolderChip";
 
 const draft = draftOf("new");
+
+const UNMADE = "The worktree is made with the first message. Send one, or choose Local.";
 
 export function Starter() {
   const folder = useStore(lastFolder);
@@ -31,6 +34,8 @@ export function Starter() {
   const [starting, setStarting] = useState(false);
   const choices = useChoices(folder, engaged);
   const { setup, instance, offered } = choices;
+  const { target } = choices.aim;
+  const isCut = target.is === "new_worktree" || target.is === "pull_request";
   const here = useRef(true);
   useCommand({ id: "composer.focus", run: () => draft.focus() });
   useEffect(() => {
@@ -46,6 +51,7 @@ export function Starter() {
     if (meant.is === "mistake") throw new Error(meant.why);
     if (meant.is !== "message" && meant.is !== "shell")
       throw new Error(`\`/${meant.is}\` works once the conversation has begun.`);
+    if (meant.is === "shell" && isCut) throw new Error(UNMADE);
     record(draft);
     setStarting(true);
     const creating =
@@ -66,10 +72,11 @@ export function Starter() {
   const run = async () => {
     const command = draft.contents.get().text.replace(/^!!?/, "").trim();
     if (!command) return;
+    if (isCut) throw new Error(UNMADE);
+    const cwd = target.is === "worktree" ? target.name : folder || undefined;
     record(draft);
     draft.edit({ text: "" });
-    if (!(await openShell({ cwd: folder || undefined, command })))
-      draft.restore([{ text: command, attachments: [] }]);
+    if (!(await openShell({ cwd, command }))) draft.restore([{ text: command, attachments: [] }]);
   };
   const send = (other: boolean) => (other ? run() : ask()).catch(report);
 
@@ -99,17 +106,20 @@ export function Starter() {
         actions={<SendButton draft={draft} label="Send" tip="Ask the agent" onSend={send} />}
       />
       <div className="starter-bar">
-        <FolderChip
-          folder={folder}
-          onPick={(picked) => {
-            lastFolder.set(picked);
-            draft.focus();
-          }}
-        />
+        <div className="whereto">
+          <FolderChip
+            folder={folder}
+            onPick={(picked) => {
+              lastFolder.set(picked);
+              draft.focus();
+            }}
+          />
+          <RunTarget aim={choices.aim} />
+        </div>
         {starting ? (
           <output className="pick">
             <Spinner />
-            Starting agent…
+            {isCut ? "Preparing worktree…" : "Starting agent…"}
           </output>
         ) : (
           <OtherWays onTalk={() => ask(talkFirst).catch(report)} onRun={() => send(true)} />

@@ -8,6 +8,7 @@ import type { Beginning, Conversation, Tuning } from "../api/types";
 import { useOffer } from "../composer/offers";
 import { picked, resolved } from "../composer/setup.logic";
 import { stored } from "../lib/store";
+import { useAim } from "../worktrees/target";
 
 /** The folder that this browser last chose; empty for no project. */
 export const lastFolder = stored("pan.folder", "");
@@ -27,8 +28,10 @@ export function useChoices(folder: string, engaged: boolean) {
   const instance = useInstances().data?.find(({ name }) => name === data?.agent);
   const offered = useOffer(data?.agent, cwd, engaged && !instance?.trouble);
   const setup = data && resolved(picked(data, picks.tuning), offered.offer);
+  const aim = useAim(folder);
 
   return {
+    aim,
     setup,
     instance,
     offered,
@@ -37,6 +40,7 @@ export function useChoices(folder: string, engaged: boolean) {
     /** Only what was picked, so that the rest keeps its source; but never a mode that was not shown. */
     beginning: {
       cwd: cwd ?? undefined,
+      target: aim.target,
       agent: picks.agent ?? data?.agent,
       tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
     } satisfies Beginning,

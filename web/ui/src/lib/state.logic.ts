@@ -27,6 +27,7 @@ export const troubleNames: Record<Cause, string> = {
 };
 
 const activityNames: Record<Activity, string> = {
+  preparing: "Preparing worktree…",
   starting: "Starting agent…",
   compacting: "Compacting…",
   stopping: "Stopping…",

@@ -17,6 +17,7 @@ import { flipTheme } from "./appearance";
 const Conversation = later(
   async () => (await import("../conversation/ConversationPage")).ConversationPage,
 );
+const Projects = later(async () => (await import("../worktrees/ProjectsPage")).ProjectsPage);
 const Machines = later(async () => (await import("../machines/MachinesPage")).MachinesPage);
 const Settings = later(async () => (await import("../settings/SettingsPage")).SettingsPage);
 
@@ -30,13 +31,14 @@ export function Pages({ node }: { node: Status }) {
   const [path, navigate] = useLocation();
   useCommand({ id: "go.home", run: () => navigate("/") });
   useCommand({ id: "go.inbox", run: () => navigate("/inbox") });
+  useCommand({ id: "go.projects", run: () => navigate("/projects") });
   useCommand({ id: "go.machines", run: () => navigate("/machines") });
   useCommand({ id: "go.settings", run: () => navigate("/settings") });
   useCommand({ id: "go.shortcuts", run: () => navigate("/settings/shortcuts") });
   useCommand({ id: "view.theme", run: flipTheme });
   useEffect(() => {
     const prefetch = () =>
-      Promise.allSettled([Conversation.load(), Machines.load(), Settings.load()]);
+      Promise.allSettled([Conversation.load(), Projects.load(), Machines.load(), Settings.load()]);
     const timer = setTimeout(prefetch, PREFETCH_MS);
     return () => clearTimeout(timer);
   }, []);
@@ -54,6 +56,9 @@ export function Pages({ node }: { node: Status }) {
           <NewConversationPage />
         </Route>
         <Route path="/conversations/:id">{({ id }) => <Conversation id={id} />}</Route>
+        <Route path="/projects">
+          <Projects />
+        </Route>
         <Route path="/machines">
           <Machines node={node} />
         </Route>

@@ -1,6 +1,7 @@
 import { Progress } from "@base-ui/react/progress";
 import {
   Command,
+  FolderGit2,
   House,
   Inbox,
   MonitorSmartphone,
@@ -68,6 +69,7 @@ export function Sidebar({ node }: { node: Status }) {
             </Progress.Track>
           </Progress.Root>
         ))}
+        <Place href="/projects" icon={FolderGit2} name="Projects" />
         <Place href="/machines" icon={MonitorSmartphone} name="Machines">
           {node.warnings.length > 0 ? (
             <span className="chip warning">

@@ -4,6 +4,8 @@ import type { Conversation } from "../api/types";
 import { Store } from "../lib/store";
 
 export type Layer =
-  { is: "palette" } | { is: "rename" | "issue" | "move" | "snooze"; row: Conversation };
+  | { is: "palette" }
+  | { is: "project" }
+  | { is: "rename" | "issue" | "move" | "snooze"; row: Conversation };
 
 export const layer = new Store<Layer | null>(null);

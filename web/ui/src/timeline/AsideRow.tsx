@@ -3,11 +3,19 @@ import { memo } from "react";
 import type { Aside } from "../api/types";
 import { clean } from "../lib/text.logic";
 import { Sentence } from "../ui/Notices";
+import { DeedLine } from "../worktrees/Activity";
 import { Block } from "./Body";
 
-/** What pan put on the timeline: a `!` command with its output, or a notice. */
+/** What pan put on the timeline: a `!` command with its output, a deed, or a notice. */
 export const AsideRow = memo(function AsideRow({ aside }: { aside: Aside }) {
-  if (aside.kind !== "shell") {
+  if (aside.kind === "deed") {
+    return (
+      <article className="item is-notice">
+        <DeedLine deed={aside} />
+      </article>
+    );
+  }
+  if (aside.kind === "notice") {
     return (
       <article className="item is-notice">
         <p className="remark">

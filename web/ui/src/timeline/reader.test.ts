@@ -48,7 +48,7 @@ test("requests made at once leave no gap and no repeat", async () => {
   const first = reader.stretch.get().items[0];
   node.letters += "hi";
   await Promise.all([reader.update(), reader.earlier(), reader.update(), reader.earlier()]);
-  expect([held(), node.asked]).toEqual(["bcdefghi", 3]);
+  expect([held(), node.asked]).toEqual(["bcdefghi", 4]);
   expect(reader.stretch.get().items[3]).toBe(first);
 });
 

@@ -15,19 +15,23 @@ export interface Stretch extends Omit<Page, "restarted"> {
   lost: boolean;
 }
 
+type Step = (now: Stretch | null) => Promise<Stretch> | Stretch | null;
+
 export class Reader {
   readonly stretch = new Store<Stretch | null>(null);
   readonly error = new Store<Error | null>(null);
   #following: boolean;
   #fetch: (window: Window) => Promise<Page>;
-  #anchor?: string;
-  #queue = Promise.resolve();
+  #first: Window;
+  #queue: Promise<void>;
   #waiting = new Set<string>();
 
   constructor(fetch: (window: Window) => Promise<Page>, anchor?: string) {
     this.#fetch = fetch;
-    this.#anchor = anchor;
     this.#following = !anchor;
+    this.#first = anchor ? { at: "around", item: anchor } : { at: "last" };
+    // Asked for at once, so that the node reads while the rest of the page is drawn.
+    this.#queue = this.#take(() => this.#open(this.#first));
   }
 
   /** The reader is at the end, and wants to stay there. */
@@ -39,11 +43,10 @@ export class Reader {
     this.#following = following;
   }
 
-  /** Opens the timeline, or takes in what was added since, if the stretch reaches its end. */
+  /** Takes in what was added, if the stretch reaches the end; opens again if that failed. */
   update = () =>
     this.#enqueue("update", async (now) => {
-      if (!now)
-        return this.#open(this.#anchor ? { at: "around", item: this.#anchor } : { at: "last" });
+      if (!now) return this.#open(this.#first);
       if (now.later) return now;
       const next = await this.#extend(now, "after");
       // After a long absence, the newest matters more than the pages between.
@@ -66,19 +69,23 @@ export class Reader {
   /** Leaves the stretch for the timeline's start or end. */
   jump = (at: "first" | "last") => this.#enqueue(at, () => this.#open({ at }));
 
-  #enqueue(name: string, step: (now: Stretch | null) => Promise<Stretch> | Stretch | null) {
+  #enqueue(name: string, step: Step) {
     if (this.#waiting.has(name)) return this.#queue;
     this.#waiting.add(name);
-    this.#queue = this.#queue.then(async () => {
+    this.#queue = this.#queue.then(() => {
       this.#waiting.delete(name);
-      try {
-        this.stretch.set(await step(this.stretch.get()));
-        return this.error.set(null);
-      } catch (error) {
-        return this.error.set(error as Error);
-      }
+      return this.#take(step);
     });
     return this.#queue;
+  }
+
+  async #take(step: Step): Promise<void> {
+    try {
+      this.stretch.set(await step(this.stretch.get()));
+      this.error.set(null);
+    } catch (error) {
+      this.error.set(error as Error);
+    }
   }
 
   async #open(window: Window): Promise<Stretch> {
