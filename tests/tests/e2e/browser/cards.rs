@@ -56,8 +56,8 @@ fn a5_an_approval_outlasts_a_reload_and_takes_only_a_deliberate_answer() {
 
     ask("rm -rf almond");
     press(&tab, "Enter");
-    tab.press("s");
     tab.audit();
+    tab.press("s");
     assert_eq!(conversation.row()["state"], "blocked");
     tab.push("Allow");
     assert!(!made("almond"));

@@ -78,6 +78,9 @@ fn messages_are_queued_edited_steered_and_taken_back() {
         tab.holds(MESSAGE, text);
     }
 
+    tab.click("button[aria-label^='Thinking:']");
+    tab.click(&with("[role=menuitemradio]", "Off"));
+    tab.sees(&with(".strip", "Thinking cannot be turned off"));
     send(&tab, "FAIL: 401");
     tab.sees(&with(".strip", "Not signed in"));
     tab.sees(&with(".dock [role=alert] code", "claude"));

@@ -21,6 +21,7 @@ fn home_asks_an_agent_or_runs_a_command_and_creates_nothing_before() {
 
     tab.enter(MESSAGE, "touch ran");
     tab.press("Control+Enter");
+    tab.sees(&with(".xterm-rows", "touch ran"));
     eventually("the command has run", || projects.join("ran").exists());
     tab.fill(MESSAGE, "Plan a picnic");
     tab.reload();

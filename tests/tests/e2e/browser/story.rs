@@ -59,8 +59,9 @@ fn a_conversation_and_its_code_outlive_the_laptop() {
     let work = "git switch -c sweets && git commit --allow-empty -m Sweets && echo one > staged \
         && git add staged && echo two >> README.md && echo three > untracked";
     agent.prompt_again(&there, &session, &format!("RUN: {work}"));
-    on_desktop.sees(&with("article.is-tool", "git switch -c sweets"));
     on_desktop.sees("article p:text-is('done')");
+    on_desktop.click(&with("article button", "Internal work"));
+    on_desktop.sees(&with("article.is-tool", "git switch -c sweets"));
     laptop.sync();
     assert_eq!(desktop.list().len(), 14);
     assert!(desktop.list().iter().all(|row| row.session_id != diary.session_id));
