@@ -138,6 +138,31 @@ destructive: string | null, } | { "kind": "question", steps: Array<Step>, } | { 
 export type Cause = "not_signed_in" | "not_installed" | "too_old" | "rate_limited" | "context_full" | "crashed" | "interrupted" | "other";
 
 /**
+ * One file of a diff. The `patch` request takes it back as it is.
+ */
+export type ChangedFile = { 
+/**
+ * Its repository's folder, if the conversation has several; else empty.
+ */
+folder: string, path: string, 
+/**
+ * Its old path, if it was renamed.
+ */
+from: string | null, 
+/**
+ * Absent if it was added.
+ */
+old: FileSide | null, 
+/**
+ * Absent if it was removed.
+ */
+new: FileSide | null, added: number, removed: number, 
+/**
+ * Why its lines are not counted or shown.
+ */
+opaque: Opaque | null, };
+
+/**
  * What a check of the vault found.
  */
 export type Checked = { entries: number, objects: number, 
@@ -151,6 +176,11 @@ repaired: number,
 damaged: Array<string>, };
 
 /**
+ * Which of a turn's checkpoints there are.
+ */
+export type Checkpointed = "neither" | "before" | "both" | "running";
+
+/**
  * An answer that a question suggests.
  */
 export type Choice = { label: string, description: string, };
@@ -159,6 +189,11 @@ export type Choice = { label: string, description: string, };
  * Where the code goes, from the most that can happen to the least.
  */
 export type CodeOutcome = "worktree" | "in-place" | "unchanged" | "none";
+
+/**
+ * What a diff compares.
+ */
+export type Comparison = { "is": "turn", turn: number, } | { "is": "all" } | { "is": "branch" } | { "is": "uncommitted" } | { "is": "range", range: string, folder: string | null, };
 
 /**
  * Something that pan does not do unasked, whatever the mode.
@@ -368,6 +403,10 @@ cwd: string | null, project: Project, state: State, activity: Activity | null,
  */
 trouble: Trouble | null, holder: Holder | null, 
 /**
+ * Its pull requests: the one that its badge shows first, and the unlinked ones last.
+ */
+pulls?: Array<PullLink>, 
+/**
  * How many times the agent has shortened its context.
  */
 compactions: number, 
@@ -414,6 +453,23 @@ export type Deed = "restore" | "worktree" | "script" | "branch" | "revert" | "co
  * When the agent gets a message.
  */
 export type Delivery = "started" | "queued" | "steered";
+
+/**
+ * The files that differ.
+ */
+export type Diff = { files: Array<ChangedFile>, 
+/**
+ * How many differ. If that is more than `files` holds, the diff is capped.
+ */
+total: number, 
+/**
+ * The name of the default branch, in a comparison with it.
+ */
+base: string | null, 
+/**
+ * What to know in reading it; a sentence each.
+ */
+notes: Array<string>, };
 
 /**
  * An item that is still being written.
@@ -510,6 +566,23 @@ hint: string | null, };
 export type FailureKind = "not_found" | "other";
 
 /**
+ * A file on one side of a diff.
+ */
+export type FileSide = { 
+/**
+ * The name of its git object.
+ */
+blob: string, 
+/**
+ * As git writes it, such as `100644`.
+ */
+mode: string, 
+/**
+ * The object has the disk's bytes, to which no filter was applied.
+ */
+raw: boolean, };
+
+/**
  * A change to where a conversation stands.
  */
 export type Filing = { "what": "archived", "to": boolean } | { "what": "locked", "to": boolean } | { "what": "settled", "to": boolean } | { "what": "snoozed", "to": string | null } | { "what": "seen" } | { "what": "project", "to": string | null } | { "what": "issue", "to": string | null };
@@ -531,6 +604,14 @@ project?: string,
  */
 title?: string, 
 /**
+ * A linked pull request, by its URL, `#42` or `owner/repo#42`.
+ */
+pull?: string, 
+/**
+ * The linked issue, by its id or URL.
+ */
+issue?: string, 
+/**
  * Those that were deleted and can be brought back, in place of the others.
  */
 deleted?: boolean, offset?: number, limit?: number, };
@@ -539,6 +620,19 @@ deleted?: boolean, offset?: number, limit?: number, };
  * How a tool's detail is written.
  */
 export type Format = "text" | "diff" | "markdown";
+
+/**
+ * A branch, tag or commit to compare.
+ */
+export type GitRef = { name: string, 
+/**
+ * `branch`, `tag` or `commit`.
+ */
+kind: string, 
+/**
+ * The first line of its commit's message.
+ */
+subject: string, };
 
 /**
  * A coding agent.
@@ -558,6 +652,23 @@ subagent: string | null, title: string, snippet: string, machine: string, harnes
  * Whose process has a conversation open.
  */
 export type Holder = "pan" | "terminal" | "outside";
+
+/**
+ * A run of changed lines with those around them.
+ */
+export type Hunk = { 
+/**
+ * How many lines come before it on the old side.
+ */
+old: number, 
+/**
+ * How many lines come before it on the new side.
+ */
+new: number, 
+/**
+ * Each begins with `+`, `-` or a space, and keeps its line ending if it has one.
+ */
+lines: Array<string>, };
 
 /**
  * An agent as it is set up on this machine.
@@ -580,6 +691,32 @@ export type Invitation = { code: string,
  * Values for `--peer`, the likeliest first.
  */
 addresses: Array<string>, expires_at: string, };
+
+/**
+ * An issue that a conversation could be linked to.
+ */
+export type Issue = { 
+/**
+ * What a conversation stores: an http(s) URL, or an id.
+ */
+link: string, 
+/**
+ * As people write it, such as `#4`.
+ */
+id: string, 
+/**
+ * Empty for one that is known only from another conversation.
+ */
+title: string, closed: boolean, };
+
+/**
+ * The issues that match some words.
+ */
+export type Issues = { issues: Array<Issue>, 
+/**
+ * Why the forge's own are not among them.
+ */
+trouble: string | null, };
 
 /**
  * One thing on a timeline. Timelines only grow at the end, and an item never changes.
@@ -644,6 +781,11 @@ export type Job = "import" | "receive" | "index";
  * The kinds of item.
  */
 export type Kind = "user" | "command" | "assistant" | "reasoning" | "tool" | "result" | "compaction" | "notice";
+
+/**
+ * Why a pull request is linked; the strongest reason is the greatest.
+ */
+export type LinkSource = "branch" | "created" | "agent" | "manual";
 
 /**
  * Some rows of a list.
@@ -749,6 +891,44 @@ defaults: Tuning, };
 export type OnDrift = "continue" | "note";
 
 /**
+ * Why a file has no lines to show.
+ */
+export type Opaque = "binary" | "too_large" | "missing";
+
+/**
+ * What one of a conversation's repositories has to commit and to push.
+ */
+export type Outgoing = { 
+/**
+ * Empty unless the conversation has several.
+ */
+folder: string, 
+/**
+ * Absent on a detached HEAD.
+ */
+branch: string | null, default_branch: string | null, 
+/**
+ * Anything is staged, changed or untracked.
+ */
+dirty: boolean, 
+/**
+ * How many paths are staged.
+ */
+staged: number, 
+/**
+ * Where a push goes, as `remote/branch`.
+ */
+target: string | null, 
+/**
+ * The subjects of the commits that a push would send, the newest first.
+ */
+unpushed: Array<string>, 
+/**
+ * The subjects of the commits that the remote's default branch lacks, the newest first.
+ */
+commits: Array<string>, };
+
+/**
  * Consecutive items of a timeline, oldest first.
  */
 export type Page = { 
@@ -774,6 +954,15 @@ restarted: boolean,
 subagents: Array<string>, };
 
 /**
+ * A file's changed lines.
+ */
+export type Patch = { hunks: Array<Hunk>, 
+/**
+ * How many lines the cap left out at the end.
+ */
+capped: number, };
+
+/**
  * Another of the person's machines.
  */
 export type Peer = { id: string, name: string, online: boolean, 
@@ -785,7 +974,7 @@ address: string | null, };
 /**
  * A change to one of the [`Preferences`]. A null text removes the entry.
  */
-export type Preference = { "what": "rules", project: string | null, text: string | null, } | { "what": "note", name: string, text: string | null, } | { "what": "task", name: string, text: string | null, } | { "what": "shortcut", command: string, keys: string | null, } | { "what": "enter_steers", on: boolean, };
+export type Preference = { "what": "rules", project: string | null, text: string | null, } | { "what": "note", name: string, text: string | null, } | { "what": "task", name: string, text: string | null, } | { "what": "shortcut", command: string, keys: string | null, } | { "what": "enter_steers", on: boolean, } | { "what": "auto_archive_on_merge", on: boolean, };
 
 /**
  * The settings that every machine shares.
@@ -814,7 +1003,11 @@ shortcuts: { [key in string]: string },
 /**
  * During a turn Enter steers and Ctrl+Enter queues.
  */
-enter_steers: boolean, };
+enter_steers: boolean, 
+/**
+ * A conversation is archived when its pull requests are merged.
+ */
+auto_archive_on_merge: boolean, };
 
 /**
  * US dollars for a million tokens.
@@ -865,6 +1058,68 @@ key: string, name: string,
 url: string | null, };
 
 /**
+ * One of a repository's pull requests.
+ */
+export type Pull = { number: number, 
+/**
+ * Always http or https.
+ */
+url: string, title: string, author: string, 
+/**
+ * The branch that it comes from.
+ */
+branch: string, state: PullState, review: PullReview | null, checks: PullChecks | null, };
+
+/**
+ * How the checks of its last commit stand.
+ */
+export type PullChecks = "passing" | "pending" | "failing";
+
+/**
+ * A pull request as one conversation has it.
+ */
+export type PullLink = { 
+/**
+ * As `host/path`, in lower case.
+ */
+repository: string, number: number, 
+/**
+ * Always http or https.
+ */
+url: string, source: LinkSource, 
+/**
+ * The user took the link away, and only they or their agent can bring it back.
+ */
+unlinked: boolean, 
+/**
+ * Absent until a forge has answered.
+ */
+status: PullStatus | null, 
+/**
+ * The forge no longer answers, so `status` is only what was last known.
+ */
+stale: boolean, };
+
+/**
+ * Where its review stands.
+ */
+export type PullReview = "required" | "changes_requested" | "approved";
+
+/**
+ * How far a pull request has come. Only `merged` is final.
+ */
+export type PullState = "open" | "draft" | "merged" | "closed";
+
+/**
+ * What a forge says of a pull request.
+ */
+export type PullStatus = { title: string, author: string, 
+/**
+ * The branch that it comes from.
+ */
+branch: string, state: PullState, review: PullReview | null, checks: PullChecks | null, };
+
+/**
  * Something that Continue here will not decide alone.
  */
 export type Question = { "about": "agent", reason: string, } | { "about": "running" } | { "about": "clone", from: string, into: string, } | { "about": "folder", was: string | null, } | { "about": "without_code", reason: string, } | { "about": "drift", differences: Array<string>, };
@@ -881,12 +1136,12 @@ held: boolean, };
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "turns", "value": Array<Turn> } | { "type": "diff", "value": Diff } | { "type": "patch", "value": Patch } | { "type": "refs", "value": Array<GitRef> } | { "type": "revert", "value": Reverted } | { "type": "outgoing", "value": Array<Outgoing> } | { "type": "commit", "value": string } | { "type": "push", "value": string } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "link_pull", "value": PullLink } | { "type": "unlink_pull", "value": PullLink } | { "type": "refresh_pulls", "value": Conversation } | { "type": "open_pulls", "value": Array<Pull> } | { "type": "create_pull", "value": PullLink } | { "type": "issues", "value": Issues } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "turns", id: string, } | { "type": "diff", id: string, of: Comparison, } | { "type": "patch", id: string, file: ChangedFile, context: number, } | { "type": "refs", id: string, folder: string | null, } | { "type": "revert", id: string, turn: number, undo: boolean, dry_run: boolean, } | { "type": "outgoing", id: string, } | { "type": "commit", id: string, folder: string | null, message: string, staged: boolean, } | { "type": "push", id: string, folder: string | null, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "link_pull", id: string, pull: string, source: LinkSource, } | { "type": "unlink_pull", id: string, pull: string, } | { "type": "refresh_pulls", id: string, } | { "type": "open_pulls", cwd: string, } | { "type": "create_pull", id: string, title: string, body: string, draft: boolean, base: string | null, } | { "type": "issues", id: string | null, cwd: string | null, query: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
 
 /**
  * Where a restore wrote.
@@ -896,6 +1151,27 @@ export type Restored = { transcript: string,
  * Every file, the transcript first.
  */
 files: Array<string>, };
+
+/**
+ * What a revert or its undoing did, or would do.
+ */
+export type Reverted = { 
+/**
+ * The files that are written or removed.
+ */
+files: Array<string>, 
+/**
+ * The files that are left as they are, because they were edited meanwhile.
+ */
+spared: Array<string>, 
+/**
+ * What calls for a confirmation; a sentence each.
+ */
+warnings: Array<string>, 
+/**
+ * What else to know.
+ */
+notes: Array<string>, };
 
 /**
  * What an owner tells the machine that is about to continue.
@@ -1086,6 +1362,39 @@ hint: string | null, };
  * The settings that can change between turns. What is absent is left as it is.
  */
 export type Tuning = { model?: string, effort?: string, thinking?: boolean, mode?: Mode, };
+
+/**
+ * A turn, and what its checkpoints allow.
+ */
+export type Turn = { 
+/**
+ * Counted from 1, as versions are.
+ */
+turn: number, 
+/**
+ * The start of the prompt that began it.
+ */
+prompt: string, 
+/**
+ * Its last item so far.
+ */
+last: ItemId, checkpoint: Checkpointed, 
+/**
+ * Its checkpoints differ, so that it may have changed files.
+ */
+changed: boolean, 
+/**
+ * Why its files cannot be listed, or may not be exactly its own; a sentence each.
+ */
+notes: Array<string>, 
+/**
+ * A revert to before this turn or an earlier one has taken it back.
+ */
+reverted: boolean, 
+/**
+ * The files were reverted to before this very turn, and that can be undone.
+ */
+undoable: boolean, };
 
 /**
  * What a conversation has used.

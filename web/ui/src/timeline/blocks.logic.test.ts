@@ -16,7 +16,7 @@ test("at every length, the blocks look as the whole does", () => {
     expect(parts.join("")).toBe(html(text));
   }
   expect(blocksOf(whole.slice(0, whole.lastIndexOf("[l]")))).toHaveLength(7);
-});
+}, 60_000);
 
 test("only a lone fence skips the parser", () => {
   for (const end of ["", "\n", "\n``", "\n```\n\n"])

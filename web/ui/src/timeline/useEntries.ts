@@ -19,8 +19,8 @@ export function useEntries(id: string, items: readonly Item[], atEnd: boolean) {
   const [handover] = useState(() => new Handover());
   const [forgotten, redraw] = useReducer(() => ({ handover }), { handover });
   const pending = useMemo(
-    () => forgotten.handover.pending(items, drafts),
-    [forgotten, items, drafts],
+    () => (atEnd ? forgotten.handover.pending(items, drafts) : []),
+    [forgotten, items, drafts, atEnd],
   );
   const outline = JSON.stringify(pending.map((entry) => ({ ...entry, text: "", detail: "" })));
   // oxlint-disable-next-line react/exhaustive-deps, react/memo-dependencies -- `outline` stands for `pending`.
