@@ -2,6 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import axe from "axe-core";
+import { keepTally, timeFromClick, timeKeystrokes } from "./probes.js";
 import { Tunnel } from "./tunnel.js";
 
 /** Only a failing test waits this long. */
@@ -91,7 +92,7 @@ export class Tab {
     await this.#page.keyboard.up(key);
   }
 
-  /** From now on, presses a key in the very frame in which a CSS selector first matches. */
+  /** From now on, presses a key as soon as a CSS selector first matches. */
   ambush(selector, key) {
     return this.#page.evaluate(pressOnSight, { selector, key });
   }
@@ -219,6 +220,40 @@ export class Tab {
     return time.jsonValue().finally(() => this.#page.context().close());
   }
 
+  /** Types into whatever has the focus. */
+  write(text) {
+    return this.#page.keyboard.type(text);
+  }
+
+  /** Selects a paragraph with the pointer. */
+  select(selector) {
+    return this.#page.locator(selector).click({ clickCount: 3, position: { x: 8, y: 8 } });
+  }
+
+  /** From now on, counts a CSS selector's matches that hold `text`, at every change of the page. */
+  tally(selector, text) {
+    return this.#page.evaluate(keepTally, { selector, text });
+  }
+
+  /** The values that the count has had, in order. */
+  tallied() {
+    return this.#page.evaluate(() => globalThis.tallied);
+  }
+
+  /** Clicks; gives the milliseconds until a new match of a CSS selector, holding `text`, was painted. */
+  async race(button, selector, text) {
+    await this.#page.evaluate(timeFromClick, { selector, text });
+    await this.click(button);
+    return this.#page.evaluate(() => globalThis.raced);
+  }
+
+  /** Types as a person would; gives the milliseconds that each key took. */
+  async keystrokes(text) {
+    await this.#page.evaluate(timeKeystrokes);
+    await this.#page.keyboard.type(text, { delay: 70 });
+    return this.#page.evaluate(() => globalThis.keystrokes);
+  }
+
   /** Fails on the serious and critical findings of an accessibility check. */
   async audit() {
     await this.#page.evaluate(axe.source);
@@ -252,7 +287,7 @@ function pressOnSight({ selector, key }) {
   new MutationObserver((_, observer) => {
     if (!document.querySelector(selector)) return;
     observer.disconnect();
-    requestAnimationFrame(() =>
+    setTimeout(() =>
       document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })),
     );
   }).observe(document.body, { childList: true, subtree: true });

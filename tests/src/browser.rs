@@ -118,6 +118,12 @@ impl Tab<'_> {
         listen();
         notices() -> Vec<String>;
         load(url: &str, selectors: &[&str]) -> f64;
+        write(text: &str);
+        select(selector: &str);
+        tally(selector: &str, text: &str);
+        tallied() -> Vec<usize>;
+        race(button: &str, selector: &str, text: &str) -> f64;
+        keystrokes(text: &str) -> Vec<f64>;
         audit();
     }
 

@@ -8,6 +8,8 @@ mod inbox;
 mod list;
 mod settings;
 mod story;
+mod streaming;
+mod terminals;
 mod timeline;
 
 use pan_tests::browser::Tab;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use pan_tests::browser::{Browser, role, with};
 use pan_tests::{Harness, Machine, eventually, eventually_some, write};
 
-use super::{address_of, conversation, say};
+use super::{MESSAGE, address_of, conversation, say};
 
 const TIMELINE: &str = "role=region[name='Timeline']";
 
@@ -36,15 +36,15 @@ fn d3_a_long_conversation_opens_at_its_end_and_follows_only_a_reader_who_is_ther
         assert!(tab.count("article") < 80, "only the rows in view are drawn");
 
         // Far enough to pass the first page, without a row moving more than the wheel does.
-        for _ in 0..14 {
-            let first = tab.text("article p >> nth=12");
+        for _ in 0..22 {
+            let first = tab.text("article p >> nth=8");
             let (row, step) = (with("article", &first), 300);
             let before = tab.top(&row);
             tab.wheel(TIMELINE, -step);
             assert!((tab.top(&row) - before - step).abs() <= 2, "{first} jumped");
         }
 
-        let row = with("article", &tab.text("article p >> nth=15"));
+        let row = with("article", &tab.text("article p >> nth=10"));
         let before = tab.top(&row);
         say(&mut transcript, numbered(length + 21..=length + 30));
         laptop.sync();
@@ -52,6 +52,7 @@ fn d3_a_long_conversation_opens_at_its_end_and_follows_only_a_reader_who_is_ther
         tab.sees(".hit");
         assert_eq!(tab.top(&row), before, "new messages moved a reader who had scrolled up");
 
+        tab.sees(&with(".share", "Showing the last"));
         tab.push("Latest");
         tab.sees(&message(length + 30));
     }
@@ -62,7 +63,8 @@ fn d5_a_hostile_message_runs_and_fetches_nothing() {
     let laptop = Machine::new("laptop");
     let hostile = "<script>alert(1)</script>\n\n<img src=x onerror=alert(2)>\n\n\
         [press](javascript:alert(3)) [local](/api) [fine](https://example.invalid/page)\n\n\
-        ![pixel](//example.invalid/x.png) ![own](/assets/x.png)\n\n\x1b[31mred\x1b[0m text";
+        ![pixel](//example.invalid/x.png) ![own](/assets/x.png)\n\n\
+        ```html\n</span><img src=x onerror=alert(5)>\n```\n\n\x1b[31mred\x1b[0m text";
     let mut transcript = conversation(&laptop, 1, "shop", [hostile.to_owned()]);
     transcript.add_prompt(hostile);
     laptop.up();
@@ -74,6 +76,10 @@ fn d5_a_hostile_message_runs_and_fetches_nothing() {
     let reply = with("article.is-assistant", "<script>alert(1)</script>");
     tab.sees(&reply);
     tab.sees(&with("h1", "<img src=x"));
+    tab.sees(&with("article .hljs-attr", "onerror"));
+    tab.click(&format!("{reply} >> {}", role("button", "Copy code")));
+    tab.sees(&role("button", "Copied"));
+    assert_eq!(tab.clipboard(), "</span><img src=x onerror=alert(5)>");
     tab.click(&format!("{reply} >> text=press"));
     tab.enter("role=searchbox", "onerror");
     tab.sees(&with(".hit", "onerror=alert(2)"));
@@ -95,8 +101,8 @@ fn d6_a_page_cut_off_in_mid_turn_catches_up_unaided() {
     let browser = Browser::start();
     let tab = browser.tab();
     tab.tunnel(&address_of(&laptop, &row.session_id));
-    let working = with("main footer output", "Working");
-    tab.sees(&with("article.is-tool", "until"));
+    let working = with(".strip output", "Working");
+    tab.sees(&with(".is-shelf .current", "until"));
     tab.sees(&working);
 
     tab.connect(false);
@@ -111,11 +117,12 @@ fn d6_a_page_cut_off_in_mid_turn_catches_up_unaided() {
     tab.gone(&working);
     tab.gone("nav .dot.running");
     tab.gone(&with("output", "Reconnecting"));
-    assert_eq!(tab.count("article.is-tool"), 1);
+    assert_eq!(tab.count("article.is-shelf"), 1);
+    tab.gone(".is-shelf .current");
 }
 
 #[test]
-fn a_message_is_found_bookmarked_and_returned_to() {
+fn a_message_is_found_quoted_bookmarked_and_returned_to() {
     let laptop = Machine::new("laptop");
     let transcript = conversation(&laptop, 1, "shop", numbered(1..=600));
     let url = laptop.up().url;
@@ -126,15 +133,21 @@ fn a_message_is_found_bookmarked_and_returned_to() {
 
     let browser = Browser::start();
     let tab = browser.open(&url);
-    tab.sees("main a.recent-row");
-    tab.press("/");
-    tab.enter("input:focus", "m300x");
+    tab.enter("role=searchbox", "m300x");
     tab.sees(&with(".hit mark", "m300x"));
     tab.press("Enter");
     tab.sees(&outlined);
     tab.audit();
 
+    tab.select(&format!("{outlined} p"));
+    tab.click(&with("button", "Quote in reply"));
+    tab.holds(&format!("{MESSAGE}:focus"), "> Message m300x\n\n");
+
     tab.hover(&outlined);
+    assert!(tab.top(&format!("{outlined} .actions")) >= tab.top(&outlined));
+    tab.click(&format!("{outlined} >> {}", role("button", "Copy link")));
+    tab.sees(&role("button", "Copied"));
+    assert_eq!(tab.clipboard(), tab.address());
     tab.click(&format!("{outlined} >> {}", role("button", "Bookmark")));
     tab.push("Latest");
     tab.sees(&message(600));
@@ -154,7 +167,7 @@ fn a_message_is_found_bookmarked_and_returned_to() {
     assert!(!bookmarks().contains("The middle"));
     tab.press("Escape");
 
-    tab.push("Rename");
+    tab.click("h1 button");
     tab.enter(&role("textbox", "Title"), "Counting");
     tab.press("Enter");
     tab.sees(&with("nav a", "Counting"));
@@ -198,17 +211,26 @@ fn folded_work_opens_with_its_diff_its_whole_output_and_its_image() {
 
     let browser = Browser::start();
     let tab = browser.open(&address_of(&laptop, &session));
-    tab.click(&with("article.is-tool button", "Read"));
-    tab.push("Show image");
     tab.sees("article img[src^='data:image/']");
+    tab.push("Open image 1");
+    tab.sees(".lightbox img");
+    tab.press("Escape");
+    tab.gone(".lightbox");
     tab.click(&with("article.is-tool button", "Write"));
     tab.sees(&with(".diff .added", "+marzipan"));
+    assert_eq!(
+        tab.count(&with("article.is-tool", "Bash")),
+        0,
+        "only a file and a capture are pinned"
+    );
+    tab.click(&with("article.is-shelf button", "Bash"));
     tab.click(&with("article.is-tool button", "Bash"));
     let last_lines = with("article pre", "4999 5000");
     tab.sees(&with("article pre", "1 2 3"));
     assert_eq!(tab.count(&last_lines), 0);
     tab.push("Show all");
     tab.sees(&last_lines);
+    tab.audit();
 }
 
 #[test]
@@ -227,6 +249,6 @@ fn a_subagent_is_reached_from_its_call_and_from_the_header() {
     tab.click(&role("link", "Back to the conversation"));
     tab.gone(its_prompt);
     tab.push("Subagents 1");
-    tab.click(&role("menuitem", "Find the nougat"));
+    tab.click(&with("[role^=menuitem]", "Find the nougat"));
     tab.sees(its_prompt);
 }
