@@ -12,7 +12,8 @@ pub fn a_command_waits_for_approval_on_every_machine(
     other: &Rig,
     talk: &Supervised<'_>,
 ) {
-    let card = talk.card("RUN: touch approved");
+    // Codex lifts its sandbox by itself for a command that fails in it at once.
+    let card = talk.card("RUN: sleep 0.5; touch approved");
     assert_holds(&card["tool"]["text"], &["touch approved"]);
     assert_eq!(card["destructive"], Value::Null);
     assert_holds(talk.prints("wait", &[]), &["blocked", "touch approved"]);
