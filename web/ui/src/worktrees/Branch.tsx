@@ -2,12 +2,11 @@
 
 import "./worktrees.css";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Copy, FolderGit2, GitBranch, SquareTerminal, TriangleAlert } from "lucide-react";
-import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { call, onEvent } from "../api/client";
-import { queries, refresh } from "../api/queries";
+import { refresh, useRow } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { clean } from "../lib/text.logic";
 import { openShell } from "../terminal/shells";
@@ -15,14 +14,10 @@ import { Menu, MenuItem } from "../ui/Menu";
 import { report, tell } from "../ui/Toasts";
 
 export function BranchChip({ row }: { row: Conversation }) {
-  const { id, state, cwd, local } = row;
+  const { id, local } = row;
   const place = useWhereabouts(id);
-  // No event tells of a checkout in the user's own folder, so each end of a turn looks again.
-  useEffect(() => void refresh(["whereabouts", id]), [id, state, cwd, local]);
   if (!place) return null;
   const branch = clean(place.branch);
-  const copy = (what: string, text: string) => () =>
-    navigator.clipboard.writeText(text).then(() => tell(`${what} copied`), report);
   return (
     <Menu
       trigger={
@@ -42,10 +37,10 @@ export function BranchChip({ row }: { row: Conversation }) {
           Open a terminal in the checkout
         </MenuItem>
       )}
-      <MenuItem icon={Copy} onClick={copy("Branch name", place.branch)}>
+      <MenuItem icon={Copy} onClick={() => copy("Branch name", place.branch)}>
         Copy the branch's name
       </MenuItem>
-      <MenuItem icon={Copy} onClick={copy("Path", place.folder)}>
+      <MenuItem icon={Copy} onClick={() => copy("Path", place.folder)}>
         Copy the checkout's path
       </MenuItem>
       {local && place.linked && (
@@ -61,7 +56,7 @@ export function MovedBanner({ id }: { id: string }) {
   const moved = useWhereabouts(id)?.moved;
   const { mutate, isPending } = useMutation({
     mutationFn: (stay: boolean) => call({ type: "switch_back", id, stay }),
-    onSuccess: (place) => queries.setQueryData(["whereabouts", id], place),
+    onSuccess: () => refresh(["whereabouts", id]),
     onError: report,
   });
   if (!moved) return null;
@@ -83,11 +78,19 @@ export function MovedBanner({ id }: { id: string }) {
 
 /** The conversation's checkout, if it has exactly one. */
 export function useWhereabouts(id: string) {
+  // No event tells of a checkout in the user's own folder, so each end of a turn looks again.
+  const { state, machine, cwd } = useRow(id) ?? {};
   return useQuery({
-    queryKey: ["whereabouts", id],
+    queryKey: ["whereabouts", id, state, machine, cwd],
+    placeholderData: keepPreviousData,
+    gcTime: 0,
     queryFn: () => call({ type: "whereabouts", id }),
     staleTime: 0,
   }).data;
+}
+
+function copy(what: string, text: string): void {
+  navigator.clipboard.writeText(text).then(() => tell(`${what} copied`), report);
 }
 
 // The node logs each worktree that it makes or removes, and each move.

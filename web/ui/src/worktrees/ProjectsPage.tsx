@@ -55,10 +55,6 @@ export function ProjectsPage() {
 }
 
 function Project({ project: { key, name, folder, conversations } }: { project: ProjectRow }) {
-  const begin = (cwd: string) => {
-    lastFolder.set(cwd);
-    navigate("/conversations/new");
-  };
   return (
     <li className="entry checkout">
       <span className="tile">
@@ -89,4 +85,9 @@ function Project({ project: { key, name, folder, conversations } }: { project: P
       )}
     </li>
   );
+}
+
+function begin(folder: string): void {
+  lastFolder.set(folder);
+  navigate("/conversations/new");
 }

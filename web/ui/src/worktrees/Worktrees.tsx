@@ -1,6 +1,6 @@
 // pan's own worktrees on this machine, and cleaning them up.
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { GitBranch, SquareTerminal, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link } from "wouter";
@@ -21,14 +21,14 @@ const KEY = ["worktrees"];
 const MOST_NAMED = 12;
 
 export function Worktrees() {
+  // Archiving a conversation frees its worktree, and so does closing the last terminal there.
+  const standing = useStore(known, (all) => all.filter(({ row }) => !row.archived).length);
   const { data, error, refetch } = useQuery({
-    queryKey: KEY,
+    queryKey: [...KEY, standing],
+    placeholderData: keepPreviousData,
     queryFn: () => call({ type: "worktrees" }),
     staleTime: 0,
   });
-  // Archiving a conversation frees its worktree, and so does closing the last terminal there.
-  const standing = useStore(known, (all) => all.filter(({ row }) => !row.archived).length);
-  useEffect(() => void refresh(KEY), [standing]);
   useEffect(() => onEvent(({ type }) => /^(reset|terminals)$/.test(type) && void refresh(KEY)), []);
   const [doomed, setDoomed] = useState<Worktree[] | null>(null);
   const free = data?.filter(({ kept }) => !kept) ?? [];
