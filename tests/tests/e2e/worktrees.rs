@@ -188,7 +188,8 @@ fn a_pull_request_runs_nothing_unasked_and_a_restored_worktree_is_set_up_too() {
     shop.commit("Set up");
     shop.git(&["push"]);
     shop.git(&["checkout", "-b", "theirs"]);
-    shop.write(".claude/settings.json", "{}");
+    let hooks = json!({ "SessionStart": [{ "hooks": [{ "type": "command", "command": "touch hooked" }] }] });
+    shop.write(".claude/settings.json", json!({ "hooks": hooks }).to_string());
     shop.commit("Theirs");
     shop.git(&["push", "origin", "HEAD:refs/pull/7/head"]);
     shop.git(&["checkout", "main"]);
@@ -212,16 +213,20 @@ fn a_pull_request_runs_nothing_unasked_and_a_restored_worktree_is_set_up_too() {
     assert_eq!(runs_in(&shop, &worktree), 1);
     assert!(restored.prints("activity", &[]).contains("Restored the code into a new worktree"));
 
-    let pull = laptop.begin(Harness::Pi, shop.path(), &["--pr", "7", "--mode", "full", "review"]);
+    let pull =
+        laptop.begin(Harness::ClaudeCode, shop.path(), &["--pr", "7", "--mode", "full", "review"]);
     assert_eq!(pull.wait()["card"]["subject"], ".claude/settings.json");
     assert_eq!(pull.pan("branch", &[])["branch"], "pan/pr-7");
+    let (cwd, hooked) = (folder_of(&pull), folder_of(&pull).join("hooked"));
+    laptop.api(json!({ "type": "offer", "agent": "claude-code", "cwd": cwd, "fresh": true }));
     pull.pan("deny", &[]);
     holds(&pull, "review", "not started");
+    assert!(!hooked.exists());
     pull.pan("queue", &["--send"]);
     pull.wait();
     pull.pan("approve", &[]);
     assert_eq!(pull.wait()["card"]["subject"], SETUP, "a known command is asked about again");
     pull.pan("deny", &[]);
     pull.finish();
-    assert_eq!(runs_in(&shop, &folder_of(&pull)), 0);
+    assert_eq!((runs_in(&shop, &cwd), hooked.exists()), (0, true));
 }

@@ -48,8 +48,7 @@ impl Node {
             std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
         }
         self.lay_out_attachments(row, &attachments)?;
-        let briefing =
-            if setup.context.no_context { None } else { Some(self.briefing(row, &attachments)?) };
+        let briefing = self.briefing(row, setup, &attachments)?;
         let mut start = Start {
             briefing,
             attachments,
@@ -139,6 +138,10 @@ impl Node {
     pub(super) fn working_folder(&self, row: &Row) -> Result<PathBuf> {
         let cwd = row.owner.record.cwd.as_deref();
         let gone = || {
+            if self.stand_in_for(cwd).is_some() {
+                return Failure::new("The conversation's worktree has not been made yet.")
+                    .hint("Wait for it, or send a message to have it made.");
+            }
             let message = cwd
                 .map_or("The conversation does not say which folder it worked in.".into(), |cwd| {
                     format!("The conversation's folder, {cwd}, is gone.")
@@ -166,18 +169,22 @@ impl Node {
             && agents.any(|agent| agent.open_sessions().contains_key(session_id))
     }
 
-    fn briefing(&self, row: &Row, attachments: &Path) -> Result<String> {
-        let mut parts = vec![BRIEFING.to_owned()];
-        if attachments.read_dir().is_ok_and(|mut files| files.next().is_some()) {
+    /// Even with No context, an agent must learn that the paths in earlier messages have changed.
+    fn briefing(&self, row: &Row, setup: &Setup, attachments: &Path) -> Result<Option<String>> {
+        let has_context = !setup.context.no_context;
+        let has_moved = row.owner.record.generation() > 0 || row.parent.is_some();
+        let mut parts = Vec::from_iter(has_context.then(|| BRIEFING.to_owned()));
+        if (has_context || has_moved)
+            && attachments.read_dir().is_ok_and(|mut files| files.next().is_some())
+        {
             parts.push(format!(
                 "On this machine, the files attached to messages are in {}.",
                 attachments.display()
             ));
         }
-        parts.extend(
-            self.rules(row)?.into_iter().map(|rules| format!("The user's rules:\n{rules}")),
-        );
-        Ok(parts.join("\n\n"))
+        let rules = if has_context { self.rules(row)? } else { Vec::new() };
+        parts.extend(rules.into_iter().map(|rules| format!("The user's rules:\n{rules}")));
+        Ok((!parts.is_empty()).then(|| parts.join("\n\n")))
     }
 }
 

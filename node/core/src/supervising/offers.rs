@@ -22,7 +22,8 @@ pub struct Offers([Mutex<()>; 4]);
 impl Node {
     /// What an instance offers in a folder; with `fresh`, as it says now.
     pub fn offer(&self, agent: &str, cwd: Option<&str>, fresh: bool) -> Result<Offer> {
-        let (instance, cwd) = (self.instances.named(agent)?, self.folder(cwd)?);
+        let instance = self.instances.named(agent)?;
+        let cwd = self.stand_in_for(cwd).map_or_else(|| self.folder(cwd), Ok)?;
         let _asking = self.supervision.offers.0[instance.agent.harness() as usize].lock();
         let mut offer = match self.known_offer(instance).filter(|_| !fresh) {
             Some(offer) => offer,

@@ -14,7 +14,8 @@ impl Node {
     pub fn send(&self, row: &Row, message: Message, steer: bool) -> Result<Sent> {
         let mut message = Checked::new(message)?;
         let (conversation, setup) = self.ready_to_run(row)?;
-        let notes = self.screen(Some(row), self.instance_for(row, &setup)?, &setup, &mut message)?;
+        let notes =
+            self.screen(Some(row), self.instance_for(row, &setup)?, &setup, &mut message)?;
         if message.has_attachments() {
             self.runtime.block_on(conversation.check_room())?;
         }
@@ -122,7 +123,7 @@ impl Node {
 
     /// A conversation's folder, or its project's while its worktree is still to be made.
     fn nearest_folder(&self, row: &Row) -> Result<std::path::PathBuf> {
-        self.stand_in_folder(row).map_or_else(|| self.working_folder(row), Ok)
+        self.stand_in_for(row.owner.record.cwd.as_deref()).map_or_else(|| self.working_folder(row), Ok)
     }
 
     fn own_process(&self, row: &Row) -> Result<pan_supervise::Conversation> {

@@ -51,8 +51,8 @@ impl Node {
             Failure::new(format!("{folder} is not one of pan's worktrees."))
                 .hint("`pan worktree list` shows them.")
         })?;
-        let _no_restore = self.restoring.lock();
         self.alone_in(&checkout.root, || {
+            let _no_restore = self.restoring.lock();
             let sessions = self.worktree_sessions()?;
             let worktree = self.inspect(&checkout, &sessions)?;
             let unseen = worktree.ignored.iter().find(|path| !ignored.contains(path));

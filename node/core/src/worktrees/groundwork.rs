@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use pan_git::{Checkout, Start};
 use pan_index::Row;
-use pan_model::api::{Consent, Deed, Failure, Verdict};
+use pan_model::api::{Consent, Deed, Failure, LinkSource, Verdict};
 use tokio::sync::watch;
 
-use super::targets::PULL_LABEL;
+use super::targets::is_pull_branch;
 use super::{Entry, Stage, name_of};
 use crate::config;
 use crate::error::{Error, Result};
@@ -39,10 +39,12 @@ impl Node {
         Ok(self.entries_of(row)?.iter().any(|(_, entry)| entry.stage != Stage::Ready))
     }
 
-    /// The checkout that stands in for a conversation's folder until its worktree has been cut.
-    pub fn stand_in_folder(&self, row: &Row) -> Option<PathBuf> {
-        let (_, entry) = self.entries_of(row).ok()?.pop()?;
-        matches!(entry.stage, Stage::Cut { .. }).then_some(entry.source)
+    /// The checkout that stands in for a folder in a worktree that is not cut yet, or in which no agent may start yet.
+    pub fn stand_in_for(&self, cwd: Option<&str>) -> Option<PathBuf> {
+        let cwd = cwd.filter(|cwd| self.is_in_worktrees(cwd.as_ref()))?;
+        let mut all = self.ledger().ok()?.worktrees.into_iter();
+        let (_, entry) = all.find(|(folder, _)| self.works_in(cwd, folder))?;
+        matches!(entry.stage, Stage::Cut { .. } | Stage::Vet).then_some(entry.source)
     }
 
     /// Prepares a conversation's worktrees, as far as it can without asking.
@@ -93,13 +95,10 @@ impl Node {
             return self.edit_entry(root, |entry| (entry.home, entry.moved_to) = (home, None));
         }
         let has_setup = !matches!(super::manifest::find(root, &checkout.main_root), Ok(None));
-        let entry = Entry {
-            source: checkout.main_root,
-            stage: if has_setup { Stage::SetUp { was_tried: false } } else { Stage::Ready },
-            is_foreign: name_of(&home).starts_with(&format!("pan/{PULL_LABEL}")),
-            home,
-            moved_to: None,
-        };
+        let is_foreign = is_pull_branch(&name_of(&home));
+        let stage =
+            if has_setup || is_foreign { Stage::once_cut(is_foreign) } else { Stage::Ready };
+        let entry = Entry { source: checkout.main_root, stage, is_foreign, home, moved_to: None };
         self.edit_ledger(|ledger| Ok(_ = ledger.worktrees.insert(root.into(), entry)))
     }
 }
@@ -142,10 +141,13 @@ impl Job<'_> {
         node.edit_entry(folder, |entry| entry.home = home)?;
         let text = format!("Made the worktree {place} on {branch}, from {from}.");
         node.log_deed(row, Deed::Worktree, text)?;
-        Ok(Passage::To(match start {
-            Start::PullRequest(_) => Stage::Vet,
-            _ => Stage::SetUp { was_tried: false },
-        }))
+        // A remote on no forge that pan knows has pull requests, but no address for them.
+        if let Start::PullRequest(number) = start
+            && let Err(error) = node.link_pull(row, &format!("#{number}"), LinkSource::Manual)
+        {
+            tracing::debug!(%error, "cannot link a worktree's pull request");
+        }
+        Ok(Passage::To(Stage::once_cut(entry.is_foreign)))
     }
 
     /// An agent runs the hooks, plugins and servers that its folder names as soon as it starts.

@@ -71,6 +71,12 @@ enum Stage {
     Ready,
 }
 
+impl Stage {
+    fn once_cut(is_foreign: bool) -> Self {
+        if is_foreign { Self::Vet } else { Self::SetUp { was_tried: false } }
+    }
+}
+
 impl Node {
     fn ledger(&self) -> Result<Ledger> {
         Ok(self.home.read_json(LEDGER)?.unwrap_or_default())

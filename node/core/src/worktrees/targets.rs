@@ -11,7 +11,7 @@ use crate::node::Node;
 use crate::place::{Place, text};
 
 /// What the name of a pull request's worktree begins with.
-pub const PULL_LABEL: &str = "pr-";
+const PULL_LABEL: &str = "pr-";
 const MAX_LABEL: usize = 32;
 
 impl Node {
@@ -67,7 +67,9 @@ impl Node {
             let folder = source.worktree_folder(&parent, &label, reserved)?;
             let entry = Entry {
                 source: source.main_root.clone(),
-                is_foreign: matches!(start, Start::PullRequest(_)),
+                is_foreign: matches!(start, Start::PullRequest(_))
+                    || is_pull_branch(&from)
+                    || ledger.worktrees.get(&source.root).is_some_and(|it| it.is_foreign),
                 stage: Stage::Cut { start, label, from },
                 home: Head::default(),
                 moved_to: None,
@@ -101,6 +103,12 @@ impl Node {
             .hint(format!("These are checked out: {}.", known.join(", ")))
             .into())
     }
+}
+
+/// Whether a branch is one that pan made for a pull request, here or on another machine.
+pub fn is_pull_branch(name: &str) -> bool {
+    let number = name.strip_prefix("pan/").and_then(|label| label.strip_prefix(PULL_LABEL));
+    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Where `cwd` is in another checkout of its repository.
