@@ -214,6 +214,10 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
         for row in now.iter().filter(|_| changed.asides) {
             node.announce(|| Ok(Some(Event::Asides(row.id))))?;
         }
+        for row in &now {
+            let was = before.iter().find(|(id, _)| *id == row.id);
+            node.follow_pulls(row, was.map_or(pan_model::Position::ORIGIN, |&(_, tip)| tip));
+        }
         for (id, tip) in before {
             match now.iter().find(|row| row.id == id) {
                 None => node.schedule(Chore::Relist),

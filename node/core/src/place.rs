@@ -72,12 +72,7 @@ impl Node {
         let root_commit = self.root_commit(checkout);
         let mut project = folder_project(&checkout.main_root, self.home.user());
         if let Some(remote) = &checkout.remote {
-            let name = remote.normalised.rsplit('/').next().unwrap_or_default();
-            project = Project {
-                key: remote.normalised.clone(),
-                name: name.into(),
-                url: Some(remote.url.clone()),
-            };
+            project = remote_project(remote);
         } else if let Some(commit) = &root_commit {
             project.key = format!("commit:{commit}");
         }
@@ -106,6 +101,12 @@ impl Node {
         self.places.root_commits.lock().insert(checkout.main_root.clone(), commit.clone());
         Some(commit)
     }
+}
+
+/// A remote as a project.
+pub fn remote_project(remote: &pan_git::Remote) -> Project {
+    let name = remote.normalised.rsplit('/').next().unwrap_or_default().into();
+    Project { key: remote.normalised.clone(), name, url: Some(remote.url.clone()) }
 }
 
 /// A folder as a project, known by its path below the home folder.

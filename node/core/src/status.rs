@@ -105,6 +105,7 @@ impl Node {
         let state = if self.is_unseen(&row) { state.max(State::Unseen) } else { state };
         let is_unnamed = row.prompts == 0 && row.decisions.title.is_none();
         let first_words = is_unnamed.then(|| self.presence.first_words(&row)).flatten();
+        let pulls = row.decisions.pulls.iter().map(|link| link.pull.clone()).collect();
         let (project, standing) = (row.project(), self.standing(&row));
         let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =
             row;
@@ -126,6 +127,7 @@ impl Node {
             trouble,
             holder,
             standing,
+            pulls,
             compactions,
             prompts,
             bytes: tip.len,

@@ -44,7 +44,10 @@ impl Checkout {
     pub fn remotes(&self) -> Result<Vec<Remote>> {
         let repo = open(&self.root)?;
         let names = repo.remote_names();
-        Ok(names.iter().filter_map(|name| remote(&repo, name.to_string(), &self.main_root)).collect())
+        Ok(names
+            .iter()
+            .filter_map(|name| remote(&repo, name.to_string(), &self.main_root))
+            .collect())
     }
 
     /// The name of the remote's default branch, else of the local branch that is likely to be it.
@@ -147,7 +150,8 @@ pub(crate) fn remote_name(repo: &gix::Repository) -> Option<String> {
 }
 
 fn remote(repo: &gix::Repository, name: String, main_root: &Path) -> Option<Remote> {
-    let url = repo.find_remote(name.as_str()).ok()?.url(gix::remote::Direction::Fetch)?.to_bstring();
+    let url =
+        repo.find_remote(name.as_str()).ok()?.url(gix::remote::Direction::Fetch)?.to_bstring();
     Some(Remote::new(name, &url.to_string(), main_root))
 }
 

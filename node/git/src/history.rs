@@ -8,6 +8,7 @@ use crate::{Head, Oid, Result, Upstream};
 
 /// Tried in turn as the remote's default branch.
 const DEFAULT_BRANCHES: [&str; 4] = ["HEAD", "main", "master", "trunk"];
+const LOCAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 
 /// The commits on which a snapshot's [`Lineage`] depends.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -127,6 +128,31 @@ pub fn tip(repo: &gix::Repository, name: &str) -> Option<Oid> {
 pub fn default_branch(repo: &gix::Repository) -> Option<Oid> {
     let remote = remote_name(repo)?;
     DEFAULT_BRANCHES.iter().find_map(|branch| tip(repo, &format!("refs/remotes/{remote}/{branch}")))
+}
+
+/// The name of the remote's default branch, else of the local branch that is likely to be it.
+pub fn default_branch_name(repo: &gix::Repository) -> Option<String> {
+    let remote = remote_name(repo).map(|remote| format!("refs/remotes/{remote}/"));
+    let announced = remote.as_ref().and_then(|prefix| {
+        let head = repo.try_find_reference(format!("{prefix}HEAD").as_str()).ok()??;
+        let target = head.target().try_name()?.as_bstr().to_string();
+        target.strip_prefix(prefix).map(String::from)
+    });
+    let configured = repo.config_snapshot().string("init.defaultBranch").map(|it| it.to_string());
+    let names: Vec<_> = LOCAL_DEFAULTS.map(String::from).into_iter().chain(configured).collect();
+    let under = |prefix: &str| {
+        names.iter().find(|name| tip(repo, &format!("{prefix}{name}")).is_some()).cloned()
+    };
+    announced.or_else(|| under(remote.as_ref()?)).or_else(|| under("refs/heads/"))
+}
+
+/// The remote, and the branch there that a push of `branch` updates.
+pub fn push_target(repo: &gix::Repository, branch: &str) -> Option<(String, String)> {
+    // A branch that was cut from the default one may track it, and must not be pushed over it.
+    let upstream = upstream(repo, branch).filter(|upstream| {
+        upstream.branch == branch || default_branch_name(repo).as_ref() != Some(&upstream.branch)
+    });
+    upstream.map(|it| (it.remote, it.branch)).or_else(|| Some((remote_name(repo)?, branch.into())))
 }
 
 pub fn upstream(repo: &gix::Repository, branch: &str) -> Option<Upstream> {

@@ -30,6 +30,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Whether the checkout at `root`, on its owner's machine, is one of its own.
+    pub fn works_in(&self, root: &std::path::Path) -> bool {
+        self.owner.record.checkouts.iter().any(|checkout| root.as_os_str() == &*checkout.root)
+    }
+
     /// The project that it is listed under, which need not be the one that it runs in.
     pub fn project(&self) -> Project {
         listed_under(&self.decisions, &self.owner.record)
@@ -46,6 +51,7 @@ pub struct Selection {
     pub harness: Option<Harness>,
     /// A part of the title, in any case.
     pub title: Option<String>,
+    pub ids: Option<Vec<ConversationId>>,
     /// Lists those that were deleted, in place of the others.
     pub deleted: bool,
 }
@@ -101,6 +107,12 @@ impl View<'_> {
         let mut rows = self.updated_since(at)?;
         rows.extend(self.rows("taken_up AND updated_at < ? ORDER BY updated_at DESC", [at])?);
         Ok(rows)
+    }
+
+    /// The conversations that have an issue or a pull request, newest first.
+    pub fn linked(&self) -> Result<Vec<Row>> {
+        let has_link = "coalesce(decisions ->> '$.issue', decisions ->> '$.pulls') IS NOT NULL";
+        self.rows(&format!("{has_link} ORDER BY +updated_at DESC"), [])
     }
 
     /// The conversations that were deleted and are not erased yet, newest first.
@@ -285,14 +297,20 @@ impl View<'_> {
 
     /// The values of [`MATCHING`].
     pub(crate) fn bind(&self, selection: &Selection) -> Result<[Option<String>; 4]> {
-        let Selection { machines, projects, harness, title, .. } = selection;
+        let Selection { machines, projects, harness, title, ids, .. } = selection;
         let titled =
             title.as_ref().map(|fragment| self.titled(selection.table(), fragment)).transpose()?;
+        let among = match (titled, ids) {
+            (Some(titled), Some(ids)) => {
+                Some(titled.into_iter().filter(|id| ids.contains(id)).collect())
+            }
+            (titled, ids) => titled.or_else(|| ids.clone()),
+        };
         Ok([
             machines.as_ref().map(|ids| ids.iter().map(|id| format!("{id} ")).collect()),
             projects.as_ref().map(|keys| serde_json::json!(keys).to_string()),
             harness.map(|harness| harness.flag().into()),
-            titled.map(|ids| serde_json::json!(ids).to_string()),
+            among.map(|ids| serde_json::json!(ids).to_string()),
         ])
     }
 

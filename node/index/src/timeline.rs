@@ -93,23 +93,20 @@ impl View<'_> {
         Ok(self.places(history, END, 1, true)?.0.pop().map(|place| place.id))
     }
 
+    /// The last item that a history had when it ended at `tip`, unless it was rewritten since.
+    pub fn last_item_at(&self, history: &History, tip: Position) -> Result<Option<ItemId>> {
+        let is_append = self.locate(history.edition(), tip)?.is_some();
+        let last = self.places(history, (tip.len + 1, 0), 1, true)?.0.pop();
+        Ok(last.filter(|_| is_append).map(|place| place.id))
+    }
+
     /// The last item that a conversation had when it ended at `tip`, and every item since.
     pub fn items_since(&self, row: &Row, tip: Position) -> Result<Option<(ItemId, Vec<Item>)>> {
         let history = self.history(row)?;
-        let is_append = self.locate(history.edition(), tip)?.is_some();
-        let Some(last) =
-            self.places(&history, (tip.len + 1, 0), 1, true)?.0.pop().filter(|_| is_append)
-        else {
-            return Ok(None);
-        };
-        let slice = self.slice(
-            row.owner.record.harness,
-            &history,
-            Window::After(last.id),
-            u32::MAX,
-            |_| {},
-        )?;
-        Ok(slice.map(|slice| (last.id, slice.items)))
+        let Some(last) = self.last_item_at(&history, tip)? else { return Ok(None) };
+        let slice =
+            self.slice(row.owner.record.harness, &history, Window::After(last), u32::MAX, |_| {})?;
+        Ok(slice.map(|slice| (last, slice.items)))
     }
 
     /// Whether an item is on a history's timeline.

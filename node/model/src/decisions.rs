@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Setup, Usage};
+use crate::pulls::{Link, Reading};
 use crate::{ConversationId, Edit, Facts, ItemId, Position, Project};
 
 /// All that has been decided about a conversation.
@@ -23,6 +24,11 @@ pub struct Decisions {
     /// The project that it was moved to.
     pub project: Option<Project>,
     pub issue: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pulls: Vec<Link>,
+    /// A merge has archived it, which happens only once.
+    #[serde(default)]
+    pub auto_archived: bool,
     /// pan has run it, or the user has put it somewhere in the Inbox.
     pub taken_up: bool,
 }
@@ -42,6 +48,11 @@ pub enum Decision {
     Seen(ItemId),
     Project(Option<Project>),
     Issue(Option<String>),
+    Linked(Link),
+    /// By the link's [name](Link::name).
+    Unlinked(String, bool),
+    Read(String, Reading),
+    AutoArchived,
 }
 
 /// The deleting of a conversation as far as it had come. It names no id, since a fork can move one to another side.
@@ -57,6 +68,8 @@ pub struct Deletion {
 impl Decision {
     /// The edit that makes it.
     pub fn edit(&self, id: ConversationId) -> Edit {
+        let of_pull =
+            |field, name: &str, value| Edit { key: format!("{field}/{id}/{name}"), value };
         let (field, value) = match self {
             Self::Title(title) => ("title", title.clone()),
             Self::Setup(setup) => ("setup", json(setup)),
@@ -69,6 +82,12 @@ impl Decision {
             Self::Seen(item) => ("seen", json(item)),
             Self::Project(project) => ("project", project.as_ref().and_then(json)),
             Self::Issue(issue) => ("issue", issue.clone()),
+            Self::AutoArchived => ("auto-archived", json(&true)),
+            Self::Linked(link) => return of_pull("pull", &link.name(), link.stored()),
+            Self::Unlinked(name, is) => {
+                return of_pull("unlinked", name, is.then(|| is.to_string()));
+            }
+            Self::Read(name, reading) => return of_pull("pull-state", name, json(reading)),
         };
         Edit { key: format!("{field}/{id}"), value }
     }
@@ -97,6 +116,8 @@ impl Facts {
             seen: parsed(field("seen")),
             project: parsed(field("project")).pop(),
             issue: field("issue").last().cloned(),
+            pulls: self.links(id),
+            auto_archived: !field("auto-archived").is_empty(),
             taken_up: ["setup", "archived", "settled", "snoozed"]
                 .into_iter()
                 .any(|name| !field(name).is_empty()),
@@ -109,10 +130,10 @@ impl Facts {
     }
 }
 
-fn json(value: &impl Serialize) -> Option<String> {
+pub(crate) fn json(value: &impl Serialize) -> Option<String> {
     serde_json::to_string(value).ok()
 }
 
-fn parsed<T: DeserializeOwned>(values: &[String]) -> Vec<T> {
+pub(crate) fn parsed<T: DeserializeOwned>(values: &[String]) -> Vec<T> {
     values.iter().filter_map(|text| serde_json::from_str(text).ok()).collect()
 }

@@ -5,8 +5,10 @@ mod attachment;
 mod catalog;
 mod decisions;
 mod ids;
+mod paths;
 mod position;
 mod preferences;
+pub mod pulls;
 mod record;
 mod timeline;
 pub mod tree;
@@ -15,9 +17,11 @@ pub use attachment::Attached;
 pub use catalog::{Catalog, CatalogError, Edit, Facts};
 pub use decisions::{Decision, Decisions, Deletion};
 pub use ids::{BadId, ConversationId, Harness, Key, conversation_scope};
+pub use paths::is_below;
 pub use position::{Chain, ItemId, Mark, Position};
 pub use preferences::preferences_scope;
 pub use record::{
-    Checkout, Checkpoint, Claim, Project, Record, RecordError, Save, Session, Snapshot, TRANSCRIPT,
+    Checkout, Checkpoint, Claim, Edge, Project, Record, RecordError, Save, Session, Snapshot,
+    SnapshotRef, TRANSCRIPT, TurnMark,
 };
 pub use timeline::{Content, Format, Item, Kind};

@@ -21,6 +21,9 @@ impl Preference {
             Self::Note { name, text } => ("note", name, text),
             Self::Task { name, text } => ("task", name, text),
             Self::Shortcut { command, keys } => ("shortcut", command, keys),
+            Self::AutoArchiveOnMerge { on } => {
+                ("auto-archive-on-merge", String::new(), on.then(|| on.to_string()))
+            }
             Self::EnterSteers { on } => ("enter-steers", String::new(), on.then(|| on.to_string())),
         };
         Edit { key: format!("{PREFIX}{kind}/{name}"), value }
@@ -45,6 +48,7 @@ impl Facts {
                 Some(("task", name)) => _ = to.tasks.insert(name.into(), text.into()),
                 Some(("shortcut", command)) => _ = to.shortcuts.insert(command.into(), text.into()),
                 Some(("enter-steers", _)) => to.enter_steers = true,
+                Some(("auto-archive-on-merge", _)) => to.auto_archive_on_merge = true,
                 _ => {}
             }
         }

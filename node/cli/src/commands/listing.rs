@@ -12,11 +12,13 @@ use crate::{Result, prompt, when};
 const SCREENFUL: u32 = 30;
 
 pub fn list(mut client: Client, list: List, json: bool) -> Result {
-    let List { limit, machine, project, deleted } = list;
-    let is_filtered = machine.is_some() || project.is_some() || deleted;
+    let List { limit, machine, project, pr, issue, deleted } = list;
+    let is_filtered = [&machine, &project, &pr, &issue].iter().any(|it| it.is_some()) || deleted;
     let filter = Filter {
         machine,
         project: project_name(project)?,
+        pull: pr,
+        issue,
         deleted: Some(deleted),
         limit: limit.or((!json).then_some(SCREENFUL)),
         ..Filter::default()
@@ -75,27 +77,30 @@ pub fn search(mut client: Client, search: Search, json: bool) -> Result {
         since: since.map(|text| when::past(&text, false)).transpose()?,
         until: until.map(|text| when::past(&text, true)).transpose()?,
     };
-    output::result(
-        json,
-        &client.call::<Vec<Hit>>(Request::Search { words: words.join(" "), limit, filter })?,
-        |hits| {
-            for hits in hits.chunk_by(|a, b| a.id == b.id) {
-                let Hit { id, title, machine, .. } = &hits[0];
-                line(fit(&format!(
-                    "{}  {}  {}",
-                    short(*id),
-                    style(clip(&cell(title), 70)).bold(),
-                    style(cell(machine)).dim()
-                )));
-                hits.iter().for_each(|hit| {
-                    line(fit(&format!("  {}  {}", style(hit.item).dim(), cell(&hit.snippet))))
-                });
-            }
-            if hits.is_empty() {
-                remark("Nothing matches.");
-            }
-        },
-    );
+    let found: Vec<Hit> = client.call(Request::Search { words: words.join(" "), limit, filter })?;
+    let mut shown = Vec::new();
+    for hits in found.chunk_by(|a, b| a.id == b.id) {
+        if !crate::inside::would_leak(&mut client, hits[0].id.to_string())? {
+            shown.extend(hits);
+        }
+    }
+    output::result(json, &shown, |hits| {
+        for hits in hits.chunk_by(|a, b| a.id == b.id) {
+            let Hit { id, title, machine, .. } = &hits[0];
+            line(fit(&format!(
+                "{}  {}  {}",
+                short(*id),
+                style(clip(&cell(title), 70)).bold(),
+                style(cell(machine)).dim()
+            )));
+            hits.iter().for_each(|hit| {
+                line(fit(&format!("  {}  {}", style(hit.item).dim(), cell(&hit.snippet))))
+            });
+        }
+        if hits.is_empty() {
+            remark("Nothing matches.");
+        }
+    });
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Activity, Holder, Standing, Trouble};
+use super::{Activity, Holder, PullLink, Standing, Trouble};
 use crate::{ConversationId, Harness, Item, ItemId, Mark, Project};
 
 /// A row of the conversation list.
@@ -29,6 +29,10 @@ pub struct Conversation {
     pub holder: Option<Holder>,
     #[serde(flatten)]
     pub standing: Standing,
+    /// Its pull requests: the one that its badge shows first, and the unlinked ones last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<PullLink>>", optional)]
+    pub pulls: Vec<PullLink>,
     /// How many times the agent has shortened its context.
     pub compactions: u32,
     /// How many turns the person began by typing.
@@ -91,6 +95,10 @@ pub struct Filter {
     pub project: Option<String>,
     /// A part of the title, in any case.
     pub title: Option<String>,
+    /// A linked pull request, by its URL, `#42` or `owner/repo#42`.
+    pub pull: Option<String>,
+    /// The linked issue, by its id or URL.
+    pub issue: Option<String>,
     /// Those that were deleted and can be brought back, in place of the others.
     pub deleted: Option<bool>,
     pub offset: Option<u32>,

@@ -55,6 +55,8 @@ pub struct Preferences {
     pub shortcuts: BTreeMap<String, String>,
     /// During a turn Enter steers and Ctrl+Enter queues.
     pub enter_steers: bool,
+    /// A conversation is archived when its pull requests are merged.
+    pub auto_archive_on_merge: bool,
 }
 
 /// A change to one of the [`Preferences`]. A null text removes the entry.
@@ -79,6 +81,9 @@ pub enum Preference {
         keys: Option<String>,
     },
     EnterSteers {
+        on: bool,
+    },
+    AutoArchiveOnMerge {
         on: bool,
     },
 }
