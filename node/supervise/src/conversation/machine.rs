@@ -269,13 +269,13 @@ impl Machine {
         if !steer {
             self.turn = Some(Turn::Ordered);
         }
-        if let Some(focus) = compaction(text) {
-            self.actions.push_back(Action::Order(Order::Compact(focus.into())));
-            return self.kept.queue.all_landed();
+        if compaction(text).is_none() {
+            let attachments =
+                queued.message.attachments.iter().map(|file| file.name.clone()).collect();
+            let content =
+                Content { attachments, steering: steer, ..Content::new(Kind::User, text) };
+            self.drafts.put(draft_of(key), content);
         }
-        let attachments = queued.message.attachments.iter().map(|file| file.name.clone()).collect();
-        let content = Content { attachments, steering: steer, ..Content::new(Kind::User, text) };
-        self.drafts.put(draft_of(key), content);
         // A command would take it for its arguments.
         let told =
             if text.starts_with('/') { Vec::new() } else { std::mem::take(&mut self.kept.told) };
@@ -330,19 +330,17 @@ impl Machine {
 
     fn advance(&mut self) {
         let (due, wants_terminal) = (self.due(), self.terminal == Terminal::Wanted);
+        let is_needed = due.is_some() || self.is_wanted || wants_terminal;
         let wants_hand_over = wants_terminal && !self.abilities.shared_terminal;
         match self.process {
-            Process::None if self.ground != Ground::Ready => {
-                if !self.is_preparing() && (due.is_some() || self.is_wanted || wants_terminal) {
-                    self.prepare(None);
-                }
-            }
+            Process::None if self.ground == Ground::Unprepared && is_needed => self.prepare(None),
+            Process::None if self.ground != Ground::Ready => {}
             Process::None if wants_hand_over && due.is_none() => {
                 (self.process, self.terminal, self.is_wanted) =
                     (Process::Handed(State::Idle), Terminal::Open, false);
                 self.actions.push_back(Action::OpenTerminal(None));
             }
-            Process::None if due.is_some() || self.is_wanted || wants_terminal => {
+            Process::None if is_needed => {
                 (self.process, self.is_wanted, self.note) = (Process::Starting, false, None);
                 self.tuner.starting();
                 self.actions.push_back(Action::Start);

@@ -96,8 +96,10 @@ impl Machine {
 
     /// Takes the end of the agent's process, after all that it wrote has landed.
     pub fn ended(&mut self, trouble: Option<Trouble>) {
-        let was_busy =
-            self.turn.is_some() || self.due().is_some() || self.process != Process::Ready || self.terminal == Terminal::Wanted;
+        let was_busy = self.turn.is_some()
+            || self.due().is_some()
+            || self.process != Process::Ready
+            || self.terminal == Terminal::Wanted;
         let trouble = trouble
             .filter(|_| self.process != Process::Ending && self.turn != Some(Turn::Stopping));
         self.kept.queue.recall(None);

@@ -12,6 +12,12 @@ pub struct Queue {
     /// Given to the agent, and not yet seen in its transcript.
     sent: Vec<Queued>,
     last_key: u32,
+    /// The keys of this turn's steers.
+    #[serde(skip)]
+    steers: Vec<u32>,
+    /// The steers that the last turn ended without. One that came just too late begins the next.
+    #[serde(skip)]
+    late: Vec<Queued>,
 }
 
 impl Queue {
@@ -32,22 +38,28 @@ impl Queue {
         self.waiting.iter().find(|queued| !queued.held)
     }
 
-    /// Adds a message at the end, or ahead of all others.
-    pub fn add(&mut self, message: Message, is_first: bool) -> Result<u32, Failure> {
+    /// Fails if no more of the user's messages may wait.
+    pub fn check_room(&self) -> Result<(), Failure> {
         if self.waiting.len() >= MAX_WAITING {
             let message = format!("{MAX_WAITING} messages are waiting already.");
             return Err(Failure::new(message).hint("Take some back, or wait for the agent."));
         }
+        Ok(())
+    }
+
+    /// Adds a message at the end, or ahead of all others.
+    pub fn add(&mut self, message: Message, is_first: bool) -> u32 {
         self.last_key += 1;
         let at = if is_first { 0 } else { self.waiting.len() };
         self.waiting.insert(at, Queued { key: self.last_key, message, held: false });
-        Ok(self.last_key)
+        self.last_key
     }
 
     /// Marks a waiting message as given to the agent.
-    pub fn send(&mut self, key: u32) -> Option<Queued> {
+    pub fn send(&mut self, key: u32, is_steer: bool) -> Option<Queued> {
         let queued = self.waiting.extract_if(.., |queued| queued.key == key).next()?;
         self.sent.push(queued.clone());
+        self.steers.extend(is_steer.then_some(key));
         Some(queued)
     }
 
@@ -83,13 +95,20 @@ impl Queue {
 
     /// Lets go of the sent message with this text, which the transcript now has, and says whether there was one.
     pub fn landed(&mut self, text: &str) -> bool {
-        let at = self.sent.iter().position(|queued| queued.message.text.trim() == text.trim());
-        at.map(|at| self.sent.remove(at)).is_some()
+        [&mut self.sent, &mut self.late].into_iter().any(|given| {
+            let at = given.iter().position(|queued| queued.message.text.trim() == text.trim());
+            at.map(|at| given.remove(at)).is_some()
+        })
     }
 
-    /// Lets go of every sent message.
+    /// Lets go of every sent message, as its turn is done. A steer is awaited again if another turn begins.
     pub fn all_landed(&mut self) {
-        self.sent.clear();
+        let steers = std::mem::take(&mut self.steers);
+        self.late = self.sent.drain(..).filter(|queued| steers.contains(&queued.key)).collect();
+    }
+
+    pub fn turn_began(&mut self) {
+        self.sent.splice(..0, self.late.drain(..));
     }
 
     /// Holds one sent message, or all, for the user: the agent never read it.

@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use super::drafts::Growth;
-use super::machine::{Action, Machine, Process, Wait};
+use super::machine::{Action, Machine, Process, Wait, compaction};
 use super::{Edge, Host, Kept, Prepared};
 use crate::Pty;
 
@@ -145,12 +145,8 @@ impl Task {
                     self.machine.note = Some(trouble.message);
                 }
             }
-            match action {
-                // Whoever is alerted must find the conversation as the alert says.
-                Some(Action::Alert(state, detail)) => alerts.push((state, detail)),
-                Some(action) => self.perform(action).await,
-                None => break,
-            }
+            let Some(action) = action else { break };
+            self.perform(action, &mut alerts).await;
         }
         let record = Some((self.machine.tuner.wanted().clone(), self.machine.usage));
         let is_due = self.machine.turn.is_none()
@@ -176,7 +172,7 @@ impl Task {
         });
     }
 
-    async fn perform(&mut self, action: Action) {
+    async fn perform(&mut self, action: Action, alerts: &mut Vec<(api::State, String)>) {
         let setup = self.machine.tuner.wanted().clone();
         match action {
             Action::Prepare(verdict) => {
@@ -213,15 +209,21 @@ impl Task {
                 self.call(move |host| host.offered(&setup, &offer)).await;
             }
             Action::Deliver { queued, steer, told } => {
-                let key = queued.key;
+                let (key, focus) = (queued.key, compaction(&queued.message.text).map(String::from));
                 if !steer {
                     self.owes_checkpoint = true;
                     self.call(|host| host.checkpoint(Edge::Before)).await;
                 }
                 match self.call(move |host| (host.compose(&setup, &queued, &told), told)).await {
-                    (Ok(prompt), _) => {
-                        self.order(if steer { Order::Steer(prompt) } else { Order::Prompt(prompt) })
-                    }
+                    (Ok(prompt), _) => match focus {
+                        Some(focus) => {
+                            // No transcript has it as it was typed.
+                            self.machine.kept.queue.all_landed();
+                            self.order(Order::Compact(focus));
+                        }
+                        None if steer => self.order(Order::Steer(prompt)),
+                        None => self.order(Order::Prompt(prompt)),
+                    },
                     (Err(trouble), told) => self.machine.undelivered(key, told, steer, trouble),
                 }
             }
@@ -251,7 +253,8 @@ impl Task {
                 self.machine.tuner.take_from_terminal(&before, &self.handed_with);
             }
             Action::Notice(text) => self.call(move |host| host.notice(&text)).await,
-            Action::Alert(state, detail) => self.call(move |host| host.alert(state, &detail)).await,
+            // Whoever is alerted must find the conversation as the alert says.
+            Action::Alert(state, detail) => alerts.push((state, detail)),
         }
     }
 

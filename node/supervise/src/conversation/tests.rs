@@ -264,13 +264,25 @@ fn an_answer_that_goes_as_a_message_fits_into_a_full_queue() {
 }
 
 #[test]
+fn a3_a_queued_compaction_is_checked_like_any_message() {
+    let mut machine = running(true);
+    say(&mut machine, "/compact", false);
+    machine.report(Report::TurnEnded(Ending::Done));
+    assert_eq!(delivered(&mut machine), ["/compact"]);
+    assert_eq!(machine.shown().drafts, []);
+}
+
+#[test]
 fn a_card_that_crosses_a_stop_is_denied() {
     let mut machine = running(true);
     machine.stop().unwrap();
     actions(&mut machine);
     ask(&mut machine, "a", approval());
     let denial = Order::Answer { card: "a".into(), answer: Answer::Deny };
-    assert_eq!((actions(&mut machine), machine.shown().cards), (vec![Action::Order(denial)], vec![]));
+    assert_eq!(
+        (actions(&mut machine), machine.shown().cards),
+        (vec![Action::Order(denial)], vec![])
+    );
 }
 
 #[test]

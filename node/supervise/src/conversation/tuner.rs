@@ -1,6 +1,8 @@
 //! What the user wants the agent to run with, and how much of that it has confirmed.
 
-use pan_model::api::{Context, ContextChange, Failure, Offer, Setting, Setup, Source, Tuning};
+use pan_model::api::{
+    Context, ContextChange, Failure, Mode, Offer, Setting, Setup, Source, Tuning,
+};
 
 pub struct Tuner {
     wanted: Setup,
@@ -118,12 +120,23 @@ impl Tuner {
         lacking
     }
 
-    /// Goes back to what is in force.
+    /// Goes back to what is in force, but for what the user has chosen since.
+    ///
+    /// A narrower mode that was refused along with other values is asked for again, alone.
     pub fn refused(&mut self, why: String) {
-        (self.asked, self.is_model_untried, self.refusal) = (None, false, Some(why));
-        if let Some(Setup { model, effort, thinking, mode, .. }) = self.in_force.clone() {
-            self.wanted = Setup { model, effort, thinking, mode, ..self.wanted.clone() };
+        let asked = self.asked.take().unwrap_or_else(|| self.wanted.tuning());
+        (self.is_model_untried, self.refusal) = (false, Some(why));
+        let Some(in_force) = self.in_force.clone() else { return };
+        let mut kept = difference(&self.wanted.tuning(), &asked);
+        let others = Tuning { mode: None, ..difference(&asked, &in_force.tuning()) };
+        let mode = self.wanted.mode.value;
+        if others != Tuning::default() && access(mode) < access(in_force.mode.value) {
+            kept.mode = Some(mode);
         }
+        let Setup { model, effort, thinking, mode, .. } = in_force;
+        self.wanted = Setup { model, effort, thinking, mode, ..self.wanted.clone() };
+        self.is_model_untried = kept.model.is_some();
+        self.wanted.tune(kept, Source::Set);
     }
 
     fn missing(&self) -> Tuning {
@@ -131,6 +144,16 @@ impl Tuner {
             &self.wanted.tuning(),
             &self.in_force.as_ref().map(Setup::tuning).unwrap_or_default(),
         )
+    }
+}
+
+/// How much a mode allows, as a rank.
+fn access(mode: Mode) -> u8 {
+    match mode {
+        Mode::Plan => 0,
+        Mode::Ask => 1,
+        Mode::Edits => 2,
+        Mode::Full => 3,
     }
 }
 
