@@ -58,11 +58,6 @@ pub fn is_session_id(id: &str) -> bool {
     is_plain_id(&id.replace('.', "-"))
 }
 
-/// Whether a name stays below the folder that it is joined to.
-pub fn is_below(name: &str) -> bool {
-    name.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains('\0'))
-}
-
 /// The id, if it is a UUID in its usual spelling.
 pub fn uuid(id: &str) -> Option<uuid::Uuid> {
     uuid::Uuid::try_parse(id).ok().filter(|_| id.len() == uuid::fmt::Hyphenated::LENGTH)

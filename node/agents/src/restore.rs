@@ -60,8 +60,6 @@ pub struct Placed {
     pub path: PathBuf,
     /// Where its bytes are until then.
     pub staged: PathBuf,
-    /// Its bytes are exactly the source's.
-    pub verbatim: bool,
     /// For a log of rows, what [`crate::Rows::changes`] is to remember once it is installed.
     pub memory: Option<Vec<u8>>,
 }

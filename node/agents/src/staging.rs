@@ -38,7 +38,7 @@ pub fn choose(
     mut attempt: impl FnMut(&str) -> Result<Result<Plan, Refusal>, Error>,
 ) -> Result<Box<dyn Staged>, Error> {
     let names = restore.source.names();
-    let bad_name = names.iter().find(|name| *name != TRANSCRIPT && !files::is_below(name));
+    let bad_name = names.iter().find(|name| *name != TRANSCRIPT && !pan_model::is_below(name));
     if let Some(name) = restore.session_ids.iter().find(|id| !files::is_session_id(id)).or(bad_name)
     {
         return Err(Error::BadName { name: name.clone() });
@@ -83,7 +83,7 @@ pub fn fresh(
 ) -> Result<Box<dyn Staged>, Error> {
     let (mut plan, mut draft) = (Plan::new(id), Draft::create(staging, 0)?);
     draft.write(text.as_bytes())?;
-    plan.place(TRANSCRIPT, &draft.finish()?, path, false, Vec::new());
+    plan.place(TRANSCRIPT, &draft.finish()?, path, Vec::new());
     Ok(Box::new(plan))
 }
 
@@ -190,14 +190,7 @@ impl Plan {
 
     /// Adds a file, and the local ones that it replaces. Files are installed in the reverse order,
     /// the first last.
-    pub fn place(
-        &mut self,
-        name: &str,
-        written: &Written,
-        path: PathBuf,
-        verbatim: bool,
-        covered: Vec<Covered>,
-    ) {
+    pub fn place(&mut self, name: &str, written: &Written, path: PathBuf, covered: Vec<Covered>) {
         if written.has_nuls && name == TRANSCRIPT {
             self.note("The transcript holds NUL bytes, as after a power cut. The agent may stop reading there.".into());
         }
@@ -206,7 +199,6 @@ impl Plan {
             name: name.to_owned(),
             path,
             staged: written.path.clone(),
-            verbatim,
         });
         self.covered.extend(covered);
     }

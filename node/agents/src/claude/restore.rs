@@ -82,7 +82,7 @@ fn plan(
                 }
             }
         };
-        plan.place(name, written, path, true, covered);
+        plan.place(name, written, path, covered);
     }
     plan.guard(Unopened { sessions: claude.sessions.clone(), id: id.to_owned() });
     Ok(Ok(plan))

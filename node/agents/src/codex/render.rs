@@ -28,14 +28,12 @@ pub struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
-    /// Writes the file `name`, with the history that it builds on if `flatten`. Says whether its
-    /// bytes are the source's.
-    pub fn write(&mut self, name: &str, flatten: bool, draft: &mut Draft) -> Result<bool, Error> {
+    /// Writes the file `name`, with the history that it builds on if `flatten`.
+    pub fn write(&mut self, name: &str, flatten: bool, draft: &mut Draft) -> Result<(), Error> {
         let origin = Origin::File(name.to_owned());
         let meta = self.shelf.meta(&origin)?;
         let bases = if flatten { self.shelf.bases(&meta)? } else { Vec::new() };
         let header = self.header(&meta, !bases.is_empty());
-        let mut verbatim = header.is_none();
         if let Some(header) = &header {
             draft.write(header.as_bytes())?;
         }
@@ -55,11 +53,10 @@ impl Renderer<'_> {
                 let is_revert = name == TRANSCRIPT
                     && Meta::parse(&part).is_some_and(|meta| meta.base.is_some());
                 let changed = if is_revert { Some(filler(&part)) } else { self.settings(&part) };
-                verbatim &= changed.is_none();
                 draft.write(changed.as_ref().map_or(part.bytes, String::as_bytes))?;
             }
         }
-        Ok(verbatim)
+        Ok(())
     }
 
     /// The first record, if it has to change.

@@ -133,10 +133,10 @@ impl Attempt<'_> {
             None => (self.thread.codex.rollouts.sessions.join(name.path()), false),
         };
         let mut draft = Draft::create(self.thread.restore.staging, self.plan.files().len())?;
-        let verbatim = self.renderer.write(side, may_flatten && !linked, &mut draft)?;
+        self.renderer.write(side, may_flatten && !linked, &mut draft)?;
         let written = draft.finish()?;
         let Some(covered) = written.covers(copies)? else { return Ok(false) };
-        self.plan.place(side, &written, path, verbatim, covered);
+        self.plan.place(side, &written, path, covered);
         Ok(true)
     }
 }

@@ -1,11 +1,63 @@
-//! The shell scripts that surely change nothing, and so need no approval. Any doubt counts against a script.
+//! The shell scripts that surely change nothing and read nothing foreign, and so need no approval.
+//!
+//! Any doubt counts against a script.
 
+use std::path::{Component, Path, PathBuf};
+
+use pan_model::api::Skill;
+
+use super::Start;
 use super::support::READ_ONLY;
 
 /// No option makes one of these write or run anything.
 const READERS: [&str; 8] = ["cat", "grep", "head", "ls", "nl", "pwd", "tail", "wc"];
 /// ripgrep's long options that run nothing; of its short ones, only `-z` does.
 const RG_OPTIONS: [&str; 5] = ["--files", "--glob", "--hidden", "--line-number", "--type"];
+
+/// The folders that an agent may read unasked, with links resolved.
+pub struct Readable {
+    /// The conversation's own.
+    pub cwd: PathBuf,
+    pub others: Vec<PathBuf>,
+}
+
+impl Readable {
+    /// A conversation's folder, its attachments and its skills.
+    pub fn of(start: &Start, skills: &[Skill]) -> Self {
+        let skills = skills.iter().filter_map(|skill| Path::new(&skill.path).parent());
+        let others = skills.chain([&*start.attachments]).filter_map(|it| it.canonicalize().ok());
+        Self { cwd: start.cwd.clone(), others: others.collect() }
+    }
+
+    /// Whether a script that [`only_reads`], run in a folder, names nothing outside these.
+    pub fn covers(&self, script: &str, folder: &Path) -> bool {
+        let folder = self.cwd.join(folder);
+        let stays = |command| match &shell_words::split(command).unwrap_or_default()[..] {
+            [program, ..] if program == "pan" => true,
+            [program, words @ ..] => words.iter().all(|word| self.admits(program, word, &folder)),
+            [] => false,
+        };
+        self.holds(&folder) && commands(script).is_some_and(|all| all.into_iter().all(stays))
+    }
+
+    /// A word that names no file is a pattern, or reads nothing.
+    fn admits(&self, program: &str, word: &str, folder: &Path) -> bool {
+        let follows_links = match program {
+            "grep" => word.contains('R') || word.starts_with("--der"),
+            "rg" => word.contains('L'),
+            _ => false,
+        };
+        let path = folder.join(word);
+        !(word.starts_with('-') && (follows_links || word.contains('/')))
+            && Path::new(word).components().all(|part| part != Component::ParentDir)
+            && (path.symlink_metadata().is_err() || self.holds(&path))
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        let mut folders = self.others.iter().chain([&self.cwd]);
+        path.canonicalize().is_ok_and(|real| folders.any(|folder| real.starts_with(folder)))
+    }
+}
 
 /// Whether a script only reads files or pan's history.
 pub fn only_reads(script: &str) -> bool {
@@ -90,5 +142,23 @@ mod tests {
         ] {
             assert!(!only_reads(script), "{script}");
         }
+    }
+
+    #[test]
+    fn a_read_beyond_the_conversations_folders_needs_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        let [cwd, attached, secret] = ["shop", "attached", "secret"].map(|name| top.join(name));
+        [&cwd, &attached, &secret].into_iter().try_for_each(std::fs::create_dir).unwrap();
+        std::os::unix::fs::symlink(&secret, cwd.join("link")).unwrap();
+        let readable = Readable { cwd, others: vec![attached.clone()] };
+        let covers = |script: &str| readable.covers(script, Path::new(""));
+        let (inside, outside) = (attached.display(), secret.display());
+        assert!(covers(&format!("rg -n /api/users . {inside} && pan search {outside}")));
+        for script in ["ls ../secret", "pwd; ls link", "grep -nR key .", "rg -L key"] {
+            assert!(!covers(script), "{script}");
+        }
+        assert!(!covers(&format!("ls '{outside}'")) && !covers(&format!("grep -f{outside} a")));
+        assert!(!readable.covers("ls", &secret));
     }
 }

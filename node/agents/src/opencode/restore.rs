@@ -221,5 +221,5 @@ fn write(
 
 fn placed(name: &str, path: &Path, staged: &Path, memory: &Memory) -> Placed {
     let (path, staged, memory) = (path.to_owned(), staged.to_owned(), Some(memory.encode()));
-    Placed { name: name.to_owned(), path, staged, verbatim: false, memory }
+    Placed { name: name.to_owned(), path, staged, memory }
 }

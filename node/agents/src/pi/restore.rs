@@ -41,10 +41,10 @@ pub fn stage(pi: &Pi, restore: &Restore<'_>) -> Result<Box<dyn Staged>, Error> {
         let here = copies.iter().find(|copy| copy.parent() == Some(&folder)).cloned();
         let path = here.unwrap_or_else(|| folder.join(find::file_name(begun, id)));
         let mut draft = Draft::create(restore.staging, 0)?;
-        let verbatim = write(restore, &header, id, &mut draft)?;
+        write(restore, &header, id, &mut draft)?;
         let written = draft.finish()?;
         let Some(covered) = written.covers(copies)? else { return Ok(Err(Refusal::Differs)) };
-        plan.place(TRANSCRIPT, &written, path, verbatim, covered);
+        plan.place(TRANSCRIPT, &written, path, covered);
         Ok(Ok(plan))
     })
 }
@@ -64,13 +64,7 @@ fn copies(pi: &Pi, id: &str) -> io::Result<Vec<PathBuf>> {
     Ok(copies)
 }
 
-/// Writes the session, and says whether its bytes are the source's.
-fn write(
-    restore: &Restore<'_>,
-    header: &Header,
-    id: &str,
-    draft: &mut Draft,
-) -> Result<bool, Error> {
+fn write(restore: &Restore<'_>, header: &Header, id: &str, draft: &mut Draft) -> Result<(), Error> {
     let first = first_line(header, id, restore.cwd);
     draft.write(first.as_bytes())?;
     let mut source = restore.source.open(TRANSCRIPT).map_err(Error::Source)?;
@@ -81,7 +75,7 @@ fn write(
     } else {
         draft.copy(source)?;
     }
-    Ok(first == header.text && first.len() == header.end)
+    Ok(())
 }
 
 fn first_line(header: &Header, id: &str, cwd: &Path) -> String {

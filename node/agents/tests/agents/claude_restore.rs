@@ -27,7 +27,7 @@ fn s8_t9_files_arrive_verbatim_and_private_in_this_machines_folder() {
     let expected = machine.folder.path().join("elsewhere").join(transcript("-code-app", X));
     assert_eq!((&restored.file(TRANSCRIPT).path, restored.files.len()), (&expected, 2));
     for placed in &restored.files {
-        assert!(placed.verbatim && read(&placed.path) == saved.files[&placed.name]);
+        assert!(read(&placed.path) == saved.files[&placed.name]);
         assert_eq!(machine.identify(&placed.path), file(X, &placed.name));
         let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
         assert_eq!((mode(&placed.path), mode(placed.path.parent().unwrap())), (0o600, 0o700));

@@ -47,7 +47,7 @@ fn s8_t9_a_rollout_arrives_verbatim_in_this_machines_folder() {
         restored.file(TRANSCRIPT).path,
         machine.folder.path().join("elsewhere").join(rollout(X))
     );
-    assert!(restored.file(TRANSCRIPT).verbatim && restored.transcript() == text);
+    assert_eq!(restored.transcript(), text);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_loaded_thread_goes_on_under_an_id_that_later_trips_reuse() {
     let _loaded = load(&machine, X);
     let mut saved = Saved::new(begun() + &said(2, "two"));
     let first = machine.restore(&saved);
-    assert!(first.notes.contains("stale") && !first.file(TRANSCRIPT).verbatim);
+    assert!(first.notes.contains("stale"));
     assert_eq!(first.transcript(), meta(0, &first.id, &[]) + &said(1, "one") + &said(2, "two"));
     append(&first.file(TRANSCRIPT).path, &said(3, "here"));
     saved.ids.push(first.id.clone());
@@ -216,7 +216,7 @@ fn a_provider_is_replaced_only_if_this_machine_lacks_it() {
 fn t11_a_byte_order_mark_is_left_out_as_codex_cannot_read_it() {
     let machine = Machine::new(Codex);
     let restored = machine.restore(&Saved::new(format!("\u{feff}{}", begun())));
-    assert!(restored.transcript() == begun() && !restored.file(TRANSCRIPT).verbatim);
+    assert_eq!(restored.transcript(), begun());
 }
 
 #[test]

@@ -55,7 +55,6 @@ fn t9_only_the_header_changes_and_a_later_trip_extends_the_file() {
     let first = machine.restore(&saved);
     assert_eq!(first.file(TRANSCRIPT).path, machine.agent.home().join(filed("--code-app--")));
     assert_eq!(first.transcript(), header(X, "/code/app") + ENTRY);
-    assert!(!first.file(TRANSCRIPT).verbatim);
     let second = machine.restore(&saved.with(TRANSCRIPT, ENTRY));
     assert_eq!(second.id == X, cfg!(target_os = "linux"));
     assert_eq!(second.transcript(), header(&second.id, "/code/app") + ENTRY + ENTRY);

@@ -43,6 +43,7 @@ fn cards_and_modes(harness: Harness) {
     let (laptop, desktop) = Rig::pair(harness);
     let talk = laptop.begin(&[]);
     cards::a_command_waits_for_approval_on_every_machine(&laptop, &desktop, &talk);
+    modes::ask_reads_unasked_only_in_the_folder(&laptop, &talk);
     cards::an_edit_waits_for_approval(&laptop, &talk);
     cards::destructive_commands_are_marked_and_can_be_denied(&laptop, &talk);
     cards::an_approval_can_last_for_the_session(&laptop, &talk);
@@ -75,9 +76,9 @@ fn context_and_travel(harness: Harness) {
     let talk = context::each_can_be_left_out(&laptop);
     attachments::an_image_and_a_file_reach_the_model(&laptop, &talk);
     let moved = context::all_but_the_mode_goes_on_to_another_machine(&desktop, &talk);
+    attachments::they_travel_with_the_conversation(&desktop, &moved);
     context::a_fork_keeps_the_choices(&desktop, &moved);
     context::a_change_applies_from_the_next_turn(&desktop, &moved);
-    attachments::they_travel_with_the_conversation(&desktop, &moved);
     assert_eq!(laptop.agent().settings(), before);
 }
 

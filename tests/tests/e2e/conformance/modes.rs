@@ -1,8 +1,18 @@
 //! What each mode lets through, changed in the middle of a conversation.
 
-use pan_tests::Supervised;
+use pan_tests::{Supervised, write};
 
 use super::rig::{Rig, assert_holds};
+
+pub fn ask_reads_unasked_only_in_the_folder(rig: &Rig, talk: &Supervised<'_>) {
+    talk.turn("RUN: head README.md");
+    assert!(rig.model().last_request().contains("A shop"));
+    let secret = rig.machine.home().path().join("secret.txt");
+    write(&secret, "open sesame");
+    talk.card(&format!("RUN: head {}", secret.display()));
+    dismiss_cards(talk);
+    assert!(!rig.model().last_request().contains("open sesame"));
+}
 
 pub fn plan_changes_nothing(rig: &Rig, talk: &Supervised<'_>) {
     talk.pan("set", &["--mode", "plan"]);

@@ -43,7 +43,9 @@ impl<'a> Request<'a> {
 
     /// What is the same when the call is made again.
     pub fn identity(&self) -> String {
-        format!("{} {}", self.tool, self.input.get("command").or(self.input).raw())
+        let [command, unconfined] = self.input.fields(["command", "dangerouslyDisableSandbox"]);
+        let call = if self.tool == "Bash" { command } else { self.input };
+        format!("{} {} {}", self.tool, unconfined.is_true(), call.raw())
     }
 
     /// The card. A plan that is in no file is the agent's `last_text`.
@@ -134,5 +136,16 @@ mod tests {
         let rules = json!([{"toolName": "Edit", "ruleContent": r"//app/\[id\]/**"}]);
         let change = json!({"type": "addRules", "behavior": "allow", "rules": rules, "destination": "session"});
         assert_eq!(reply["updatedPermissions"], json!([change]));
+    }
+
+    #[test]
+    fn a_command_that_was_allowed_is_not_allowed_on_another_host_or_out_of_the_sandbox() {
+        let identity = |tool: &str, more: &str| {
+            let request = format!(r#"{{"tool_name":"{tool}","input":{{"command":"make"{more}}}}}"#);
+            Request::new(Json::parse(&request).unwrap()).identity()
+        };
+        assert_eq!(identity("Bash", ""), identity("Bash", r#","description":"Build""#));
+        assert_ne!(identity("Bash", ""), identity("Bash", r#","dangerouslyDisableSandbox":true"#));
+        assert_ne!(identity("mcp__ssh", r#","host":"a""#), identity("mcp__ssh", r#","host":"b""#));
     }
 }

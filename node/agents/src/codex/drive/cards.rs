@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::items::{self, Call};
 use crate::drive::Effect;
-use crate::drive::harmless::only_reads;
+use crate::drive::harmless::{Readable, only_reads};
 use crate::json::Json;
 use crate::text::outline;
 use crate::tool::Summary;
@@ -112,10 +112,16 @@ impl Request {
 /// The answer that a mode gives without the user, where no policy of Codex's does the same.
 ///
 /// Codex reads files through its shell, and in `ask` it asks about every command. In `plan` it may still ask to write.
-pub fn foregone(method: &str, params: Json<'_>, mode: Option<Mode>) -> Option<Answer> {
-    let [kind, command, causes @ ..] = params.fields([
+pub fn foregone(
+    method: &str,
+    params: Json<'_>,
+    mode: Option<Mode>,
+    readable: &Readable,
+) -> Option<Answer> {
+    let [kind, command, cwd, causes @ ..] = params.fields([
         "kind",
         "command",
+        "cwd",
         "reason",
         "networkApprovalContext",
         "additionalPermissions",
@@ -123,7 +129,9 @@ pub fn foregone(method: &str, params: Json<'_>, mode: Option<Mode>) -> Option<An
     if kind.word() == "command" && !causes.into_iter().any(Json::exists) {
         let line = command.text();
         let is_plain = line.split_once(' ').is_some_and(|(shell, _)| SHELLS.contains(&shell));
-        return (is_plain && only_reads(&items::script(&line))).then_some(Answer::Allow);
+        let script = items::script(&line);
+        let is_harmless = only_reads(&script) && readable.covers(&script, (*cwd.text()).as_ref());
+        return (is_plain && is_harmless).then_some(Answer::Allow);
     }
     (mode == Some(Mode::Plan) && method.ends_with("/requestApproval")).then_some(Answer::Deny)
 }

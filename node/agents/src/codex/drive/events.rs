@@ -75,7 +75,7 @@ impl Thread {
             return self.server.send(json!({"id": id, "error": error})).await;
         };
         let mode = self.turn.as_ref().map_or(self.tuning.mode, |turn| turn.mode);
-        if let Some(answer) = cards::foregone(method, params, mode) {
+        if let Some(answer) = cards::foregone(method, params, mode, &self.readable) {
             return self.server.send(json!({"id": id, "result": request.result(answer)})).await;
         }
         let (ask, effect) = (request.ask.clone(), request.effect.clone());

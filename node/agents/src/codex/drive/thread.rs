@@ -16,6 +16,7 @@ use super::usage::Meter;
 use super::{HARNESS, open, settings};
 use crate::codex::Codex;
 use crate::codex::config::Config;
+use crate::drive::harmless::Readable;
 use crate::drive::support::lacks_model;
 use crate::drive::{Command, Link, Report, Session, Start};
 
@@ -29,6 +30,7 @@ pub struct Thread {
     pub link: Link,
     pub catalog: Catalog,
     pub config: Config,
+    pub readable: Readable,
     /// The terminal's command, until it has been reported.
     pub terminal: Option<Command>,
     pub tuning: Tuning,
@@ -109,6 +111,7 @@ pub async fn run(codex: &Codex, start: Start, link: Link) -> Result<(), Trouble>
     let arguments = ["resume", "--remote", &server.address(), &id];
     let terminal = Some(codex.installation.command(&arguments, &start)?);
     let mut thread = Thread {
+        readable: Readable::of(&start, &catalog.offer.skills),
         id,
         server,
         link,

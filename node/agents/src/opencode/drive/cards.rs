@@ -1,6 +1,5 @@
 //! The approvals and questions that wait for the user, and the answers that OpenCode gets.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use pan_model::Content;
@@ -9,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::api::Api;
 use super::modes::{self, Verdict};
+use crate::drive::harmless::Readable;
 use crate::drive::{Effect, Report, Reports, support};
 use crate::json::Json;
 use crate::opencode::{config, tools};
@@ -22,12 +22,12 @@ const LOOKS: (u32, Duration) = (40, Duration::from_millis(25));
 pub struct Cards {
     api: Api,
     reports: Reports,
-    cwd: PathBuf,
+    readable: Readable,
     open: Vec<Card>,
     /// The permissions and patterns allowed for the session. OpenCode's own `always` would hold in `plan` too.
     granted: Vec<(String, String)>,
     /// A call outside the folder asks twice, and the user is asked once.
-    allowed_calls: Vec<String>,
+    allowed_calls: Vec<[String; 2]>,
 }
 
 struct Card {
@@ -40,15 +40,22 @@ struct Card {
 }
 
 impl Cards {
-    pub fn new(api: Api, reports: Reports, cwd: PathBuf) -> Self {
-        Self { api, reports, cwd, open: Vec::new(), granted: Vec::new(), allowed_calls: Vec::new() }
+    pub fn new(api: Api, reports: Reports, readable: Readable) -> Self {
+        Self {
+            api,
+            reports,
+            readable,
+            open: Vec::new(),
+            granted: Vec::new(),
+            allowed_calls: Vec::new(),
+        }
     }
 
     /// Answers a request for permission as the mode says, or puts it to the user.
     pub async fn permission(&mut self, request: Json<'_>, mode: Mode) {
         let mut card = Card::of(request);
         card.request = Some(request.raw().into());
-        match modes::verdict(mode, request, &self.cwd) {
+        match modes::verdict(mode, request, &self.readable) {
             Verdict::Refuse => card.refusal = Some(PLANNING.into()),
             Verdict::Ask if !self.is_granted(request) => {
                 let (ask, effect) = approval(request, self.call(request).await);
@@ -79,7 +86,7 @@ impl Cards {
             }
             (None, _) => self.dismiss(&card).await,
             (Some(request), answer @ (Answer::Allow | Answer::AllowSession)) => {
-                self.allowed_calls.extend(request.get("tool").get("callID").some_text());
+                self.allowed_calls.extend(call_of(request));
                 self.allow(key).await;
                 if answer == Answer::AllowSession {
                     self.grant(request).await;
@@ -139,13 +146,13 @@ impl Cards {
     }
 
     fn is_granted(&self, request: Json<'_>) -> bool {
-        let [permission, patterns, tool] = request.fields(["permission", "patterns", "tool"]);
+        let [permission, patterns] = request.fields(["permission", "patterns"]);
         let covers = |text: &Json<'_>| {
             let mut granted = self.granted.iter().filter(|(name, _)| name == permission.word());
             granted.any(|(_, pattern)| config::matches(pattern, &text.text()))
         };
         let patterns = patterns.list();
-        self.allowed_calls.iter().any(|call| *call == tool.get("callID").text())
+        call_of(request).is_some_and(|call| self.allowed_calls.contains(&call))
             || !patterns.is_empty() && patterns.iter().all(covers)
     }
 
@@ -205,6 +212,12 @@ impl Card {
     }
 }
 
+/// A request's message and call. The model's provider names calls, and may use a name again in the next message.
+fn call_of(request: Json<'_>) -> Option<[String; 2]> {
+    let [message, call] = request.get("tool").fields(["messageID", "callID"]);
+    Some([message.some_text()?, call.some_text()?])
+}
+
 fn approval(request: Json<'_>, call: Option<Content>) -> (Ask, Effect) {
     let [permission, patterns, metadata] = request.fields(["permission", "patterns", "metadata"]);
     let [command, files] = metadata.fields(["command", "files"]);
@@ -225,4 +238,18 @@ fn approval(request: Json<'_>, call: Option<Content>) -> (Ask, Effect) {
         Summary::of(&asked).into_call(&permission.text(), Json::default())
     });
     (Ask::Approval { tool: Box::new(tool), reason, destructive: None }, effect)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_whose_name_comes_again_in_a_later_message_is_another() {
+        let of = |message| {
+            let request = json!({ "tool": { "messageID": message, "callID": "call_0" } });
+            call_of(Json::parse(&request.to_string()).unwrap()).unwrap()
+        };
+        assert_ne!(of("first"), of("second"));
+    }
 }

@@ -8,8 +8,11 @@ use std::path::{Component, Path};
 use pan_model::api::Mode;
 use serde_json::{Value, json};
 
-use crate::drive::harmless::only_reads;
+use crate::drive::harmless::{Readable, only_reads};
 use crate::json::Json;
+
+/// What is in these runs as code later, or lifts the rules, without anyone being asked.
+const GUARDED: [&str; 4] = [".git", ".opencode", "opencode.json", "opencode.jsonc"];
 
 /// What becomes of a request for permission.
 #[derive(Debug, PartialEq)]
@@ -19,12 +22,19 @@ pub enum Verdict {
     Ask,
 }
 
-/// Decides a request, for an agent that works in `cwd`.
-pub fn verdict(mode: Mode, request: Json<'_>, cwd: &Path) -> Verdict {
+/// Decides a request.
+pub fn verdict(mode: Mode, request: Json<'_>, readable: &Readable) -> Verdict {
     let [permission, metadata] = request.fields(["permission", "metadata"]);
+    let (script, cwd) = (metadata.get("command").text(), &readable.cwd);
     match (mode, permission.word()) {
         (Mode::Full, _) => Verdict::Allow,
-        (_, "bash") if only_reads(&metadata.get("command").text()) => Verdict::Allow,
+        (_, "bash") if only_reads(&script) => {
+            if readable.covers(&script, cwd) {
+                Verdict::Allow
+            } else {
+                Verdict::Ask
+            }
+        }
         (Mode::Plan, "edit" | "bash") => Verdict::Refuse,
         (Mode::Edits, "edit") if edits_within(metadata, cwd) => Verdict::Allow,
         _ => Verdict::Ask,
@@ -63,12 +73,12 @@ fn edits_within(metadata: Json<'_>, cwd: &Path) -> bool {
     paths.iter().all(|path| is_within(Path::new(&*path.text()), cwd))
 }
 
-/// Links are followed. What is in `.git` can make a command that only reads run anything.
+/// Links are followed.
 fn is_within(path: &Path, cwd: &Path) -> bool {
     let present = path.ancestors().find(|it| it.symlink_metadata().is_ok());
     let real =
         present.and_then(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
-    let is_plain = |part: Component<'_>| matches!(part, Component::Normal(name) if name != ".git");
+    let is_plain = |part: Component<'_>| matches!(part, Component::Normal(name) if !GUARDED.iter().any(|it| name.eq_ignore_ascii_case(it)));
     real.is_some_and(|it| it.strip_prefix(cwd).is_ok_and(|below| below.components().all(is_plain)))
 }
 
@@ -81,12 +91,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cwd = folder.path().canonicalize().unwrap();
         std::os::unix::fs::symlink("/", cwd.join("out")).unwrap();
+        let readable = Readable { cwd: cwd.clone(), others: Vec::new() };
         let judge = |metadata: Value| {
             let request = json!({ "permission": "edit", "metadata": metadata }).to_string();
-            verdict(Mode::Edits, Json::parse(&request).unwrap(), &cwd)
+            verdict(Mode::Edits, Json::parse(&request).unwrap(), &readable)
         };
         assert_eq!(judge(json!({ "filepath": cwd.join("new/a.txt") })), Verdict::Allow);
-        for path in ["out/a.txt", "new/../../a.txt", ".git/config"] {
+        for path in [
+            "out/a.txt",
+            "new/../../a.txt",
+            ".git/config",
+            ".opencode/plugins/a.js",
+            "OpenCode.json",
+        ] {
             assert_eq!(judge(json!({ "filepath": cwd.join(path) })), Verdict::Ask, "{path}");
         }
         let moved = json!({ "files": [{ "filePath": cwd.join("a"), "movePath": "/a" }] });

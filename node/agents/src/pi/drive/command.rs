@@ -47,6 +47,7 @@ fn command(installation: &Installation, start: &Start, first: &[&str]) -> Result
         "briefing": start.briefing,
         "skills": start.skills,
         "readOnly": READ_ONLY,
+        "attachments": start.attachments.to_string_lossy(),
     });
     let extension = format!("const config = {config};\n{}", include_str!("supervise.js"));
     arguments.extend(["--extension".into(), start.write("pan.js", &extension)?.into()]);

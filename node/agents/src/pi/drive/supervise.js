@@ -1,12 +1,13 @@
 // pan's extension for one run of Pi: permission modes, approvals, questions, plans, the briefing and skills.
 // pan puts `const config = {...}` above this text.
 
-import { lstatSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { VERSION } from "@earendil-works/pi-coding-agent";
 
 const MODES = ["ask", "edits", "plan", "full"];
-const HARMLESS_TOOLS = ["read", "grep", "find", "ls", "tool_search", "ask_user", "propose_plan"];
+const READING_TOOLS = ["read", "grep", "find", "ls"];
+const HARMLESS_TOOLS = ["tool_search", "ask_user", "propose_plan"];
 const READING_COMMANDS = [...config.readOnly, "cat", "grep", "head", "ls", "pwd", "tail", "wc"];
 // What is in these runs as code later, without anyone being asked.
 const GUARDED_FOLDERS = [".git", ".pi"];
@@ -17,7 +18,7 @@ const WORD = String.raw`(?:[\w@%+=:,./^-]|'[^']*'|"[^"$\x60\\]*")+`;
 const PLAIN_COMMAND = new RegExp(`^ *${WORD}(?: +${WORD})* *$`);
 
 // Pi loads its extensions again for each session, and the choices outlast that.
-const state = (globalThis[Symbol.for("pan.supervise")] ??= { mode: config.mode, allowed: new Set() });
+const state = (globalThis[Symbol.for("pan.supervise")] ??= { mode: config.mode, allowed: new Set(), skills: [] });
 
 export default function (pi) {
   function setMode(mode, ctx) {
@@ -51,6 +52,7 @@ export default function (pi) {
     if (state.mode === "plan") options.sections.plan_mode = PLANNING;
     const tools = pi.getActiveTools().filter((tool) => tool !== "propose_plan");
     pi.setActiveTools(state.mode === "plan" ? [...tools, "propose_plan"] : tools);
+    state.skills = options.skills.map((skill) => dirname(skill.filePath));
     options.skills = options.skills
       .filter((skill) => config.skills[skill.name] !== false)
       .map((skill) => (config.skills[skill.name] === true ? { ...skill, disableModelInvocation: false } : skill));
@@ -58,11 +60,12 @@ export default function (pi) {
 
   pi.on("tool_call", async ({ toolName: tool, toolCallId: call, input }, ctx) => {
     if (state.mode === "full" || HARMLESS_TOOLS.includes(tool)) return;
-    if (tool === "bash" && onlyReads(input.command)) return;
-    if (state.mode === "plan") return { block: true, reason: PLANNING };
+    const isRead = tool === "bash" ? onlyReads(input.command) : READING_TOOLS.includes(tool);
+    if (isRead && (tool === "bash" ? readsWithin(input.command, ctx.cwd) : mayRead(input.path || ".", ctx.cwd))) return;
+    if (state.mode === "plan" && !isRead) return { block: true, reason: PLANNING };
     const isEdit = tool === "edit" || tool === "write";
     const isLocalEdit = isEdit && isInside(input.path, ctx.cwd);
-    const subject = isEdit ? input.path : input.command;
+    const subject = isEdit || READING_TOOLS.includes(tool) ? input.path : input.command;
     const like = isLocalEdit ? "edits" : JSON.stringify([tool, subject]);
     if ((isLocalEdit && state.mode === "edits") || state.allowed.has(like)) return;
     const answer = await ask(ctx, { tool, call, input }, (dialog) =>
@@ -147,15 +150,36 @@ function onlyReads(command) {
   return PLAIN_COMMAND.test(command) && READING_COMMANDS.some((start) => `${command.trim()} `.startsWith(`${start} `));
 }
 
-// Whether a path, with its links followed, is in the folder and in none that is guarded.
+// Whether a command that only reads names nothing foreign. A word that names no file is a pattern, or reads nothing.
+function readsWithin(command, cwd) {
+  const unquoted = (word) => word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2");
+  const [program, ...words] = command.match(new RegExp(WORD, "g")).map(unquoted);
+  const reachesOut = program === "grep" ? /^-.*[/R=]|^--der/ : /^-.*[/=]/;
+  const stays = (word) =>
+    !reachesOut.test(word.replace(/^--(include|exclude|exclude-dir|color)=/, "")) &&
+    !word.split("/").includes("..") &&
+    (!existsSync(resolve(cwd, word)) || mayRead(word, cwd));
+  return program === "pan" || words.every(stays);
+}
+
+function mayRead(path, cwd) {
+  return [cwd, config.attachments, ...state.skills].some((folder) => partsBelow(folder, path, cwd));
+}
+
+// Whether a path is in the folder, and in none that is guarded.
 function isInside(path, folder) {
+  return partsBelow(folder, path, folder)?.every((part) => !GUARDED_FOLDERS.includes(part.toLowerCase())) ?? false;
+}
+
+// The way from a folder down to a path, with links followed, if there surely is one.
+function partsBelow(folder, path, cwd) {
   // Pi expands these prefixes, and tries other spellings of a name with unusual spaces.
-  if (/^(~|@|file:)|[^\S ]/.test(path)) return false;
+  if (/^(~|@|file:)|[^\S ]/.test(path)) return undefined;
   try {
-    const parts = relative(realpathSync(folder), real(resolve(folder, path))).split(sep);
-    return parts[0] !== ".." && !parts.some((part) => GUARDED_FOLDERS.includes(part.toLowerCase()));
+    const parts = relative(realpathSync(folder), real(resolve(cwd, path))).split(sep);
+    return parts[0] === ".." ? undefined : parts;
   } catch {
-    return false;
+    return undefined;
   }
 }
 

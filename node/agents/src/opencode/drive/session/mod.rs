@@ -17,6 +17,7 @@ use super::drafts::Drafts;
 use super::outbox::Outbox;
 use super::plugin;
 use super::tuning::Tuner;
+use crate::drive::harmless::Readable;
 use crate::drive::{Effect, Ending, Order, Prompt, Report, Reports, Start};
 
 /// A session and its subagents.
@@ -63,7 +64,7 @@ impl<'a> Session<'a> {
     pub fn new(id: String, start: &'a Start, api: Api, reports: Reports, tuner: Tuner) -> Self {
         Self {
             outbox: Outbox::new(api.clone(), &id),
-            cards: Cards::new(api.clone(), reports.clone(), start.cwd.clone()),
+            cards: Cards::new(api.clone(), reports.clone(), Readable::of(start, &[])),
             tuner,
             id,
             start,
