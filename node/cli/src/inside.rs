@@ -1,7 +1,7 @@
-//! What `self` stands for: the conversation that this command runs inside.
+//! The conversation that this command runs inside: what `self` stands for, and who will read the output.
 
 use pan_agents::Inside;
-use pan_agents::drive::CONVERSATION_VARIABLE;
+use pan_agents::drive::{CONVERSATION_VARIABLE, SUPERVISED};
 use pan_model::ConversationId;
 use pan_model::api::{Conversation, Failure, FailureKind, Request};
 
@@ -48,4 +48,16 @@ pub fn resolve(client: &mut Client, id: &mut String) -> Result {
         id.replace_range(..SELF.len(), &current(client)?.id.to_string());
     }
     Ok(())
+}
+
+/// Whether printing from a conversation would take it off the machine: it is excluded, and the
+/// reader is one of pan's agents, in a conversation that is not.
+pub fn would_leak(client: &mut Client, id: String) -> Result<bool> {
+    let mut is_excluded =
+        |id| client.call::<Conversation>(Request::Conversation { id }).map(|row| row.excluded);
+    if std::env::var_os(SUPERVISED).is_none() || !is_excluded(id)? {
+        return Ok(false);
+    }
+    let reader = std::env::var(CONVERSATION_VARIABLE);
+    Ok(!reader.is_ok_and(|reader| is_excluded(reader).unwrap_or(false)))
 }

@@ -19,6 +19,7 @@ fn every_other_agent_continues_it(source: Harness) {
     for target in Harness::ALL.into_iter().filter(|target| *target != source) {
         let resumed = laptop.resume(&parent.id, &["--harness", &target.to_string()]);
         assert_ne!(resumed.id, parent.id, "to {target}");
+        assert_ne!(laptop.supervised(&resumed.id).live()["setup"]["model"]["source"], "terminal");
         let prompt = format!("nougat-for-{target}");
         let turn = laptop.agent(target).prompt_resumed(&resumed, &prompt);
         assert_eq!(turn.session_id, resumed.session_id);

@@ -186,6 +186,36 @@ fn an_excluded_projects_rules_and_key_stay_on_their_machine() {
 }
 
 #[test]
+fn an_exclusion_covers_what_was_moved_into_the_project_or_works_just_above_it() {
+    let (laptop, desktop) = (Machine::new("laptop"), Machine::new("desktop"));
+    let client = laptop.folder("Projects/client");
+    let client = client.to_str().unwrap();
+    Written::new(&laptop, laptop.folder("Projects"), "above");
+    Written::new(&laptop, laptop.folder("Projects/open"), "beside");
+    let moved = Written::new(&laptop, laptop.folder("notes"), "moved");
+    laptop.up();
+    desktop.up();
+    eventually("they are listed", || titles(&laptop).len() == 3);
+    file(&laptop, &moved.id, json!({"what": "project", "to": client})).unwrap();
+    assert_eq!(laptop.pan_json::<Value>(&["vault", "exclude", client])["kept_back"], 2);
+    let agent_in = |title: &str, words: &[&str]| {
+        let row = laptop.list().into_iter().find(|row| row.title == title).unwrap();
+        let variable = format!("PAN_CONVERSATION_ID={}", row.id);
+        laptop.command(&[&["env", "PAN_SUPERVISED=1", &variable, "pan"], words].concat()).run()
+    };
+    assert!(agent_in("above", &["search", "moved"]).success().stdout.contains("moved"));
+    assert!(!agent_in("beside", &["search", "moved"]).success().stdout.contains("moved"));
+    agent_in("above", &["conv", "show", &moved.id]).success();
+    agent_in("beside", &["conv", "show", &moved.id]).exits(1);
+    laptop.pair(&desktop);
+    sync([&laptop, &desktop]);
+    assert_eq!(titles(&desktop), ["beside"]);
+
+    laptop.pan(&["vault", "include", client]);
+    eventually("the others arrive", || titles(&desktop).len() == 3);
+}
+
+#[test]
 fn a_deletion_can_be_undone_is_cancelled_by_new_work_and_spares_a_fork() {
     let [laptop, desktop] = mesh(["laptop", "desktop"]);
     let written = Written::new(&laptop, laptop.folder("notes"), "common ground");
@@ -225,7 +255,10 @@ fn a_deleted_conversation_is_erased_after_a_week_and_only_new_work_brings_it_bac
     sync([&laptop, &desktop]);
     let private = laptop.pan_home().join("conversations").join(laptop.conversation(&written.id).id);
     write(private.join("attachments/shot.png"), "pixels");
+    let queue =
+        laptop.pan_home().join(format!("pending/{}.json", laptop.conversation(&written.id).id));
     laptop.pan(&["vault", "forget", "--project", "notes"]);
+    write(&queue, "a held message");
     let deleted =
         |machine: &Machine| column(machine, &["vault", "list", "--deleted"], "title").len();
 
@@ -238,6 +271,7 @@ fn a_deleted_conversation_is_erased_after_a_week_and_only_new_work_brings_it_bac
     eventually("the week is over", || deleted(&laptop) == 0);
     eventually("the other machine erases them too", || deleted(&desktop) == 0);
     assert!(entries(&desktop) < before && !private.exists());
+    eventually("its queue is erased too", || !queue.exists());
     laptop.pan_fails(2, &["vault", "forget", "doomed", "--undo"]);
 
     written.add("{\"type\":\"cost-state\"}\n");
@@ -314,7 +348,12 @@ fn mentions_attachments_and_asides_reach_the_agent_and_the_other_machine() {
     assert_eq!(offered("note:"), ["@note:tone"]);
     assert_eq!(laptop.api(json!({"type": "folders", "typed": "~/SH"})), json!(["~/shop"]));
 
-    let text = "Read @\"docs/price list.txt\" and @note:tone, not @nothing";
+    let secret = Written::new(&laptop, laptop.folder("client"), "the client's name");
+    let secret = laptop.conversation(&secret.id).id;
+    laptop.pan(&["vault", "exclude", "--session", &secret]);
+    let text = format!(
+        "Read @\"docs/price list.txt\" and @note:tone, not @nothing or @conversation:{secret}"
+    );
     let attachment = json!({"name": "../page.html", "data": "PHNjcmlwdD4="});
     let beginning = json!({"cwd": cwd, "agent": "claude-code", "message": {"text": text, "attachments": [attachment]}});
     let begun = laptop.api(json!({"type": "new", "beginning": beginning}));
@@ -326,6 +365,7 @@ fn mentions_attachments_and_asides_reach_the_agent_and_the_other_machine() {
             .iter()
             .all(|told| asked.contains(told))
     );
+    assert!(asked.contains("stays on this machine") && !asked.contains("the client's name"));
     let events = desktop.events();
     laptop.pan(&["conv", "run", id, "echo from the shell"]);
     eventually("the other machine is told", || !events.timed("asides").is_empty());

@@ -74,16 +74,20 @@ impl Node {
     }
 }
 
+/// An image's type by its bytes, since a model's API refuses an image that is not of the type it is given as.
+pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
 /// A type that runs no script, judged by the bytes alone: HTML and SVG are plain text, and a PDF is only bytes.
 fn media_type(bytes: &[u8]) -> &'static str {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ if !bytes.starts_with(b"%PDF-") && str::from_utf8(bytes).is_ok() => {
-            "text/plain;charset=utf-8"
-        }
-        _ => "application/octet-stream",
-    }
+    let is_text = || !bytes.starts_with(b"%PDF-") && str::from_utf8(bytes).is_ok();
+    let other = || if is_text() { "text/plain;charset=utf-8" } else { "application/octet-stream" };
+    image_type(bytes).unwrap_or_else(other)
 }

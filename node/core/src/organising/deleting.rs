@@ -58,7 +58,9 @@ impl Node {
             return self.find(&text).map(|named| named.row.id).map_err(missing);
         }
         let row = self.only(rows, &text)?;
-        self.lift_deletions(&row).map(|()| row.id)
+        self.lift_deletions(&row)?;
+        self.take_up_pending();
+        Ok(row.id)
     }
 
     /// Erases what is due, and has itself called again when more will be.
@@ -68,6 +70,9 @@ impl Node {
         for row in self.index.read(|view| view.deleted())? {
             // It may have been deleted on another machine.
             self.close(&row)?;
+            if self.index.read(|view| view.conversation(row.id))?.is_none() {
+                self.let_go(&row)?;
+            }
             scopes.entry(row.scope).or_default().push(row);
         }
         for &scope in scopes.keys() {
@@ -134,9 +139,11 @@ impl Node {
         rows.extend(self.index.read(|view| view.in_scope(scope))?);
         for row in &rows {
             self.close(row)?;
+            self.let_go(row)?;
             self.hand_down_attachments(row)?;
         }
         for id in rows.iter().map(|row| row.id).chain([ConversationId::root(scope.0)]) {
+            self.erase_pending(id)?;
             let folder = self.home.join(&format!("conversations/{id}"));
             match std::fs::remove_dir_all(&folder) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use pan_index::Row;
 use pan_model::Kind;
 use pan_model::api::{Preferences, Skill, Window};
 
@@ -24,7 +25,13 @@ const TRAILING: [char; 9] = ['.', ',', ';', ':', '!', '?', ')', ']', '\''];
 
 impl Node {
     /// A text for each thing that a message mentions, in order.
-    pub fn mentioned(&self, text: &str, cwd: &Path, skills: &[Skill]) -> Result<Vec<String>> {
+    pub fn mentioned(
+        &self,
+        row: &Row,
+        text: &str,
+        cwd: &Path,
+        skills: &[Skill],
+    ) -> Result<Vec<String>> {
         let names = names(text);
         let preferences =
             if names.is_empty() { Preferences::default() } else { self.preferences()? };
@@ -34,7 +41,9 @@ impl Node {
         for spellings in names.into_iter().map(spellings) {
             for name in spellings.into_iter().filter(|name| !name.is_empty() && tried.insert(*name))
             {
-                let Some(found) = self.context(name, cwd, skills, &preferences)? else { continue };
+                let Some(found) = self.context(row, name, cwd, skills, &preferences)? else {
+                    continue;
+                };
                 let found = match room.checked_sub(found.len()) {
                     Some(left) => {
                         room = left;
@@ -56,6 +65,7 @@ impl Node {
 
     fn context(
         &self,
+        row: &Row,
         name: &str,
         cwd: &Path,
         skills: &[Skill],
@@ -78,17 +88,21 @@ impl Node {
                     format!("Use the skill {name:?}. {file}")
                 })
             }
-            Some(("conversation", id)) => self.recount(id)?,
+            Some(("conversation", id)) => self.recount(id, row)?,
             _ => file(&cwd.join(self.expanded(name))),
         })
     }
 
-    /// A conversation's last messages.
-    fn recount(&self, id: &str) -> Result<Option<String>> {
+    /// A conversation's last messages, unless they would leave the machine with the one they go `into`.
+    fn recount(&self, id: &str, into: &Row) -> Result<Option<String>> {
         self.index.read(|view| {
             let Some(row) = id.parse().ok().map_or(Ok(None), |id| view.conversation(id))? else {
                 return Ok(None);
             };
+            if self.vault.is_withheld(row.scope)? && !self.vault.is_withheld(into.scope)? {
+                let why = "That conversation is left out: it stays on this machine, and this one is shared.";
+                return Ok(Some(why.into()));
+            }
             let (harness, history) = (row.owner.record.harness, view.history(&row)?);
             let shorten = |item: &mut pan_model::Item| {
                 let text = &mut item.content.text;

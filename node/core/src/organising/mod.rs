@@ -15,6 +15,7 @@ use pan_index::Row;
 use pan_model::{Decision, Edit, Record};
 use pan_vault::Scope;
 
+pub use self::attachments::image_type;
 pub use self::filing::{checked_issue, refuse_if_locked};
 use crate::Home;
 use crate::error::Result;

@@ -4,6 +4,7 @@ mod outside;
 mod peers;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::AtomicUsize;
 
 use pan_index::Row;
 use pan_model::ConversationId;
@@ -22,8 +23,11 @@ pub struct Presence {
     machine: MachineId,
     board: Mutex<Board>,
     watch: outside::Watch,
-    /// What peers were last told, and how many of them there were.
+    /// What peers were last told, and how many of them there were. Held while telling, so that an
+    /// older telling never overwrites a newer.
     told: Mutex<(Vec<u8>, usize)>,
+    /// Its size in bytes, for those who must not wait.
+    told_size: AtomicUsize,
 }
 
 /// Events are sent while it is held, so that they go out in the order of their revisions.
@@ -38,7 +42,13 @@ struct Board {
 
 impl Presence {
     pub fn new(machine: MachineId) -> Self {
-        Self { machine, board: Mutex::default(), watch: Default::default(), told: Mutex::default() }
+        Self {
+            machine,
+            board: Mutex::default(),
+            watch: Default::default(),
+            told: Mutex::default(),
+            told_size: 0.into(),
+        }
     }
 
     /// What the owner's agent is doing.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use pan_index::History;
 use pan_model::api::{Failure, Restored};
@@ -78,12 +78,11 @@ impl Node {
 
 /// Names come from other machines, so one that could lead out of the folder is refused.
 fn inside(name: &str) -> Result<&Path> {
-    let path = Path::new(name);
-    if name.is_empty() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
+    if !pan_model::is_below(name) {
         return Err(Failure::new(format!(
             "The conversation has a file named {name:?}, which is not safe to write."
         ))
         .into());
     }
-    Ok(path)
+    Ok(name.as_ref())
 }

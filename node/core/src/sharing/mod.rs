@@ -123,7 +123,10 @@ impl Node {
             _ => None,
         };
         let mut outcome = Excluded { conversations: 0, already_sent: 0, kept_back: 0, within };
-        for (&scope, _) in scopes.iter().filter(|(scope, sessions)| rule.names(**scope, sessions)) {
+        for (&scope, sessions) in &scopes {
+            if !self.is_named(std::slice::from_ref(&rule), scope, sessions)? {
+                continue;
+            }
             outcome.conversations += 1;
             outcome.already_sent += u32::from(self.vault.was_sent(scope)?);
             outcome.kept_back += u32::from(self.vault.is_withheld(scope)?);
@@ -155,11 +158,7 @@ impl Node {
                     !lifted.is_empty() && sessions.iter().all(|session| session.cwd.is_none());
                 let follows =
                     self.parents(scope, sessions)?.iter().any(|parent| released.contains(parent));
-                if covered
-                    || is_unplaced
-                    || follows
-                    || lifted.iter().any(|rule| rule.names(scope, sessions))
-                {
+                if covered || is_unplaced || follows || self.is_named(lifted, scope, sessions)? {
                     self.vault.withhold(scope, covered)?;
                     released.extend((!covered).then_some(scope));
                     moved = true;
@@ -183,6 +182,12 @@ impl Node {
         Ok(())
     }
 
+    /// Whether any of some rules names a scope, by where it works or by where it was moved to.
+    fn is_named(&self, rules: &[Rule], scope: Scope, sessions: &[Session]) -> Result<bool> {
+        Ok(rules.iter().any(|rule| rule.names(scope, sessions))
+            || rules.iter().any(self.excludes_destination(scope)?))
+    }
+
     fn is_covered(&self, rules: &Rules, scope: Scope, sessions: &[Session]) -> Result<bool> {
         let is_placed = sessions.iter().any(|session| session.cwd.is_some());
         let mut covered = rules.any(|rule| rule.names(scope, &[]));
@@ -194,6 +199,9 @@ impl Node {
                     rules.change(&self.home, |all| all.insert(Rule::Path(main_root.clone())))?;
                 }
             }
+        }
+        if !covered && rules.any(|_| true) {
+            covered = rules.any(self.excludes_destination(scope)?);
         }
         for parent in self.parents(scope, sessions)? {
             covered |= self.vault.is_withheld(parent)?;

@@ -21,6 +21,19 @@ impl Node {
 
     /// Whether a project is excluded by its key, or by a folder that holds it.
     pub fn is_project_excluded(&self, rules: &Rules, key: &str) -> Result<bool> {
+        Ok(rules.any(self.excludes_project(key)?))
+    }
+
+    /// The test of whether a rule excludes a project that one of a scope's conversations was moved to.
+    pub(super) fn excludes_destination(&self, scope: Scope) -> Result<impl Fn(&Rule) -> bool> {
+        let rows = self.index.read(|view| view.in_scope(scope))?;
+        let projects = rows.into_iter().filter_map(|row| row.decisions.project);
+        let tests = projects.map(|project| self.excludes_project(&project.key));
+        let tests = tests.collect::<Result<Vec<_>>>()?;
+        Ok(move |rule: &Rule| tests.iter().any(|excludes| excludes(rule)))
+    }
+
+    fn excludes_project<'a>(&'a self, key: &str) -> Result<impl Fn(&Rule) -> bool + use<'a>> {
         let mut folders =
             Vec::from_iter(key.strip_prefix("folder:").map(|path| self.expanded(path)));
         let note = self.vault.note(preferences_scope(Some(key)))?;
@@ -30,10 +43,10 @@ impl Node {
             folders.extend(own.map(|checkout| checkout.main_root.into()));
         }
         let project = Rule::Project(key.into());
-        Ok(rules.any(|rule| match rule {
+        Ok(move |rule: &Rule| match rule {
             Rule::Path(path) if folders.iter().any(|folder| folder.starts_with(path)) => true,
             _ => self.are_the_same(rule, &project),
-        }))
+        })
     }
 
     /// Notes where a project is, since no conversation may have run there yet.

@@ -81,7 +81,9 @@ impl Rule {
     pub fn names(&self, scope: Scope, sessions: &[Session]) -> bool {
         match self {
             Self::Path(folder) => {
+                let mut above = sessions.iter().filter_map(shelf);
                 sessions.iter().flat_map(places).any(|place| place.starts_with(folder))
+                    || above.any(|shelf| Path::new(folder).starts_with(shelf))
             }
             Self::Project(key) => sessions.iter().any(|session| {
                 // A plain folder that has become a repository is still the folder that was excluded.
@@ -101,6 +103,13 @@ impl Rule {
             }
         }
     }
+}
+
+/// A session's folder if that holds projects without being one, as `~/Projects` does. It works on any of them.
+fn shelf(session: &Session) -> Option<&Path> {
+    let is_no_project = session.project.clone().listed() != session.project;
+    let cwd = Path::new(session.cwd.as_ref()?);
+    (is_no_project && cwd != Path::new(&session.home)).then_some(cwd)
 }
 
 /// Where a session works, and where that is in the main checkout if it is in a worktree.

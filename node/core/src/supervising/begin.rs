@@ -17,7 +17,8 @@ impl Node {
         let words =
             message.as_ref().map(|it| pan_index::headline(&it.text, 100)).unwrap_or_default();
         let (tuning, context) = (tuning.unwrap_or_default(), context.unwrap_or_default());
-        let (cwd, mut message) = (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
+        let (cwd, mut message) =
+            (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
         let issue = issue.as_deref().map(crate::organising::checked_issue).transpose()?;
         let place = self.place(&cwd);
         let mut setup = self.setup_for(&place.project.key, agent.as_deref())?;

@@ -129,7 +129,8 @@ impl pan_supervise::Host for Host {
     }
 
     fn checkpoint(&self, edge: pan_supervise::Edge) {
-        if let Some((node, row)) = self.node.upgrade().zip(self.with(|_, row| Ok(row.clone())).ok()) {
+        if let Some((node, row)) = self.node.upgrade().zip(self.with(|_, row| Ok(row.clone())).ok())
+        {
             node.checkpoint(&row, edge);
         }
     }

@@ -1,15 +1,15 @@
 //! Checking a message, storing its attachments, and putting it as the agent is to read it.
 
-use std::path::Path;
-
 use pan_agents::drive::{Image, Prompt};
 use pan_index::Row;
 use pan_model::api::{
     Attachment, Failure, MAX_ATTACHMENT, MAX_ATTACHMENTS, MAX_MESSAGE, Message, Queued, Setup,
 };
 
+use super::instances::Instance;
 use crate::error::{Error, Result};
 use crate::node::Node;
+use crate::organising::image_type;
 
 /// A message within the limits, with each attachment's name and any new bytes.
 pub struct Checked {
@@ -38,6 +38,10 @@ impl Checked {
         };
         Ok(Self { text, attachments: attachments.into_iter().map(decode).collect::<Result<_>>()? })
     }
+
+    pub fn has_attachments(&self) -> bool {
+        !self.attachments.is_empty()
+    }
 }
 
 pub fn check_length(text: &str) -> Result<()> {
@@ -50,45 +54,56 @@ pub fn check_length(text: &str) -> Result<()> {
 }
 
 impl Node {
-    /// Stores a message's attachments, but for images that the model cannot see, which get a note each.
+    /// Leaves out the images that the model cannot see, with a note for each, and refuses what storing would.
+    ///
+    /// A conversation that is yet to be begun has no `row`.
+    pub(super) fn screen(
+        &self,
+        row: Option<&Row>,
+        instance: &Instance,
+        setup: &Setup,
+        message: &mut Checked,
+    ) -> Result<Vec<String>> {
+        let Checked { text, attachments } = message;
+        if attachments.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stored = row.map(|row| self.index.read(|view| view.attachments(row.scope)));
+        let stored = stored.transpose()?.unwrap_or_default();
+        let is_stored = |name: &String| stored.iter().any(|file| file.name == *name);
+        if let Some((name, _)) =
+            attachments.iter().find(|(name, bytes)| bytes.is_none() && !is_stored(name))
+        {
+            return Err(
+                Failure::new(format!("The conversation has no attachment {name:?}.")).into()
+            );
+        }
+        let Some(model) = self.blind_model(instance, setup) else { return Ok(Vec::new()) };
+        let images = attachments
+            .extract_if(.., |(_, bytes)| bytes.as_deref().and_then(image_type).is_some());
+        let notes: Vec<_> = images
+            .map(|(name, _)| format!("{model} cannot see images, so {name} was left out."))
+            .collect();
+        if text.trim().is_empty() && attachments.is_empty() {
+            return Err(Failure::new(notes.join(" ")).hint("Pick a model that can.").into());
+        }
+        Ok(notes)
+    }
+
+    /// Stores the attachments of a message that has been screened.
     pub(super) fn accept(
         &self,
         row: &Row,
-        setup: &Setup,
         Checked { text, attachments }: Checked,
-    ) -> Result<(Message, Vec<String>)> {
-        let (mut message, mut notes) = (Message { text, attachments: Vec::new() }, Vec::new());
-        if attachments.is_empty() {
-            return Ok((message, notes));
-        }
-        let (blind, folder) = (self.blind_model(row, setup)?, self.attachments_folder(row));
-        self.lay_out_attachments(row, &folder)?;
-        for (name, bytes) in attachments {
-            let name = match (bytes, &blind) {
-                (Some(bytes), Some(model)) if image_type(&bytes).is_some() => {
-                    notes.push(format!("{model} cannot see images, so {name} was left out."));
-                    continue;
-                }
-                (Some(bytes), _) => self.attach(row, &name, &bytes)?,
-                (None, _)
-                    if Path::new(&name).file_name() == Some(name.as_ref())
-                        && folder.join(&name).is_file() =>
-                {
-                    name
-                }
-                (None, _) => {
-                    return Err(Failure::new(format!(
-                        "The conversation has no attachment {name:?}."
-                    ))
-                    .into());
-                }
-            };
-            message.attachments.push(Attachment { name, data: None });
-        }
-        if message.text.trim().is_empty() && message.attachments.is_empty() {
-            return Err(Failure::new(notes.join(" ")).hint("Pick a model that can.").into());
-        }
-        Ok((message, notes))
+    ) -> Result<Message> {
+        let store = |(name, bytes): (String, Option<Vec<u8>>)| {
+            let stored = bytes.map(|bytes| self.attach(row, &name, &bytes)).transpose()?;
+            Ok(Attachment { name: stored.unwrap_or(name), data: None })
+        };
+        Ok(Message {
+            text,
+            attachments: attachments.into_iter().map(store).collect::<Result<_>>()?,
+        })
     }
 
     pub(super) fn compose(
@@ -104,7 +119,7 @@ impl Node {
         let mut images = Vec::new();
         if !paths.is_empty() {
             self.lay_out_attachments(row, &folder)?;
-            let can_see = self.blind_model(row, setup)?.is_none();
+            let can_see = self.blind_model(self.instance_for(row, setup)?, setup).is_none();
             for path in paths.iter().filter(|_| can_see) {
                 let media_type = image_type(&std::fs::read(path).map_err(Error::at(path))?);
                 images
@@ -112,8 +127,12 @@ impl Node {
             }
         }
         let mut context = told.to_vec();
+        if !text.trim_start().starts_with('/') {
+            context.extend(self.reverts_to_tell(row)?);
+        }
         if text.contains('@') {
             context.extend(self.mentioned(
+                row,
                 text,
                 &cwd,
                 &self.instance_for(row, setup)?.agent.driver().skills(&cwd),
@@ -123,14 +142,11 @@ impl Node {
     }
 
     /// The name of the conversation's model, if it is known not to take images.
-    fn blind_model(&self, row: &Row, setup: &Setup) -> Result<Option<String>> {
-        let Some(offer) = self.known_offer(self.instance_for(row, setup)?) else { return Ok(None) };
-        let id = setup.tuning().model.or(offer.defaults.model);
-        Ok(offer
-            .models
-            .into_iter()
-            .find(|model| Some(&model.id) == id.as_ref() && model.vision == Some(false))
-            .map(|model| model.name))
+    fn blind_model(&self, instance: &Instance, setup: &Setup) -> Option<String> {
+        let offer = self.known_offer(instance)?;
+        let id = setup.tuning().model.or(offer.defaults.model)?;
+        let model = offer.models.into_iter().find(|model| model.id == id)?;
+        (model.vision == Some(false)).then_some(model.name)
     }
 }
 
@@ -151,15 +167,4 @@ fn check_file(name: &str, bytes: &[u8]) -> Result<()> {
             .into());
     }
     Ok(())
-}
-
-/// By its bytes, since a model's API refuses an image that is not of the type it is given as.
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
-    }
 }

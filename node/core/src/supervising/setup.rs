@@ -56,7 +56,8 @@ impl Node {
         let instance = self.instance_for(row, &setup)?;
         setup.agent.clone_from(&instance.name);
         if setup.model.is_none() {
-            setup.tune(Tuning { mode: None, ..self.last_tuning(row, instance)? }, Source::Terminal);
+            let source = if self.is_converted(row)? { Source::Default } else { Source::Terminal };
+            setup.tune(Tuning { mode: None, ..self.last_tuning(row, instance)? }, source);
         }
         setup.mode =
             self.home.read_json(&mode_file(row.id))?.map_or_else(|| self.default_mode(), Ok)?;
@@ -237,6 +238,13 @@ impl Node {
             }
         }
         Ok(None)
+    }
+
+    /// Whether pan wrote the transcript, and so its model, from another agent's.
+    fn is_converted(&self, row: &Row) -> Result<bool> {
+        let parent = row.parent.map(|parent| self.index.read(|view| view.conversation(parent)));
+        let parent = parent.transpose()?.flatten();
+        Ok(parent.is_some_and(|parent| parent.owner.record.harness != row.owner.record.harness))
     }
 
     fn default_mode(&self) -> Result<Setting<Mode>> {

@@ -69,6 +69,9 @@ fn a_bad_new_conversation_is_refused_and_leaves_none() {
     let binary = rig.machine.command(&["sh", "-c", r"printf '\377' | pan conv new -"]).run();
     assert_holds(binary.exits(1).stderr, &["UTF-8"]);
     assert_holds(rig.machine.pan_fails(1, &["agents", "nobody"]), &["nobody"]);
+    let message = json!({ "text": "hi", "attachments": [{ "name": "never-stored.txt" }] });
+    let begun = rig.machine.try_api(json!({ "type": "new", "beginning": { "message": message } }));
+    assert_holds(begun.unwrap_err(), &["never-stored.txt"]);
     assert!(rig.machine.list().is_empty() && rig.processes().is_empty());
 
     for verb in ["send", "answer", "run"] {
