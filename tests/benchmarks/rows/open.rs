@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pan_tests::{Generator, Harness, Machine, Run};
+use pan_tests::{Generator, Harness, Machine, Run, append};
 use serde_json::{Value, json};
 
 use crate::Bench;
@@ -11,33 +11,13 @@ use crate::samples::{Samples, timed};
 use crate::table::{Amount, Line};
 
 const BYTES: usize = 500_000_000;
-const BOOKMARKS: usize = 31;
+pub const BOOKMARKS: usize = 31;
+pub const LAST_WORDS: &str = "That is the very end.";
 const PAGE: usize = 100;
 
 pub fn run(_: &Bench) -> Vec<Line> {
-    let laptop = Machine::new("laptop");
-    let transcript =
-        Generator::new(1).conversation(&laptop, Harness::ClaudeCode, laptop.folder("shop"), BYTES);
-    laptop.up();
-    laptop.pan_command(&["vault", "sync"]).run_with("", Duration::from_secs(3600)).success();
-    let id = laptop.conversation(&transcript.session_id).id;
-    let page = |id: &str, window: Value, limit: usize| {
-        let page = laptop.api(
-            json!({"type": "timeline", "id": id, "window": window, "limit": limit, "whole": false}),
-        );
-        assert!(
-            page["restarted"] == false
-                && page["items"].as_array().is_some_and(|items| items.len() == limit)
-        );
-        page
-    };
-    for bookmark in 1..=BOOKMARKS {
-        let version = format!("{id}@{}", transcript.prompts * bookmark / (BOOKMARKS + 1));
-        let item = page(&version, json!({"at": "last"}), 1)["items"][0]["id"].take();
-        laptop.api(json!({"type": "bookmark", "id": id, "item": item, "remove": false}));
-    }
-    flush_disks();
-
+    let (laptop, id) = bookmarked();
+    let page = |id: &str, window: Value, limit: usize| page(&laptop, id, window, limit);
     let bookmarks = || laptop.api(json!({"type": "bookmarks", "id": id}));
     let marks = bookmarks();
     let line = |measure: &str, request: &dyn Fn(usize) -> Value| {
@@ -51,4 +31,37 @@ pub fn run(_: &Bench) -> Vec<Line> {
             page(&id, json!({"at": "around", "item": marks[run]["item"]}), PAGE)
         }),
     ]
+}
+
+/// A running node, and the id of its one long conversation, whose bookmarks are labelled `Mark 1` and up.
+pub fn bookmarked() -> (Machine, String) {
+    let laptop = Machine::new("laptop");
+    let mut transcript =
+        Generator::new(1).conversation(&laptop, Harness::ClaudeCode, laptop.folder("shop"), BYTES);
+    let last = transcript.next_remark(LAST_WORDS);
+    append(&transcript.path, last);
+    laptop.up();
+    laptop.pan_command(&["vault", "sync"]).run_with("", Duration::from_secs(3600)).success();
+    let id = laptop.conversation(&transcript.session_id).id;
+    for bookmark in 1..=BOOKMARKS {
+        let version = format!("{id}@{}", transcript.prompts * bookmark / (BOOKMARKS + 1));
+        let item = page(&laptop, &version, json!({"at": "last"}), 1)["items"][0]["id"].take();
+        let label = format!("Mark {bookmark}");
+        laptop.api(
+            json!({"type": "bookmark", "id": id, "item": item, "label": label, "remove": false}),
+        );
+    }
+    flush_disks();
+    (laptop, id)
+}
+
+fn page(laptop: &Machine, id: &str, window: Value, limit: usize) -> Value {
+    let page = laptop.api(
+        json!({"type": "timeline", "id": id, "window": window, "limit": limit, "whole": false}),
+    );
+    assert!(
+        page["restarted"] == false
+            && page["items"].as_array().is_some_and(|items| items.len() == limit)
+    );
+    page
 }

@@ -3,7 +3,7 @@
 use pan_tests::browser::{Browser, role, with};
 use pan_tests::{Harness, Machine, write};
 
-use super::{MESSAGE, address_of, send};
+use super::{address_of, send};
 
 #[test]
 fn a_turn_streams_to_both_machines_and_each_message_is_there_once() {
@@ -26,7 +26,7 @@ fn a_turn_streams_to_both_machines_and_each_message_is_there_once() {
     tab.sees(&with(".bubble pre", "praline"));
     assert_eq!(tab.tallied(), [0, 1]);
     tab.click("button.usage:has(.context-ring)");
-    tab.sees(&with(&with(".usage-facts div", "Cost"), "$"));
+    tab.sees(&with(".usage-facts dd", "$"));
     tab.press("Escape");
 
     laptop.sync();
@@ -55,11 +55,35 @@ fn a_turn_streams_to_both_machines_and_each_message_is_there_once() {
     both.iter().for_each(|tab| tab.gone(".is-shelf .current"));
     talk.finish();
 
-    tab.fill(MESSAGE, "");
     send(&tab, "!!echo fudge$((6*7)); exit 3");
     afar.sees(&with(&with("article.is-shell", "fudge42"), "exit 3"));
     afar.audit();
     afar.click(&role("radio", "Terminal"));
     afar.sees(&with(".panes [role=alert]", "laptop"));
     tab.audit();
+}
+
+#[test]
+fn the_other_agents_drafts_give_way_to_their_items_too() {
+    let laptop = Machine::new("laptop");
+    laptop.up();
+    let browser = Browser::start();
+    let tab = browser.tab();
+    for harness in [Harness::Codex, Harness::Pi, Harness::OpenCode] {
+        let talk = laptop.begin(harness, laptop.folder("shop"), &["--mode", "full"]);
+        tab.visit(&address_of(&laptop, &talk.id));
+        tab.sees(".timeline .empty");
+        tab.tally("article", "");
+        talk.turn("THINK: about almonds");
+        talk.turn("RUN: echo toffee");
+        tab.sees(&with(".is-shelf", "1 step"));
+        tab.sees("article p:text-is('done')");
+        tab.gone("article[aria-busy]");
+        let rows = tab.tallied();
+        assert!(
+            rows.is_sorted() && rows.ends_with(&[6]),
+            "{harness} had these many rows: {rows:?}"
+        );
+        talk.pan("close", &[]);
+    }
 }
