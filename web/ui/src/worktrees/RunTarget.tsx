@@ -90,7 +90,7 @@ export function RunTarget({ aim: { folder, offered, target, pick, refetch } }: {
           <button
             type="button"
             className="pick"
-            aria-label={`Base branch: ${clean(target.base ?? here)}`}
+            aria-label={`Cut from ${clean(target.base ?? here)}`}
             aria-haspopup="dialog"
             title="The worktree starts from its last commit. Uncommitted changes stay behind."
             onClick={() => setPicker("base")}
