@@ -61,3 +61,9 @@ pub fn would_leak(client: &mut Client, id: String) -> Result<bool> {
     let reader = std::env::var(CONVERSATION_VARIABLE);
     Ok(!reader.is_ok_and(|reader| is_excluded(reader).unwrap_or(false)))
 }
+
+/// Fails if printing from a conversation [`would_leak`] it.
+pub fn refuse_leak(client: &mut Client, id: String) -> Result {
+    let refusal = "That conversation stays on this machine, and this one is shared.";
+    if would_leak(client, id)? { Err(Failure::new(refusal)) } else { Ok(()) }
+}

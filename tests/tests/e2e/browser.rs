@@ -11,6 +11,7 @@ mod story;
 mod streaming;
 mod terminals;
 mod timeline;
+mod worktrees;
 
 use pan_tests::browser::Tab;
 use pan_tests::{Generator, Harness, Machine, Transcript, append};

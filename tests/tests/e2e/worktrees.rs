@@ -154,7 +154,7 @@ fn whatever_keeps_a_worktree_from_being_ready_is_named_and_loses_no_message() {
     assert_eq!(one.wait()["card"]["subject"], "echo out of luck; exit 4");
     one.pan("approve", &[]);
     holds(&one, "hello", "exited with 4");
-    assert!(one.prints("show", &[]).contains("│ out of luck"));
+    assert!(one.prints("wait", &[]).contains("│ out of luck"));
 
     shop.write("pan.json", manifest("sleep 600 & echo $! > pid; echo under way; wait"));
     retry();

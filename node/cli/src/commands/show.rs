@@ -22,11 +22,7 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
         return Err(Failure::new("A version never changes, so it cannot be followed.")
             .hint("Leave out @VERSION or --follow."));
     }
-    if crate::inside::would_leak(&mut client, show.id.clone())? {
-        return Err(Failure::new(
-            "That conversation stays on this machine, and this one is shared.",
-        ));
-    }
+    crate::inside::refuse_leak(&mut client, show.id.clone())?;
     let mut events = show.follow.then(|| client.events()).transpose()?;
     let json = json || show.drafts;
     let is_watched = show.follow && show.subagent.is_none() && std::io::stdout().is_terminal();

@@ -5,7 +5,8 @@ use std::path::Path;
 use console::style;
 use pan_model::ConversationId;
 use pan_model::api::{
-    Aside, Consent, Deed, Failure, Happening, Move, Request, Target, Verdict, Whereabouts, Worktree,
+    Aside, Consent, Conversation, Deed, Failure, Happening, Move, Request, Target, Verdict,
+    Whereabouts, Worktree,
 };
 use serde::Serialize;
 
@@ -55,6 +56,7 @@ pub fn checkout(mut client: Client, command: Checkout, json: bool) -> Result {
             });
         }
         Checkout::Activity { id } => {
+            crate::inside::refuse_leak(&mut client, id.clone())?;
             let mut deeds: Vec<Aside> = client.call(Request::Asides { id })?;
             deeds.retain(|aside| matches!(aside.happening, Happening::Deed { .. }));
             output::result(json, &deeds, |deeds| {
@@ -133,6 +135,18 @@ pub fn remark_on_scripts(
         }
     }
     Ok(())
+}
+
+/// The output of the script whose failure is a conversation's trouble.
+pub fn failed_output(client: &mut Client, row: &Conversation) -> Result<Option<String>> {
+    let Some(trouble) = row.trouble.as_ref().filter(|_| row.holder.is_none()) else {
+        return Ok(None);
+    };
+    let mut asides: Vec<Aside> = client.call(Request::Asides { id: row.id.to_string() })?;
+    Ok(match asides.pop().map(|aside| aside.happening) {
+        Some(Happening::Deed { text, output, .. }) if text == trouble.message => Some(output),
+        _ => None,
+    })
 }
 
 /// Text set off from the lines around it.

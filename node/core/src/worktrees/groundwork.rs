@@ -137,9 +137,8 @@ impl Job<'_> {
             std::fs::create_dir_all(cwd).map_err(Error::at(cwd.as_ref()))?;
         }
         let home = worktree.head()?;
-        let (place, branch) = (folder.display(), name_of(&home));
+        let text = format!("Made a worktree on {}, from {from}.", name_of(&home));
         node.edit_entry(folder, |entry| entry.home = home)?;
-        let text = format!("Made the worktree {place} on {branch}, from {from}.");
         node.log_deed(row, Deed::Worktree, text)?;
         // A remote on no forge that pan knows has pull requests, but no address for them.
         if let Start::PullRequest(number) = start

@@ -95,10 +95,13 @@ impl Job<'_> {
 }
 
 fn to_run(Script { name, command, file }: &Script, doubt: &str) -> Consent {
+    // The end of a long command may be scrolled out of sight.
+    let lines = Some(command.lines().count()).filter(|&lines| lines > 1);
+    let length = lines.map(|lines| format!("has {lines} lines and ")).unwrap_or_default();
     Consent {
         question: format!("Run the setup script “{name}”?"),
         subject: command.clone(),
-        reason: format!("{doubt} It comes from {}.", file.display()),
+        reason: format!("{doubt} It {length}comes from {}.", file.display()),
         allow: "Run it".into(),
         deny: "Go on without".into(),
     }

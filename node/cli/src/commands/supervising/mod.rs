@@ -42,8 +42,7 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
         }
         Supervise::Close { id } => client.call(Request::Close { id }).map(print),
         Supervise::Restart { id } => {
-            let row = client.call(Request::Restart { id })?;
-            started(client, &row).and_then(|row| print_started(client, row, json))
+            start(client, Request::Restart { id }).and_then(|row| print_started(client, row, json))
         }
     }
 }
@@ -61,21 +60,19 @@ fn begin(client: &mut Client, new: New) -> Result<Conversation> {
         message: message::read(words)?,
         remember: Some(remember),
     };
-    let row = client.call(Request::New { beginning })?;
-    started(client, &row)
+    start(client, Request::New { beginning })
 }
 
-/// Waits for a conversation's agent to start, and fails if it does not.
-fn started(client: &mut Client, row: &Conversation) -> Result<Conversation> {
-    if row.activity == Some(Activity::Preparing) {
-        let began = jiff::Timestamp::now();
-        prompt::waiting(client, "Preparing worktree…", |client| {
-            waiting::until(client, row.id.to_string(), None, |row| {
-                row.activity != Some(Activity::Preparing)
-            })
-        })?;
-        super::worktrees::remark_on_scripts(client, row.id, began)?;
-    }
+/// Has a conversation's agent started, and fails if it does not start.
+fn start(client: &mut Client, request: Request) -> Result<Conversation> {
+    let began = jiff::Timestamp::now();
+    let row: Conversation = client.call(request)?;
+    prompt::waiting(client, "Preparing worktree…", |client| {
+        waiting::until(client, row.id.to_string(), None, |row| {
+            row.activity != Some(Activity::Preparing)
+        })
+    })?;
+    super::worktrees::remark_on_scripts(client, row.id, began)?;
     let row = prompt::waiting(client, "Starting agent…", |client| {
         waiting::until(client, row.id.to_string(), None, |row| {
             row.activity != Some(Activity::Starting)

@@ -38,12 +38,14 @@ pub fn wait(client: &mut Client, id: String, timeout: Option<Duration>, json: bo
     }
     let Live { cards, usage, setup, queue, .. } =
         client.call(Request::Live { id: row.id.to_string() })?;
+    let script = crate::commands::worktrees::failed_output(client, &row)?;
     let waited = Waited { row, card: cards.into_iter().next(), usage, setup, queue };
     output::result(json, &waited, |Waited { row, card, usage, queue, .. }| {
         line(summary(row));
         usage.iter().for_each(|usage| line(style(used(usage)).dim()));
         if let Some(trouble) = &row.trouble {
             line(style(safe(&trouble.message)).red());
+            script.iter().for_each(|output| crate::commands::reader::print_output(output, true));
             trouble.hint.iter().for_each(remark);
         }
         card.iter().for_each(|card| cards::print(row.id, card));
