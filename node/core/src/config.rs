@@ -12,6 +12,7 @@ use crate::error::Result;
 
 const FILE: &str = "config.toml";
 const DASHBOARD_PORT: u16 = 7727;
+const CHECKPOINT_MS: u32 = 500;
 const IDLE_SECONDS: u32 = 30 * 60;
 const MAX_NAME_CHARS: usize = 64;
 
@@ -41,6 +42,7 @@ struct File {
     mode: Option<Mode>,
     notify: Option<String>,
     idle_seconds: Option<u32>,
+    checkpoint_ms: Option<u32>,
     #[serde(default)]
     agents: BTreeMap<String, Instance>,
 }
@@ -54,6 +56,7 @@ pub(crate) struct Agents {
     /// A shell command that is run when a conversation needs the user.
     pub notify: Option<String>,
     idle_seconds: Option<u32>,
+    checkpoint_ms: Option<u32>,
     pub instances: BTreeMap<String, Instance>,
 }
 
@@ -132,6 +135,11 @@ impl Flags {
 }
 
 impl Agents {
+    /// How long a turn waits for its checkpoint at most.
+    pub fn checkpoint_wait(&self) -> std::time::Duration {
+        std::time::Duration::from_millis(self.checkpoint_ms.unwrap_or(CHECKPOINT_MS).into())
+    }
+
     /// How long an agent may be idle before it is stopped.
     pub fn idle_seconds(&self) -> u64 {
         self.idle_seconds.unwrap_or(IDLE_SECONDS).max(1).into()
@@ -139,8 +147,8 @@ impl Agents {
 }
 
 pub(crate) fn agents(home: &Home) -> Result<Agents> {
-    let File { agent, mode, notify, idle_seconds, agents, .. } = read(home)?;
-    Ok(Agents { agent, mode, notify, idle_seconds, instances: agents })
+    let File { agent, mode, notify, idle_seconds, checkpoint_ms, agents, .. } = read(home)?;
+    Ok(Agents { agent, mode, notify, idle_seconds, checkpoint_ms, instances: agents })
 }
 
 /// The patterns of the ignored files that travel with a project.
@@ -189,7 +197,7 @@ fn unreadable(home: &Home, error: impl std::fmt::Display) -> Failure {
         home.join(FILE).display(),
         error.to_string().trim_end()
     ))
-    .hint("Correct that line. The settings are name, port, listen, mdns, agent, mode, notify, idle_seconds and the tables agents and carry.")
+    .hint("Correct that line. The settings are name, port, listen, mdns, agent, mode, notify, idle_seconds, checkpoint_ms and the tables agents and carry.")
 }
 
 fn host_name() -> String {

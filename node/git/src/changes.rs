@@ -48,6 +48,7 @@ pub struct Entry {
     pub id: Oid,
 }
 
+/// What kind of thing a path holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     File,
@@ -108,6 +109,13 @@ impl Entry {
 }
 
 impl Mode {
+    /// The mode that git writes as these digits.
+    pub fn from_octal(digits: &str) -> Option<Self> {
+        let all = [Self::File, Self::Executable, Self::Link, Self::Submodule];
+        all.into_iter().find(|mode| mode.octal() == digits)
+    }
+
+    /// The digits that git writes for it.
     pub fn octal(self) -> &'static str {
         match self {
             Self::File => "100644",

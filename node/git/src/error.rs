@@ -78,9 +78,6 @@ pub enum Error {
     /// Files changed while a revert was planned.
     #[error("the files in {0:?} are still changing, so they were left as they are")]
     Restless(PathBuf),
-    /// What was typed names no commit.
-    #[error("{0:?} is not a branch, tag or commit of this repository")]
-    UnknownRef(String),
     /// Only a checkout can answer.
     #[error("this machine has no checkout of the project")]
     NoCheckout,

@@ -84,6 +84,11 @@ impl Objects {
         Ok(Self { repo, cache, files: None })
     }
 
+    /// The store's objects alone.
+    pub fn of_store(store: &Store, kind: gix::hash::Kind) -> Result<Self> {
+        Ok(Self { repo: store.repo(kind)?, cache: None, files: None })
+    }
+
     /// Keeps the bytes of changed files in `store`. Otherwise they are only named.
     pub fn keeping_files_in(mut self, store: Option<&Store>) -> Result<Self> {
         self.files = store.map(|store| store.repo(self.repo.object_hash())).transpose()?;

@@ -139,6 +139,7 @@ impl View<'_> {
                     self.add_attachment(entry, attached, &mut content, offset)?
                 }
                 Record::Aside(aside) => changed.asides |= self.add_aside(scope, aside)?,
+                Record::Turn(mark) => changed.asides |= self.add_turn_mark(scope, mark)?,
                 Record::Checkpoint(c) => {
                     let values = params![
                         scope,
@@ -229,7 +230,7 @@ impl View<'_> {
                    JOIN strands ON file = files.key JOIN items ON strand = strands.key WHERE scope = ?)";
         self.run(sql, [scope])?;
         for table in
-            "entries sessions files agent_titles changes catalogs attachments asides checkpoints snapshots conversations deleted"
+            "entries sessions files agent_titles changes catalogs attachments asides checkpoints turn_marks snapshots conversations deleted"
                 .split(' ')
         {
             self.db.execute(&format!("DELETE FROM {table} WHERE scope = ?"), [scope])?;

@@ -21,6 +21,7 @@ mod search;
 mod strands;
 mod timeline;
 mod tokens;
+mod turns;
 mod versions;
 
 pub use additions::StoredAttachment;
@@ -33,4 +34,5 @@ pub use history::{History, HistoryReader};
 pub use search::Match;
 pub use timeline::Slice;
 pub use tokens::headline;
+pub use turns::TurnSpan;
 pub use versions::TurnEnd;

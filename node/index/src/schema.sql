@@ -116,6 +116,7 @@ CREATE TABLE checkpoints (
     PRIMARY KEY (scope, session, folder, count, snapshot)
 ) WITHOUT ROWID;
 CREATE INDEX checkpoints_by_code ON checkpoints (code, snapshot);
+CREATE TABLE turn_marks (scope BLOB, count INTEGER, record TEXT, PRIMARY KEY (scope, count, record)) WITHOUT ROWID;
 CREATE TABLE snapshots (
     scope BLOB NOT NULL,
     key INTEGER NOT NULL,

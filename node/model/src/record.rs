@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::api::Aside;
-use crate::{Attached, ConversationId, Harness, Key, Position};
+use crate::{Attached, ConversationId, Harness, ItemId, Key, Position};
 
 /// The name of a conversation's main file; side files are named by a relative path.
 pub const TRANSCRIPT: &str = "";
@@ -29,6 +29,7 @@ pub enum Record {
     Snapshot(Snapshot),
     Attachment(Attached),
     Aside(Aside),
+    Turn(TurnMark),
 }
 
 /// Records that this version cannot read.
@@ -60,7 +61,8 @@ impl Record {
             | Self::Title { .. }
             | Self::Catalog(_)
             | Self::Checkpoint(_)
-            | Self::Aside(_) => 0,
+            | Self::Aside(_)
+            | Self::Turn(_) => 0,
         }
     }
 }
@@ -173,6 +175,56 @@ pub struct Checkpoint {
     pub snapshot: Key,
     /// Rises with each checkpoint of the session and checkout.
     pub count: u32,
+}
+
+/// Names the snapshot at one edge of a turn. Such a snapshot is never superseded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnMark {
+    pub edge: Edge,
+    /// The last item of the line that holds the turn's prompt.
+    pub prompt: ItemId,
+    /// The last prompt whose work lies between this snapshot and the one before the turn.
+    pub through: ItemId,
+    /// Which of the conversation's checkouts it is of; see [`Checkout::folder`].
+    pub folder: String,
+    pub snapshot: SnapshotRef,
+    /// Rises with each mark of the conversation.
+    pub count: u32,
+    /// When the checkout was read, in milliseconds since 1970.
+    pub at: i64,
+    /// The conversation did not stand still meanwhile.
+    pub approximate: bool,
+    /// Another conversation worked in the checkout during the turn.
+    pub shared: bool,
+}
+
+impl TurnMark {
+    /// An exact mark of one turn, not yet counted.
+    pub fn new(edge: Edge, prompt: ItemId, folder: &str, snapshot: SnapshotRef, at: i64) -> Self {
+        let (folder, approximate, shared) = (folder.into(), false, false);
+        Self { edge, prompt, through: prompt, folder, snapshot, count: 0, at, approximate, shared }
+    }
+}
+
+/// What a mark's snapshot is to its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edge {
+    Before,
+    After,
+    /// What a revert to before the turn replaced.
+    Revert,
+    /// The last such revert was undone.
+    Undo,
+}
+
+/// Where a snapshot is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotRef {
+    /// Its scope.
+    #[serde(with = "serde_bytes")]
+    pub code: [u8; 16],
+    pub key: Key,
 }
 
 /// The state of a checkout; its content is a git pack.

@@ -5,5 +5,5 @@ mod destructive;
 pub mod guard;
 mod terminal;
 
-pub use conversation::{Conversation, Host, Kept, Now, Origin, Prepared, Shown};
+pub use conversation::{Conversation, Edge, Host, Kept, Now, Origin, Prepared, Shown};
 pub use terminal::{Pty, RESET_MODES, Terminals};

@@ -1,6 +1,7 @@
 //! The jobs that are measured, one to a file.
 
 mod continue_here;
+mod diff;
 mod first_sync;
 mod idle;
 mod import;
@@ -29,6 +30,7 @@ pub const ALL: &[Row] = &[
     Row { name: "wire", has_peers: true, run: wire::run },
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
     Row { name: "snapshot", has_peers: true, run: snapshot::run },
+    Row { name: "diff", has_peers: true, run: diff::run },
     Row { name: "streaming", has_peers: false, run: streaming::run },
     Row { name: "open", has_peers: false, run: open::run },
     Row { name: "import", has_peers: false, run: import::run },

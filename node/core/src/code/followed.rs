@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use pan_git::{Checkout, Snapshotter};
 use pan_index::Row;
 use pan_model::api::Failure;
-use pan_model::{Checkpoint, ConversationId, Key, Record, Snapshot};
+use pan_model::{Checkpoint, ConversationId, Key, Record, Snapshot, SnapshotRef};
 use pan_vault::{Commit, EntryId, Scope};
 
+use super::edges::Cue;
+use super::turns::{Look, Sighting, Tracker};
 use super::{Stage, decode};
 use crate::error::Result;
 use crate::node::{Node, now};
@@ -22,6 +24,16 @@ pub struct Followed {
     /// A later one, taken between turns, which the next supersedes unless a turn comes to name it.
     passing: Option<(EntryId, Snapshot)>,
     conversations: HashMap<ConversationId, Named>,
+    trackers: HashMap<ConversationId, Tracker>,
+}
+
+/// Why a snapshot is taken.
+pub enum Purpose<'a> {
+    Follow,
+    /// It must never be superseded.
+    Keep,
+    /// It is an edge of the first conversation's turn.
+    Edge(Cue<'a>),
 }
 
 /// A conversation's last checkpoint here.
@@ -68,6 +80,7 @@ impl Followed {
             kept,
             passing: None,
             conversations: HashMap::new(),
+            trackers: HashMap::new(),
         })
     }
 
@@ -82,15 +95,31 @@ impl Followed {
         checkout: &pan_model::Checkout,
         rows: &[Row],
         carry: &[String],
-    ) -> Result<()> {
+        purpose: Purpose<'_>,
+    ) -> Result<(SnapshotRef, pan_git::Snapshot)> {
         let is_active = |id: &ConversationId| rows.iter().any(|row| row.id == *id);
         // A conversation that has gone quiet or moved away keeps the last code that it had.
         if !self.conversations.keys().all(is_active) {
             self.keep_passing();
             self.conversations.retain(|id, _| is_active(id));
+            self.trackers.retain(|id, _| is_active(id));
+        }
+        // The last snapshot may be the only one from before a turn that has begun since.
+        let has_new_prompt = |row: &Row| {
+            let stage = self.conversations.get(&row.id).and_then(|named| named.stage);
+            stage.is_some_and(|(prompts, _)| prompts != row.prompts)
+        };
+        if rows.iter().any(has_new_prompt) {
+            self.keep_passing();
         }
         self.snapshotter.carry(carry);
         let state = self.snapshotter.take()?;
+        let (at, running) = (now(), node.presence.running());
+        let (is_kept, signal) = match purpose {
+            Purpose::Follow => (false, None),
+            Purpose::Keep => (true, None),
+            Purpose::Edge(cue) => (true, Some(cue.scanned())),
+        };
         let rules = node.sharing.rules();
         node.judge_code(
             &rules,
@@ -103,12 +132,27 @@ impl Followed {
             Some(latest) => latest.key,
             None => self.write(node, &state)?,
         };
-        for row in rows {
-            if self.name(node, row, key)? {
+        if is_kept {
+            self.keep_passing();
+        }
+        let sighting = Sighting { snapshot: SnapshotRef { code: self.scope.0, key }, at };
+        for (row, signal) in rows.iter().zip([signal].into_iter().chain(std::iter::repeat(None))) {
+            let folder = self.folder_in(row);
+            if self.name(node, row, folder.clone(), key)? {
                 self.keep_passing();
             }
+            let shared = rows.iter().any(|other| other.id != row.id && running.contains(&other.id));
+            let tracker = self.trackers.entry(row.id).or_insert_with(|| Tracker::new(row));
+            tracker.observe(&Look { node, row, folder: &folder, sighting, shared }, signal)?;
         }
-        Ok(())
+        Ok((sighting.snapshot, state))
+    }
+
+    /// Which of a conversation's checkouts this is.
+    fn folder_in(&self, row: &Row) -> String {
+        let checkouts = &row.owner.record.checkouts;
+        let checkout = checkouts.iter().find(|checkout| self.root == Path::new(&checkout.root));
+        checkout.map(|checkout| checkout.folder.clone()).unwrap_or_default()
     }
 
     fn write(&mut self, node: &Node, state: &pan_git::Snapshot) -> Result<Key> {
@@ -156,15 +200,8 @@ impl Followed {
     }
 
     /// Ties a conversation to a snapshot unless it is already, and says whether a turn has begun or ended in it.
-    fn name(&mut self, node: &Node, row: &Row, snapshot: Key) -> Result<bool> {
+    fn name(&mut self, node: &Node, row: &Row, folder: String, snapshot: Key) -> Result<bool> {
         let session = row.owner.record.key;
-        let checkout = row
-            .owner
-            .record
-            .checkouts
-            .iter()
-            .find(|checkout| self.root == Path::new(&checkout.root));
-        let folder = checkout.map(|checkout| checkout.folder.clone()).unwrap_or_default();
         let known = self.conversations.remove(&row.id).filter(|named| named.session == session);
         let mut named = known.unwrap_or(Named { session, snapshot: None, stage: None });
         if named.snapshot.replace(snapshot) != Some(snapshot) {

@@ -141,14 +141,7 @@ impl<'a> Repository<'a> {
     /// The project's store, with the snapshot and those that it builds on unpacked.
     fn unpacked(&self) -> Result<Store> {
         let store = self.node.store(&self.theirs.project.key)?;
-        for stored in self.code.chain.iter().rev() {
-            let snapshot = state_of(stored)?;
-            if !store.has(&snapshot) {
-                self.node.index.read(|view| {
-                    Ok::<_, Error>(store.unpack(&snapshot, &mut view.pack(stored)?)?)
-                })?;
-            }
-        }
+        self.node.unpack(&store, &self.code.chain)?;
         Ok(store)
     }
 }

@@ -116,7 +116,10 @@ impl Differ {
         let branch = snapshot.head.branch.as_deref();
         let target = branch.and_then(|branch| history::push_target(repo, branch));
         let upstream = snapshot.upstream.clone().map(|it| (it.remote, it.branch));
-        let is_tracking = upstream.is_some() && upstream == target;
+        // A pull request's checkout tracks something that is no branch.
+        let merge = |name| repo.config_snapshot().string(format!("branch.{name}.merge").as_str());
+        let is_tracking = upstream.is_some() && upstream == target
+            || branch.and_then(merge).is_some_and(|merge| !merge.starts_with(b"refs/heads/"));
         let pushed = target.as_ref().and_then(|(remote, branch)| {
             history::tip(repo, &format!("refs/remotes/{remote}/{branch}"))
         });

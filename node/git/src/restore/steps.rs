@@ -68,12 +68,16 @@ pub fn between(
     }
     let differing = sides.into_iter().filter(|(_, (from, to))| from != to);
     let steps: Vec<_> = differing.map(|(path, (from, to))| Step { path, from, to }).collect();
+    check(&steps).map(|()| steps)
+}
 
+/// Refuses steps that could reach outside the work tree or into `.git`.
+pub fn check(steps: &[Step]) -> Result<()> {
     let unsafe_path =
         steps.iter().find(|step| !paths::is_safe(&step.path)).map(|step| step.path.to_string());
-    match unsafe_path.or_else(|| written(&steps).file_used_as_folder().map(ToString::to_string)) {
+    match unsafe_path.or_else(|| written(steps).file_used_as_folder().map(ToString::to_string)) {
         Some(path) => Err(Error::UnsafePath(path)),
-        None => Ok(steps),
+        None => Ok(()),
     }
 }
 

@@ -109,6 +109,12 @@ impl<'a> Reader<'a> {
         if let Some(pointer) = Pointer::read(self.objects, blob) {
             return Ok(pointer.describes(&mut bytes).unwrap_or(false));
         }
+        let converted = self.converted(path, bytes, blob)?;
+        Ok(converted.map(|bytes| self.objects.name(Kind::Blob, &bytes)).transpose()? == Some(blob))
+    }
+
+    /// The bytes that git would store over `blob`, if its built-in conversions change them.
+    pub fn converted(&mut self, path: &BStr, bytes: &[u8], blob: Oid) -> Result<Option<Vec<u8>>> {
         let (objects, repo) = (self.objects, &self.objects.repo);
         let (pipeline, attributes) = match &mut self.conversions {
             Some(conversions) => conversions,
@@ -127,7 +133,7 @@ impl<'a> Reader<'a> {
                 ))
             }
         };
-        let Ok(rules) = attributes.at_entry(path, None, &repo.objects) else { return Ok(false) };
+        let Ok(rules) = attributes.at_entry(path, None, &repo.objects) else { return Ok(None) };
         let converted = pipeline.convert_to_git(
             bytes,
             paths::native(path),
@@ -135,8 +141,8 @@ impl<'a> Reader<'a> {
             &mut |buffer| Ok(objects.read(blob).ok().map(|indexed| *buffer = indexed)),
         );
         match converted {
-            Ok(ToGitOutcome::Buffer(converted)) => Ok(objects.name(Kind::Blob, converted)? == blob),
-            _ => Ok(false),
+            Ok(ToGitOutcome::Buffer(converted)) => Ok(Some(converted.to_vec())),
+            _ => Ok(None),
         }
     }
 }

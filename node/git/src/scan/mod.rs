@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString};
 
-pub use self::content::{keep_raw, read_bytes};
+pub use self::content::{Reader, keep_raw, read_bytes};
 use self::findings::Findings;
 use self::ignored::Ignored;
 pub use self::ignored::read_carried;

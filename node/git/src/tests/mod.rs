@@ -1,12 +1,14 @@
 //! Tests against real repositories, with the `git` program as the judge.
 
 mod crashes;
+mod diffs;
 mod finding;
 mod guards;
 mod ignored;
 mod packs;
 mod plans;
 mod random;
+mod reverts;
 mod snapshots;
 mod states;
 mod watching;
