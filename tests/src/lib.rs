@@ -1,11 +1,12 @@
 //! The test kit: machines that run real nodes and real agents in scratch homes.
 //!
-//! Only the model API is a stand-in. A step that fails panics with what it saw, and whatever a
+//! Only the model API and the forge are stand-ins. A step that fails panics with what it saw, and whatever a
 //! value started ends when the value is dropped.
 
 mod agent;
 mod api;
 pub mod browser;
+mod forge;
 mod generator;
 mod git;
 mod home;
@@ -23,6 +24,7 @@ mod wait;
 
 pub use agent::{Agent, Harness, Turn};
 pub use api::Events;
+pub use forge::{Forge, ForgePull};
 pub use generator::{Generator, Transcript};
 pub use git::{Checkout, GitState, Remote};
 pub use home::{Home, append, files_under, write};

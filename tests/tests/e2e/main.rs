@@ -13,6 +13,8 @@ mod kit;
 mod opencode;
 mod organising;
 mod pi;
+mod reviewing;
+mod pulls;
 mod sandbox;
 mod sharing;
 mod story;

@@ -83,6 +83,7 @@ try status pan status
 try up pan up --no-open
 try down pan down --yes
 try rename pan conv rename self Changed
+try link pan conv link-pr self 1
 try send pan conv send zucchini hello
 try shell pan conv run self true
 try follow pan conv show self --follow
@@ -123,7 +124,7 @@ fn a7_codexs_sandbox_reads_conversations_and_does_nothing_else() {
         check("own", 0, "RUN: sh commands");
         check("long", 0, "");
         ["search", "show", "list"].into_iter().for_each(|name| check(name, 0, "grow zucchini"));
-        for name in ["status", "up", "down", "rename", "send", "shell", "follow"] {
+        for name in ["status", "up", "down", "rename", "link", "send", "shell", "follow"] {
             check(name, 1, "cannot run inside a sandbox");
         }
     }
