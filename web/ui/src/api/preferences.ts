@@ -12,6 +12,7 @@ export const preferences = new Store<Preferences>({
   tasks: {},
   shortcuts: {},
   enter_steers: false,
+  auto_archive_on_merge: false,
 });
 
 /** Whether `preferences` are the node's, or why not. An editor waits for that. */

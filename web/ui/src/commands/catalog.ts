@@ -35,6 +35,10 @@ const entries = {
   "conversation.lock": { title: "Lock" },
   "conversation.move": { title: "Move to project…" },
   "conversation.issue": { title: "Link an issue…" },
+  "conversation.same-issue": { title: "Conversations of this issue…" },
+  "conversation.link-pull": { title: "Link pull request…" },
+  "conversation.unlink-pull": { title: "Unlink the pull request" },
+  "conversation.pulls": { title: "Pull requests…" },
   "conversation.parent": { title: "Go to parent" },
   "conversation.activity": { title: "Show the activity log" },
   "conversation.link": { title: "Copy link" },
@@ -45,6 +49,12 @@ const entries = {
   "conversation.delete": { title: "Delete" },
 
   "project.add": { title: "Add a project…" },
+
+  "review.panel": { title: "Show or hide the diff panel", keys: "Alt+D" },
+  "review.compare": { title: "Compare two refs…" },
+  "review.commit": { title: "Commit…" },
+  "review.push": { title: "Push…" },
+  "review.pull": { title: "Open pull request…" },
 
   "timeline.quote": { title: "Quote the selection in a reply", keys: "Q" },
 

@@ -7,6 +7,8 @@ import { ApiError } from "../api/client";
 import { useConversation } from "../api/queries";
 import { Dock } from "../composer/Dock";
 import { useStore } from "../lib/store";
+import { ChangesButton, ReviewPanel } from "../review/ChangesButton";
+import { review, useOpenedReview } from "../review/state";
 import { conversationPath } from "../routes";
 import { Panes, ViewToggle } from "../terminal/Panes";
 import { showTimeline, useTerminalView } from "../terminal/views";
@@ -31,6 +33,8 @@ export function ConversationPage({ id }: { id: string }) {
   const view = useTerminalView(id);
   const sought = (place.item ?? place.subagent) && key;
   useEffect(() => void (sought && showTimeline(id)), [id, sought]);
+  const opened = useOpenedReview(id);
+  useEffect(() => void ((sought || view) && review(id, undefined)), [id, sought, view]);
 
   if (stretch && stretch.conversation !== id)
     return <Redirect replace to={conversationPath(stretch.conversation, place)} />;
@@ -45,6 +49,7 @@ export function ConversationPage({ id }: { id: string }) {
         <Header conversation={conversation}>
           <Usage conversation={conversation} />
           <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
+          <ChangesButton conversation={conversation} />
           <Bookmarks id={id} />
           <Activity id={id} />
           <ViewToggle id={id} />
@@ -69,6 +74,8 @@ export function ConversationPage({ id }: { id: string }) {
       )}
       {conversation && view ? (
         <Panes conversation={conversation} view={view} />
+      ) : conversation && opened ? (
+        <ReviewPanel conversation={conversation} opened={opened} />
       ) : !stretch || !conversation ? (
         <div className="grow">{!failure && <Loading />}</div>
       ) : (
@@ -81,7 +88,7 @@ export function ConversationPage({ id }: { id: string }) {
           target={place.item ?? undefined}
         />
       )}
-      {conversation && !view && <Dock conversation={conversation} />}
+      {conversation && !view && !opened && <Dock conversation={conversation} />}
     </>
   );
 }

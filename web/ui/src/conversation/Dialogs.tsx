@@ -2,7 +2,7 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { Clock, Folder, Undo2 } from "lucide-react";
-import { useId, useState } from "react";
+import { useId, useState, type ReactNode } from "react";
 import { useProjects } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { isSnoozed } from "../inbox/inbox.logic";
@@ -33,19 +33,6 @@ export function RenameDialog({ row, onClose }: Props) {
       label="Title"
       value={titleOf(row)}
       save={(title) => rename(row.id, title)}
-      onClose={onClose}
-    />
-  );
-}
-
-export function IssueDialog({ row, onClose }: Props) {
-  return (
-    <TextDialog
-      title="Link an issue"
-      description="Give its id or its web address. Leave it blank to remove the link."
-      label="Issue"
-      value={row.issue ?? ""}
-      save={(issue) => file(row.id, { what: "issue", to: issue || null })}
       onClose={onClose}
     />
   );
@@ -115,11 +102,14 @@ interface TextProps {
   description: string;
   label: string;
   value: string;
-  save: (value: string) => Promise<void>;
+  save: (value: string) => Promise<unknown>;
   onClose: () => void;
+  /** Draws a field in place of the plain one. */
+  children?: (field: { label: string; value: string; onChange: (to: string) => void }) => ReactNode;
 }
 
-function TextDialog({ title, description, label, value, save, onClose }: TextProps) {
+export function TextDialog(props: TextProps) {
+  const { title, description, label, value, save, onClose, children } = props;
   const form = useId();
   const [text, setText] = useState(value);
   const saving = useMutation({ mutationFn: save, onSuccess: onClose });
@@ -146,14 +136,16 @@ function TextDialog({ title, description, label, value, save, onClose }: TextPro
           else saving.mutate(text.trim());
         }}
       >
-        <input
-          ref={focusAtOnce}
-          className="field"
-          aria-label={label}
-          value={text}
-          onFocus={({ target }) => target.select()}
-          onChange={({ target }) => setText(target.value)}
-        />
+        {children?.({ label, value: text, onChange: setText }) ?? (
+          <input
+            ref={focusAtOnce}
+            className="field"
+            aria-label={label}
+            value={text}
+            onFocus={({ target }) => target.select()}
+            onChange={({ target }) => setText(target.value)}
+          />
+        )}
         {saving.error && <Problem error={saving.error} />}
       </form>
     </Modal>

@@ -10,6 +10,7 @@ import { useSeen } from "../inbox/useSeen";
 import { now } from "../lib/now";
 import { useStore } from "../lib/store";
 import { clean, NO_PROJECT } from "../lib/text.logic";
+import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { layer } from "../shell/layer";
 import { InlineEdit } from "../ui/InlineEdit";
@@ -62,6 +63,7 @@ export function Header({ conversation: row, children }: Props) {
         )}
         <Marks row={row} nested />
         <BranchChip row={row} />
+        <PullBadge pulls={row.pulls} />
         {fold && <span className="chip">{fold}</span>}
         {row.parent && <Parent id={row.parent} />}
         {row.issue && <Issue issue={row.issue} />}

@@ -9,15 +9,19 @@ import {
   CornerLeftUp,
   Download,
   FolderInput,
+  GitPullRequest,
+  GitPullRequestCreate,
   Link2,
   Lock,
   LockOpen,
+  MessagesSquare,
   Pencil,
   Power,
   RotateCw,
   SquareTerminal,
   Trash2,
   Undo2,
+  Unlink,
   type LucideIcon,
 } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
@@ -26,13 +30,16 @@ import { fetchRows } from "../api/queries";
 import type { Conversation, Filing } from "../api/types";
 import { catalog, type CommandId } from "../commands/catalog";
 import { soon } from "../inbox/snooze.logic";
+import { clean } from "../lib/text.logic";
+import { unlinkWithUndo } from "../pulls/links";
+import { shown } from "../pulls/pulls.logic";
 import { conversationPath } from "../routes";
 import { layer, type Layer } from "../shell/layer";
 import { closeTab } from "../shell/tabs";
 import { openShell } from "../terminal/shells";
 import { titleOf } from "../ui/Marks";
 import { report, tell } from "../ui/Toasts";
-import { fileName, quoted } from "./names.logic";
+import { fileName, issueLink, quoted } from "./names.logic";
 
 export interface Action {
   id: CommandId;
@@ -46,19 +53,30 @@ export interface Action {
 
 /** The actions that apply to a row, in groups. */
 export function actionsOf(row: Conversation): Action[][] {
-  const { id, parent, locked, archived } = row;
-  const ask = (is: Exclude<Layer["is"], "palette" | "project">) => () => layer.set({ is, row });
+  const { id, parent, locked, archived, issue } = row;
+  const [pull] = shown(row.pulls);
+  const ask = (is: Exclude<Layer["is"], "palette" | "project" | "linked">) => () =>
+    layer.set({ is, row });
   const controlled = row.local && row.holder !== "outside" && !archived;
   const control = (type: "close" | "restart") => () => change(call({ type, id }));
   const groups = [
     [
       action("conversation.rename", Pencil, ask("rename")),
       action("conversation.move", FolderInput, ask("move")),
-      action("conversation.issue", CircleDot, ask("issue"), {
-        title: row.issue ? "Change the linked issue…" : undefined,
-      }),
       parent &&
         action("conversation.parent", CornerLeftUp, () => navigate(conversationPath(parent))),
+    ],
+    [
+      action("conversation.link-pull", GitPullRequestCreate, ask("link-pull")),
+      pull &&
+        action("conversation.unlink-pull", Unlink, () => unlinkWithUndo(id, pull), {
+          title: `Unlink #${pull.number}`,
+        }),
+      action("conversation.pulls", GitPullRequest, ask("pulls")),
+      action("conversation.issue", CircleDot, ask("issue"), {
+        title: issue ? "Change the linked issue…" : undefined,
+      }),
+      issue && action("conversation.same-issue", MessagesSquare, () => showIssue(row, issue)),
     ],
     [
       row.inbox && !archived && settling(row),
@@ -139,6 +157,12 @@ function action(
 
 async function change(answer: Promise<Conversation>): Promise<void> {
   await fetchRows(async () => [await answer]);
+}
+
+function showIssue({ project }: Conversation, issue: string): void {
+  // A bare number means something only within its project.
+  const filter = { issue, project: /^#?\d+$/.test(issue) ? project.key : undefined };
+  layer.set({ is: "linked", name: clean(issueLink(issue).label), filter });
 }
 
 async function copyLink(id: string): Promise<void> {

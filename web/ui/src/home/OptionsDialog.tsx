@@ -7,6 +7,7 @@ import { readyToSend } from "../composer/Composer";
 import { draftOf } from "../composer/drafts";
 import { TroubleBanner } from "../composer/Trouble";
 import { isComposing } from "../lib/keys";
+import { later } from "../lib/later";
 import { useStore } from "../lib/store";
 import { jumpTo } from "../routes";
 import { Modal } from "../ui/Modal";
@@ -17,6 +18,8 @@ import { begin, lastFolder, useChoices } from "./choices";
 import { ContextFields, TuningFields } from "./OptionFields";
 import { useFolders, usePlaces } from "./places";
 import { placeOf } from "./places.logic";
+
+const IssueField = later(async () => (await import("../pulls/IssueField")).IssueField);
 
 const draft = draftOf("options");
 
@@ -126,17 +129,16 @@ export function OptionsDialog({ from, onClose }: { from: string; onClose: () => 
         ))}
       </datalist>
       <ContextFields choices={choices} change={context} onChange={setContext} />
-      <label className="labelled">
+      <div className="labelled">
         Linked issue
-        <input
-          className="field"
-          placeholder="An id or a URL"
-          spellCheck={false}
+        <IssueField
+          label="Linked issue"
+          cwd={folder}
           value={issue}
-          onChange={({ target }) => setIssue(target.value)}
+          onChange={setIssue}
           onKeyDown={startOnEnter}
         />
-      </label>
+      </div>
       <FirstMessage onKeyDown={startOnEnter} />
     </Modal>
   );

@@ -5,6 +5,7 @@ import type { Conversation } from "../api/types";
 import { settling } from "../conversation/actions";
 import { ConversationMenu, SnoozeChoices } from "../conversation/ConversationMenu";
 import { clean, firstLine } from "../lib/text.logic";
+import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
 import { IconButton } from "../ui/IconButton";
@@ -34,6 +35,7 @@ export const InboxRow = memo(function InboxRow({ row, fold, chosen }: Props) {
           <span className="title truncate">{titleOf(row)}</span>
           {row.woke && <Woke />}
           <Marks row={row} />
+          <PullBadge pulls={row.pulls} inLink />
           <span className="aside truncate gist">{gist(row, fold)}</span>
         </span>
         <span className="tail">

@@ -11,6 +11,7 @@ import { ConversationArea } from "../conversation/ConversationMenu";
 import { toggled } from "../lib/group.logic";
 import { stored, useStore } from "../lib/store";
 import { clean, whereabouts } from "../lib/text.logic";
+import { PullBadge } from "../pulls/Badge";
 import { conversationPath, useOpenId } from "../routes";
 import { passThrough } from "../shell/tabs";
 import { Age } from "../ui/Age";
@@ -141,6 +142,7 @@ const Row = memo(function Row(props: { row: Conversation; nested: boolean; curre
         {titleOf(row)}
       </span>
       <Marks row={row} nested={nested} />
+      <PullBadge pulls={row.pulls} inLink />
       <span className="aside age">
         <Age at={row.updated_at} />
       </span>

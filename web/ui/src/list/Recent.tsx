@@ -7,6 +7,7 @@ import { ConversationArea } from "../conversation/ConversationMenu";
 import { useWaiting } from "../inbox/useInbox";
 import { useStore } from "../lib/store";
 import { clean } from "../lib/text.logic";
+import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
 import { LeadMark, Marks, stateLabel, titleOf } from "../ui/Marks";
@@ -63,6 +64,7 @@ function Rows({ name, rows, named }: { name: string; rows: Conversation[]; named
           <LeadMark row={row} />
           <span className="grow truncate">{titleOf(row)}</span>
           <Marks row={row} />
+          <PullBadge pulls={row.pulls} inLink />
           <span className="aside truncate where">
             {named && `${stateLabel(row)} · `}
             {clean(row.project.name)}

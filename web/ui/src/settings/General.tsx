@@ -11,7 +11,7 @@ import { report } from "../ui/Toasts";
 import { Section, Setting } from "./parts";
 
 export function General() {
-  const steers = usePreferences().enter_steers;
+  const { enter_steers: steers, auto_archive_on_merge: archives } = usePreferences();
   return (
     <>
       <Section title="Appearance" about="For this browser only.">
@@ -55,6 +55,20 @@ export function General() {
                 { value: "queues", label: "Queues" },
                 { value: "steers", label: "Steers" },
               ]}
+            />
+          </Setting>
+        </div>
+      </Section>
+      <Section title="Pull requests" about="For all your machines.">
+        <div className="card">
+          <Setting
+            title="Archive on merge"
+            about="Archives a conversation when its pull requests are merged, unless it is open or locked."
+          >
+            <Switch
+              label="Archive on merge"
+              checked={archives}
+              onChange={(on) => prefer({ what: "auto_archive_on_merge", on }).catch(report)}
             />
           </Setting>
         </div>

@@ -1,13 +1,17 @@
 import { useCommand } from "../commands/commands";
 import { Palette } from "../commands/Palette";
-import { IssueDialog, MovePicker, RenameDialog, SnoozePicker } from "../conversation/Dialogs";
+import { MovePicker, RenameDialog, SnoozePicker } from "../conversation/Dialogs";
+import { later } from "../lib/later";
 import { useStore } from "../lib/store";
+import { LinkedPicker, LinkPullDialog, PullsDialog } from "../pulls/Dialogs";
 import { AddProject } from "../worktrees/AddProject";
 import { layer } from "./layer";
 
 const dialogs = {
   rename: RenameDialog,
-  issue: IssueDialog,
+  issue: later(async () => (await import("../pulls/IssueDialog")).IssueDialog),
+  "link-pull": LinkPullDialog,
+  pulls: PullsDialog,
   move: MovePicker,
   snooze: SnoozePicker,
 };
@@ -21,6 +25,7 @@ export function Layers() {
   useCommand({ id: "project.add", run: () => layer.set({ is: "project" }) });
   if (!open) return null;
   if (open.is === "project") return <AddProject onClose={close} />;
+  if (open.is === "linked") return <LinkedPicker {...open} onClose={close} />;
   if (open.is === "palette") return <Palette onClose={close} />;
   const Dialog = dialogs[open.is];
   return <Dialog row={open.row} onClose={close} />;

@@ -8,6 +8,7 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Code } from "../code/Code";
 import { clean } from "../lib/text.logic";
+import { PullAnchor } from "../pulls/PullAnchor";
 import { Boundary } from "../ui/Boundary";
 import { blocksOf, fenced } from "./blocks.logic";
 import { safeLink } from "./timeline.logic";
@@ -22,9 +23,11 @@ const plugins = [[remarkGfm, { singleTilde: false }]] satisfies Parameters<
 const components: Components = {
   a: ({ href, children }) =>
     safeLink(href) ? (
-      <a href={href} title={href} target="_blank" rel="noreferrer">
-        {children}
-      </a>
+      <PullAnchor href={href ?? ""}>
+        <a href={href} title={href} target="_blank" rel="noreferrer">
+          {children}
+        </a>
+      </PullAnchor>
     ) : (
       <span className="dead-link" title={href}>
         {children}

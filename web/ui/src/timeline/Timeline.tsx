@@ -9,6 +9,8 @@ import { useBookmarks } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { isBusy } from "../composer/sending";
 import { Store, useStore } from "../lib/store";
+import { useTurns } from "../review/state";
+import { TurnRow } from "../review/TurnRow";
 import { AsideRow } from "./AsideRow";
 import { useAsides } from "./asides";
 import { Blank } from "./Blank";
@@ -43,9 +45,10 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
   const atEnd = !later && !subagent;
   const { entries, latest, keyOf } = useEntries(conversation, items, atEnd);
   const [asides, flipped] = [useAsides(conversation, subagent), useStore(opened)];
+  const turns = useTurns(row);
   const rows = useMemo(
-    () => timelineRows(entries, { keyOf, asides, earlier, flipped, target }),
-    [entries, keyOf, asides, earlier, flipped, target],
+    () => timelineRows(entries, { keyOf, asides, turns, earlier, flipped, target }),
+    [entries, keyOf, asides, turns, earlier, flipped, target],
   );
   const bookmarks = useBookmarks(conversation).data;
   const marked = useMemo(() => new Set(bookmarks?.map(({ item }) => item)), [bookmarks]);
@@ -57,6 +60,8 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
 
   const draw = (one: Row) => {
     if (one.is === "aside") return <AsideRow key={one.key} aside={one.aside} />;
+    if (one.is === "turn")
+      return <TurnRow key={one.key} id={conversation} turn={one.turn} local={row.local} />;
     if (one.is === "shelf") {
       const current = one.last && atEnd && isBusy(row) ? currentOf(one.steps) : undefined;
       return <ShelfRow key={one.key} shelf={one} current={current && latest(current.item)} />;

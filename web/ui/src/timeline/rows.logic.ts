@@ -1,6 +1,6 @@
 // The rows of a timeline: messages, asides, and the work between them folded into shelves.
 
-import type { Aside } from "../api/types";
+import type { Aside, Turn } from "../api/types";
 import { groupBy } from "../lib/group.logic";
 import { isProgress, type Entry } from "./handover";
 
@@ -26,11 +26,17 @@ export interface Shelf {
   last: boolean;
 }
 
-export type Row = Step | Shelf | { is: "aside"; key: string; aside: Aside };
+export type Row =
+  | Step
+  | Shelf
+  | { is: "aside"; key: string; aside: Aside }
+  | { is: "turn"; key: string; turn: Turn };
 
 export interface View {
   keyOf: (entry: Entry) => string;
   asides: readonly Aside[];
+  /** Each that has ended gets a row, unless it is known to have changed nothing. */
+  turns?: readonly Turn[];
   /** The entries do not begin at the timeline's start. */
   earlier: boolean;
   /** The keys of the shelves that the reader has opened or closed. */
@@ -85,8 +91,11 @@ export function toolsOf(steps: readonly Step[]): string {
 }
 
 /** Folds each result into its call; one whose call is not loaded keeps a row of its own. */
-function inOrder(entries: readonly Entry[], { keyOf, asides, earlier }: View): Row[] {
+function inOrder(entries: readonly Entry[], { keyOf, asides, turns = [], earlier }: View): Row[] {
   const rows: Row[] = [];
+  const hasRow = ({ checkpoint, changed, undoable }: Turn) =>
+    checkpoint === "both" ? changed || undoable : checkpoint !== "running";
+  const ends = new Map(turns.filter(hasRow).map((turn) => [turn.last, turn]));
   const placed = groupBy([...asides.entries()], ([, aside]) => aside.after);
   const addAsides = (after: string | null) => {
     for (const [index, aside] of placed.get(after) ?? [])
@@ -104,6 +113,8 @@ function inOrder(entries: readonly Entry[], { keyOf, asides, earlier }: View): R
       rows.push(step);
       if (item.kind === "tool" && item.call) calls.set(item.call, step);
     }
+    const turn = ends.get(item.id);
+    if (turn) rows.push({ is: "turn", key: `turn ${turn.turn}`, turn });
     if (placed.size > 0) addAsides(item.id);
   }
   return rows;

@@ -9,6 +9,7 @@ import { known, refresh } from "../api/queries";
 import type { Worktree } from "../api/types";
 import { useStore } from "../lib/store";
 import { clean, count } from "../lib/text.logic";
+import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { openShell } from "../terminal/shells";
 import { IconButton } from "../ui/IconButton";
@@ -69,6 +70,10 @@ export function Worktrees() {
 function Entry(props: Worktree & { onRemove: () => void }) {
   const { folder, branch, project, conversations, kept, ignored, onRemove } = props;
   const [first] = conversations;
+  const rows = useStore(known);
+  const pulls = conversations.flatMap(
+    (it) => (rows.find(({ row }) => row.id === it.id)?.row ?? it).pulls ?? [],
+  );
   const spare = ignored.length > 0 ? "Unused, with ignored files" : "Unused";
   return (
     <li className="entry checkout">
@@ -80,6 +85,7 @@ function Entry(props: Worktree & { onRemove: () => void }) {
           <span className="strong truncate" title={clean(folder)}>
             {clean(branch)}
           </span>
+          <PullBadge pulls={pulls} worktree />
         </p>
         <p className="aside truncate">
           {clean(project)}
