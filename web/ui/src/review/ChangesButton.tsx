@@ -25,7 +25,7 @@ export function ChangesButton({ conversation }: { conversation: Conversation }) 
           icon={FileDiff}
           label="Changes"
           command="review.panel"
-          aria-pressed={opened !== undefined}
+          aria-expanded={opened !== undefined}
           onClick={toggle}
         />
       )}

@@ -67,7 +67,7 @@ export function Panel({ conversation, opened }: { conversation: Conversation; op
         <IconButton icon={X} label="Close the diff panel" onClick={close} />
       </div>
       {of.is === "range" && <Compare id={id} of={of} outgoing={outgoing} />}
-      <div className="review-bar">
+      <div className="review-bar" hidden={!isAsked}>
         {diff && !error && <span className="strong">{count(diff.total, "file")}</span>}
         {diff && !error && diff.total === diff.files.length && <Counts {...totals(diff)} />}
         {turn?.reverted && <span className="chip">Reverted</span>}

@@ -15,6 +15,7 @@ const opaqueNames: Record<Opaque, string> = {
 export function Counts(counts: { added: number; removed: number; opaque?: Opaque | null }) {
   const { added, removed, opaque } = counts;
   if (opaque) return <span className="aside">{opaqueNames[opaque]}</span>;
+  if (added + removed === 0) return null;
   return (
     <span className="counts">
       <span className="added">+{added.toLocaleString("en")}</span>{" "}
