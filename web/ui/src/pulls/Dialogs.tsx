@@ -76,7 +76,7 @@ export function PullsDialog({ row: opened, onClose }: Props) {
       >
         <input
           ref={focusAtOnce}
-          className="field"
+          className="field grow"
           aria-label="Pull request"
           placeholder={FORMS}
           spellCheck={false}
@@ -140,7 +140,7 @@ function Entry(props: { link: PullLink; isShown: boolean; toggle: () => void }) 
           <span className="strong truncate">{clean(link.status?.title ?? name)}</span>
         </p>
         <p className="aside wrap">
-          {[sourceOf(link), !link.unlinked && stateOf(link), isShown && "on the badge"]
+          {[sourceOf(link), !link.unlinked && stateOf(link), isShown && "shown"]
             .filter(Boolean)
             .join(" · ")}
         </p>
