@@ -6,6 +6,8 @@ mod door;
 mod home;
 mod inbox;
 mod list;
+mod pulls;
+mod reviewing;
 mod settings;
 mod story;
 mod streaming;

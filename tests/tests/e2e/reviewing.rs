@@ -14,7 +14,7 @@ fn stat(conversation: &Supervised<'_>, flags: &[&str]) -> String {
     conversation.prints("diff", &[flags, &["--stat"]].concat())
 }
 
-fn hook(machine: &Machine, checkout: &Checkout, name: &str, script: &str) {
+pub fn hook(machine: &Machine, checkout: &Checkout, name: &str, script: &str) {
     checkout.write(&format!(".git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
     let path = checkout.path().join(".git/hooks").join(name);
     machine.command(&["chmod", "+x", path.to_str().unwrap()]).run().success();
@@ -125,10 +125,38 @@ fn a_turn_that_pan_did_not_hold_is_approximate_or_has_no_checkpoint() {
     assert_eq!(stat(&outside, &["--turn", "2"]), "A watched  +1 -0\n");
     assert!(turn(2)["notes"][0].as_str().unwrap().contains("by hand"));
 
-    outside.wait_until("holder", Value::Null);
-    outside.pan("set", &["--mode", "full"]);
-    outside.turn("RUN: echo 3 > hurried");
-    assert_eq!(turn(3)["checkpoint"], "neither");
     let all = outside.pan("diff", &["--stat"]);
-    assert_eq!(all["notes"][0], "Left out for lack of a checkpoint: turns 1, 3.");
+    assert_eq!(all["notes"][0], "Left out for lack of a checkpoint: turn 1.");
+
+    let hurried = laptop.begin(Harness::Pi, &shop, &["--mode", "full"]);
+    hurried.turn("RUN: echo 3 > hurried");
+    assert_eq!(hurried.pan("turns", &[])[0]["checkpoint"], "neither");
+}
+
+#[test]
+fn a_folder_of_repositories_is_reviewed_whole_and_a_cut_turn_can_be_reverted() {
+    let laptop = patient("laptop");
+    let [api, web] =
+        ["api", "web"].map(|name| laptop.clone_of(&Remote::new(name), &format!("code/all/{name}")));
+    laptop.up();
+    let work = laptop.begin(Harness::OpenCode, laptop.folder("code/all"), &["--mode", "full"]);
+    work.turn("RUN: seq 20010 > api/long; cd web; seq 3000 | xargs touch");
+    let listed = work.pan("diff", &["--stat"]);
+    assert_eq!((listed["files"].as_array().unwrap().len(), &listed["total"]), (3000, &json!(3001)));
+    let shown = laptop.try_pan(&["conv", "diff", &work.id, "--repo", "api"]).success();
+    assert!(shown.stderr.contains("long is capped: 10 more lines"), "{}", shown.stderr);
+    assert!(shown.stderr.contains("This diff is capped: it has 3000 of 3001 files"));
+    assert!(work.refuses("commit", &["-m", "Both"]).contains("several repositories: api, web"));
+    work.pan("commit", &["-m", "Count", "--repo", "api"]);
+    web.git(&["clean", "--force", "--quiet"]);
+
+    let before = (api.state(), web.state());
+    work.send("RUN: echo cut > api/long; echo cut > web/new; sleep 600");
+    eventually("the turn is at work", || web.path().join("new").exists());
+    laptop.sync();
+    laptop.kill();
+    laptop.up();
+    assert_eq!(work.pan("turns", &[])[1]["checkpoint"], "before");
+    assert_eq!(work.pan("revert", &["--turn", "2"])["files"], json!(["api/long", "web/new"]));
+    assert_eq!((api.state(), web.state()), before);
 }

@@ -116,16 +116,20 @@ impl Node {
         let turns = self.index.read(|view| view.turns(row))?;
         let is_recent = |mark: &&TurnMark| turns.last().is_some_and(|it| it.prompt == mark.through);
         let mut told = Vec::new();
-        for turn in &turns {
+        for (at, turn) in turns.iter().enumerate() {
             let own = marks.iter().filter(|mark| mark.prompt == turn.prompt).filter(is_recent);
             let count = |edge| own.clone().filter(|mark| mark.edge == edge).count();
-            let which = format!("turn {}, which began with: {}", turn.number, turn.text);
+            let which = format!(
+                "turn {}, the first of your last {}.",
+                turn.number,
+                counted(turns.len() - at, "turn")
+            );
             told.extend(match count(Edge::Revert).cmp(&count(Edge::Undo)) {
                 std::cmp::Ordering::Greater => Some(format!(
-                    "The user reverted the files to how they were before {which}\nWhat that turn and later ones changed is gone from the files, though commits remain. Read a file again before you rely on it."
+                    "The user reverted the files to how they were before {which} What that turn and later ones changed is gone from the files, though commits remain. Read a file again before you rely on it."
                 )),
                 std::cmp::Ordering::Less => Some(format!(
-                    "The user undid their revert of {which}\nThe changes are back in the files. Read a file again before you rely on it."
+                    "The user undid their revert of {which} The changes are back in the files. Read a file again before you rely on it."
                 )),
                 std::cmp::Ordering::Equal => None,
             });
@@ -154,9 +158,14 @@ impl Node {
             if !undo {
                 mark(Edge::Revert, saved)?;
             }
-            let paused = self.pause_snapshots();
-            spared = plan.apply(&self.home.join("journal"))?;
+            let (present, paused) = (plan.present.clone(), self.pause_snapshots());
+            let applied = plan.apply(&self.home.join("journal"));
             drop(paused);
+            // A revert that failed before it changed anything must not read as done.
+            if applied.is_err() && !undo && self.keep_present(&root, row, &present).is_ok() {
+                mark(Edge::Undo, saved)?;
+            }
+            spared = applied?;
             self.save_code(row.id)?;
         }
         // An undo that left something out can be tried again.

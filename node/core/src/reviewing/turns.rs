@@ -135,7 +135,7 @@ fn assemble(spans: Vec<TurnSpan>, marks: Vec<TurnMark>) -> Vec<Marked> {
         let Some((&first, &last)) = places.get(&mark.prompt).zip(places.get(&mark.through)) else {
             continue;
         };
-        if mark.edge == Edge::After {
+        if mark.edge == Edge::After && turns[first].repositories.contains_key(&mark.folder) {
             let number = turns[first].span.number;
             turns
                 .iter_mut()

@@ -64,7 +64,7 @@ fn reading_writes_nothing_and_runs_no_program_of_the_repository() {
         let a = world.init(
             "a",
             "printf '*.txt text eol=crlf\\n*.md filter=spy diff=spy\\n' > .gitattributes
-            printf 'one\\r\\ntwo\\r\\n' > dos.txt; echo a > a.md; git add -A 2>/dev/null; git commit -qm first
+            printf 'one\\r\\ntwo\\r\\n' > dos.txt; echo a > a.md; touch big; git add -A 2>/dev/null; git commit -qm first
             for key in filter.spy.clean filter.spy.smudge diff.spy.textconv diff.external core.fsmonitor; do
                 git config $key \"touch $PWD/../ran\"; done
             printf 'one\\r\\n2\\r\\n' > dos.txt; echo b >> a.md; head -c 5000000 /dev/zero | tr '\\0' x > big",
@@ -73,7 +73,7 @@ fn reading_writes_nothing_and_runs_no_program_of_the_repository() {
         let differ = Differ::new(&a.store, &a.root).unwrap();
         let now = differ.present().unwrap();
         let files = between(&differ, &Side::at(now.head.commit), &Side::of(&now));
-        assert_eq!(numstat(&files), "1\t0\ta.md\n-\t-\tbig\n1\t1\tdos.txt\n", "{now:?} {}", a.sh("ls -l"));
+        assert_eq!(numstat(&files), "1\t0\ta.md\n-\t-\tbig\n1\t1\tdos.txt\n");
         assert_eq!(files[1].body, Body::TooLarge);
         differ.suggestions().unwrap();
         differ.outgoing().unwrap();
