@@ -124,6 +124,12 @@ fn one_machine_finds_and_follows_pull_requests_and_the_other_gets_the_result() {
     assert_eq!(listed(&desktop, "--pr", &forge.url(cart)), [&*id]);
     assert!(listed(&desktop, "--pr", "3").is_empty());
 
+    // Another remote is the project's own too, unless that would tell of an excluded one.
+    shop.git(&["remote", "add", "upstream", "git@github.localhost:acme/core.git"]);
+    laptop.pan(&["vault", "exclude", "--origin", "git@github.localhost:acme/core.git"]);
+    assert!(here.refuses("link-pr", &["acme/core#5"]).contains("none of this project's"));
+    laptop.supervised(&secret).pan("link-pr", &["acme/core#5"]);
+
     there.pan("link-pr", &["3"]);
     wait_for(&here, &["3 manual closed", "1 branch merged"]);
 }

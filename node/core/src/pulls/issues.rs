@@ -1,6 +1,7 @@
 //! Finding issues: the forge's own, and those that conversations are linked to.
 
 use pan_index::{Row, headline};
+use pan_model::Project;
 use pan_model::api::{Failure, Issue, Issues};
 use pan_model::pulls::Reference;
 
@@ -20,12 +21,12 @@ impl Node {
         let (repository, project) = match (row, cwd) {
             (Some(row), _) => {
                 let own = self.pull_subject(row, &mut Survey::default())?.repositories;
-                (own.into_iter().next(), Some(row.project()))
+                (own.into_iter().next(), row.project())
             }
             (None, Some(cwd)) => {
-                (self.repository_at(cwd), Some(self.place(&self.expanded(cwd)).project.listed()))
+                (self.repository_at(cwd), self.place(&self.expanded(cwd)).project.listed())
             }
-            (None, None) => (None, None),
+            (None, None) => (None, Project::none()),
         };
         let ask = || -> Result<_> {
             Ok(self.forge(repository.as_ref().ok_or_else(no_repository)?)?.issues(&query)?)
@@ -41,7 +42,7 @@ impl Node {
             else {
                 continue;
             };
-            let is_near = project.as_ref().is_none_or(|project| project.key == row.project().key);
+            let is_near = project.key == row.project().key;
             if is_near && !issues.iter().any(|issue| has_issue(&row, &issue.link)) {
                 issues.push(Issue { id: link.clone(), link, title: String::new(), closed: false });
             }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pan_index::Row;
+use pan_model::api::PullState;
 use pan_model::pulls::{FIRST_SWEEP, Memory, RECENT, Repository};
 use pan_model::{ConversationId, Position};
 use parking_lot::Mutex;
@@ -65,7 +66,7 @@ impl Node {
             self.pulls.grown.lock().entry(row.id).or_insert(before);
             self.pulls.jobs.within(GATHER, Job::Scan);
         }
-        if is_candidate || !row.decisions.pulls.is_empty() {
+        if is_candidate || has_unsettled_link(row) {
             let due = *self.pulls.no_sweep_before.lock();
             self.pulls.jobs.within(due.saturating_duration_since(Instant::now()), Job::Sweep);
         }
@@ -80,13 +81,13 @@ impl Node {
             && checkouts.iter().any(|checkout| Repository::of(&checkout.project).is_some())
     }
 
-    /// The conversations that have links, or could get one.
+    /// The conversations that have a link whose state can change, or could get one.
     fn pull_rows(&self) -> Result<Vec<Row>> {
         let (mut rows, recent) = self.index.read(|view| {
             Ok::<_, pan_index::Error>((view.linked()?, view.updated_since(now() - RECENT)?))
         })?;
-        rows.retain(|row| !row.decisions.pulls.is_empty());
-        let is_more = |row: &Row| row.decisions.pulls.is_empty() && self.could_be_linked(row);
+        rows.retain(has_unsettled_link);
+        let is_more = |row: &Row| !has_unsettled_link(row) && self.could_be_linked(row);
         rows.extend(recent.into_iter().filter(is_more));
         Ok(rows)
     }
@@ -110,6 +111,11 @@ pub fn work(node: &Arc<Node>) {
             Job::Sweep => _ = node.runtime.spawn_blocking(move || report(&own, own.sweep())),
         }
     }
+}
+
+fn has_unsettled_link(row: &Row) -> bool {
+    let mut pulls = row.decisions.pulls.iter().map(|link| &link.pull);
+    pulls.any(|pull| !pull.unlinked && pull.state() != Some(PullState::Merged))
 }
 
 fn span(millis: i64) -> Duration {

@@ -288,7 +288,9 @@ impl<'a> Sweep<'a> {
         let failures = self.memory.failures.get(&pull.repository).copied().unwrap_or(0);
         let is_lost = self.signed_out.contains(&pull.repository)
             || failures >= if self.is_wanted { 1 } else { MAX_FAILURES };
-        (is_lost && is_reader && !pull.stale).then_some((pull.status.clone()?, true))
+        let is_followed = || self.followed(subject).any(|(_, other)| other == link);
+        (is_lost && is_reader && !pull.stale && is_followed())
+            .then_some((pull.status.clone()?, true))
     }
 
     fn reading(&self, name: String, status: PullStatus, stale: bool) -> Decision {

@@ -79,7 +79,7 @@ fn the_options_reach_the_agent_and_the_project_remembers_them() {
     tab.choose(&role("combobox", "Mode"), "Accept edits");
     tab.click(&role("switch", "No context"));
     tab.click(&role("switch", "Skip CLAUDE.md"));
-    tab.fill(&role("textbox", "Linked issue"), "SHOP-12");
+    tab.fill(&role("combobox", "Linked issue"), "SHOP-12");
     tab.fill(&role("textbox", "First message"), "Open the shop");
     tab.audit();
     tab.push("Start");

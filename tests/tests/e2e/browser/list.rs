@@ -84,7 +84,7 @@ fn a_conversation_is_renamed_filed_exported_and_deleted_with_undo() {
     tab.menu(&listed);
     tab.audit();
     tab.click(&item("Link an issue…"));
-    tab.enter(&role("textbox", "Issue"), "https://example.com/shop/issues/42");
+    tab.enter(&role("combobox", "Issue"), "https://example.com/shop/issues/42");
     tab.press("Enter");
     tab.sees(&with("header a[href$='issues/42']", "#42"));
     assert_eq!(tab.title(), "<b>Sweets</b> · pan");

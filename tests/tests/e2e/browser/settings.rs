@@ -70,6 +70,7 @@ fn settings_take_effect_and_reach_another_machine() {
         "tasks": { "taste": "Almonds" },
         "shortcuts": { "go.inbox": "", "go.machines": "I" },
         "enter_steers": true,
+        "auto_archive_on_merge": false,
     });
     eventually("the desktop has them", || {
         desktop.api(json!({ "type": "preferences" })) == expected
