@@ -2,7 +2,7 @@
 
 import "./dock.css";
 
-import { useRef, useState, type KeyboardEvent } from "react";
+import { useEffect, useRef, useState, type KeyboardEvent } from "react";
 import { reloadLive, useLive, useLiveError } from "../api/live";
 import type { Card, Conversation } from "../api/types";
 import { Cards } from "../cards/Cards";
@@ -34,9 +34,19 @@ function OneDock({ conversation }: { conversation: Conversation }) {
   const [continuing, setContinuing] = useState(false);
   useCommand({ id: "conversation.continue", run: () => setContinuing(true) });
 
+  // Whoever left the composer for a card is back in it once the turn is over. Any sooner, a
+  // second Enter would send the draft, and the next card would not get the keys.
+  const hasLeft = useRef(false);
+  const inTurn = ["running", "blocked", "input"].includes(conversation.state);
+  useEffect(() => {
+    if (inTurn) return;
+    if (hasLeft.current && document.activeElement === document.body) draftOf(id).focus();
+    hasLeft.current = false;
+  }, [id, inTurn]);
   const toCard = (event: KeyboardEvent) => {
     if (event.key !== "Tab" || !event.shiftKey || !front.current) return;
     event.preventDefault();
+    hasLeft.current = true;
     front.current.focus();
   };
   return (

@@ -10,7 +10,8 @@ const NEARLY_FULL = 85;
 
 /** How full the context is, what the conversation has cost, and how often it was compacted. */
 export function Usage({ conversation: { id, compactions } }: { conversation: Conversation }) {
-  const usage = useLive(id, (live) => live.usage);
+  const told = useLive(id, (live) => live.usage);
+  const usage = told && (told.context || told.input + told.output > 0) ? told : undefined;
   if (!usage && compactions === 0) return null;
   const { context = null, window = null, cost = null } = usage ?? {};
   const full = context !== null && window ? Math.round((100 * context) / window) : null;

@@ -5,7 +5,7 @@ import { NO_PROJECT } from "../lib/text.logic";
 import { layer } from "../shell/layer";
 import { Picker } from "../ui/Picker";
 import { useFolders, usePlaces } from "./places";
-import { folderName } from "./places.logic";
+import { folderName, foldersFor } from "./places.logic";
 
 const ADD = {
   key: "add",
@@ -55,9 +55,7 @@ function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: (
       run: () => onPick(folder),
     }),
   );
-  const completions = useFolders(typed);
-  const paths = /^[~/]/.test(typed) ? [...new Set([typed, ...completions])] : [];
-  const folders = paths.map((path) => ({
+  const folders = foldersFor(typed, useFolders(typed)).map((path) => ({
     key: `folder ${path}`,
     icon: <FolderOpen />,
     label: path,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { folderName } from "./places.logic";
+import { folderName, foldersFor } from "./places.logic";
 
 const places = [
   { name: "code", folder: "/code" },
@@ -14,3 +14,13 @@ test.each([
   ["~/notes/", "notes"],
   ["/", "/"],
 ])("%j is called %s", (folder, name) => expect(folderName(folder, places)).toBe(name));
+
+test.each([
+  ["~/sh", ["~/shop", "~/Shop2", "~/sh"]],
+  ["~/shop", ["~/shop", "~/Shop2"]],
+  ["~/", ["~/", "~/shop", "~/Shop2"]],
+  ["~/new", ["~/new"]],
+  ["shop", []],
+])("%j offers %j", (typed, paths) =>
+  expect(foldersFor(typed, ["~/shop", "~/Shop2"])).toEqual(paths),
+);

@@ -14,6 +14,14 @@ export function placeOf(folder: string, places: readonly Place[]): Place | undef
     .toSorted((a, b) => b.folder.length - a.folder.length)[0];
 }
 
+/** The folders to offer for a typed path, the likeliest first. `completions` may be of an earlier text. */
+export function foldersFor(typed: string, completions: readonly string[]): string[] {
+  if (!/^[~/]/.test(typed)) return [];
+  const fitting = completions.filter((path) => path.toLowerCase().startsWith(typed.toLowerCase()));
+  const isWhole = typed === "~" || typed.endsWith("/") || fitting.includes(typed);
+  return [...new Set(isWhole ? [typed, ...fitting] : [...fitting, typed])];
+}
+
 /** A folder's short name: its project's and the path below that, or else its own. */
 export function folderName(folder: string, places: readonly Place[]): string {
   if (!folder) return "No project";

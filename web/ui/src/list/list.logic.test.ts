@@ -68,6 +68,12 @@ test("archived rows make way for older ones, and locked and live ones stay in vi
   expect(lines([], known, { shown: { p: 1 } })[0].group).toMatchObject({ wanted: 2, total: 4 });
 });
 
+test("an old row that has failed or has a question stays in view", () => {
+  const states = ["stopped", "stopped", "error", "input"];
+  const known = states.map((state, index) => entry("abcd"[index], "p", 9 - index, { state }));
+  expect(sketch([], known, { shown: { p: 1 } })).toBe("[p] a c d more");
+});
+
 test("stepping skips headings and stops at the ends", () => {
   const all = lines([], [entry("a", "p", 2), entry("b", "q", 1)]);
   const steps = [

@@ -74,12 +74,17 @@ export function neighbour(lines: readonly Line[], id: string | undefined, step: 
     : lines.findLastIndex((line, index) => line.kind === "conversation" && index < from);
 }
 
+/** It shows however old it is. */
+function stays({ locked, holder, state }: Conversation): boolean {
+  return locked || Boolean(holder) || state === "input" || state === "error";
+}
+
 function groupLines(group: Group, own: Conversation[], folded: readonly string[]): Line[] {
   const lines: Line[] = [{ kind: "project", key: `project ${group.key}`, group }];
   if (group.shown === 0) return lines;
 
   const byId = new Map(own.map((row) => [row.id, row]));
-  const picked = own.filter((row, index) => index < group.shown || row.locked || row.holder);
+  const picked = own.filter((row, index) => index < group.shown || stays(row));
   const rows = new Set(picked.flatMap((row) => lineage(row, byId)));
   for (const [root, family] of groupBy([...rows], (row) => lineage(row, byId).at(-1) ?? row)) {
     const [children, open] = [family.filter((row) => row !== root), !folded.includes(root.id)];

@@ -22,6 +22,10 @@ test("results find their calls in any order, and none is dropped", () => {
   expect(sketch(items, { target: "A" })).toEqual(["shelf X", "X", "aA", "bB", "Y", "c"]);
 });
 
+test("a command's output is not shelved", () => {
+  expect(sketch([item("a", "command"), item("A", "result")])).toEqual(["a", "A"]);
+});
+
 test("a closed shelf keeps subagents, files, plans and captures in view", () => {
   const items = [
     item("r", "reasoning"),

@@ -93,8 +93,6 @@ export function toolsOf(steps: readonly Step[]): string {
 /** Folds each result into its call; one whose call is not loaded keeps a row of its own. */
 function inOrder(entries: readonly Entry[], { keyOf, asides, turns = [], earlier }: View): Row[] {
   const rows: Row[] = [];
-  const hasRow = ({ checkpoint, changed, undoable }: Turn) =>
-    checkpoint === "both" ? changed || undoable : checkpoint !== "running";
   const ends = new Map(turns.filter(hasRow).map((turn) => [turn.last, turn]));
   const placed = groupBy([...asides.entries()], ([, aside]) => aside.after);
   const addAsides = (after: string | null) => {
@@ -120,9 +118,16 @@ function inOrder(entries: readonly Entry[], { keyOf, asides, turns = [], earlier
   return rows;
 }
 
+function hasRow({ checkpoint, changed, undoable }: Turn): boolean {
+  return checkpoint === "both" ? changed || undoable : checkpoint !== "running";
+}
+
 function shelve(rows: Row[], steps: Step[], { flipped, target }: View, last: boolean): void {
   const [first] = steps;
-  if (!first || steps.every(({ item }) => item.kind === "reasoning")) {
+  const before = rows.at(-1);
+  // What a command such as /compact printed is no work of the agent's.
+  const plain = before?.is === "entry" && before.item.kind === "command" ? "result" : "reasoning";
+  if (!first || steps.every(({ item }) => item.kind === "reasoning" || item.kind === plain)) {
     for (const step of steps) rows.push(step);
     return;
   }
