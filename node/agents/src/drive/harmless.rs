@@ -64,6 +64,11 @@ pub fn only_reads(script: &str) -> bool {
     commands(script).is_some_and(|commands| commands.into_iter().all(is_reader))
 }
 
+/// Whether a script is one command of plain words.
+pub fn is_one_command(script: &str) -> bool {
+    commands(script).is_some_and(|commands| commands.len() == 1)
+}
+
 /// The commands of a script that has nothing but plain words, quotes, `|`, `&&` and `;`.
 fn commands(script: &str) -> Option<Vec<&str>> {
     let (mut commands, mut from, mut quote) = (Vec::new(), 0, None);

@@ -3,9 +3,9 @@
 //! A driver translates and holds no policy: the queue, the cards' lives, time limits and what is
 //! stored belong to its caller. It never edits the agent's own settings, except to install hooks.
 
+pub(crate) mod blocks;
 pub(crate) mod harmless;
 pub(crate) mod hooks;
-pub(crate) mod blocks;
 mod process;
 mod protocol;
 pub(crate) mod support;
@@ -19,7 +19,7 @@ use std::pin::Pin;
 use pan_model::api::{Abilities, Skill, State, Trouble, Tuning};
 
 pub use self::process::{Child, Runner};
-pub use self::protocol::{Effect, Ending, Image, Link, Order, Prompt, Report, Reports};
+pub use self::protocol::{Effect, Ending, Image, Likeness, Link, Order, Prompt, Report, Reports};
 pub use self::trouble::classify;
 use crate::{Environment, Error};
 

@@ -35,6 +35,8 @@ pub enum Order {
     /// Ends the turn with all its tools and cards. `TurnEnded` follows, even if the turn had not quite begun.
     Interrupt,
     /// Answers a card that the agent waits on. For a plan, `Allow` also moves the agent to the mode `edits`.
+    ///
+    /// It is never `AllowSession`: the caller keeps what is allowed for the session, by its [`Likeness`].
     Answer { card: String, answer: Answer },
     /// Changes the values that are given, and comes only between turns. `Tuned` or `Refused` follows.
     Tune(Tuning),
@@ -91,6 +93,7 @@ pub enum Report {
         ask: Ask,
         waits: bool,
         effect: Effect,
+        like: Likeness,
     },
     /// A card was answered elsewhere, or is no longer of use.
     Withdrawn(String),
@@ -115,6 +118,15 @@ pub enum Effect {
     /// Deletes a file by other means.
     Deletion,
     Other,
+}
+
+/// What allowing a call for the session covers. The default covers nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Likeness {
+    /// The same whenever this very call is made.
+    pub call: Option<String>,
+    /// What it is a case of, such as an edit in some folder. It is covered once all of these are allowed.
+    pub kinds: Vec<String>,
 }
 
 /// How a turn ended.

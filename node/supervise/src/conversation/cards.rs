@@ -1,7 +1,10 @@
 //! What the agent needs of the user. Each card is answered once.
 
+use pan_agents::drive::Likeness;
 use pan_model::api::{Answer, Ask, Card, Failure, State, Step};
 use serde::{Deserialize, Serialize};
+
+use super::grants::Grants;
 
 /// An agent that asks more than this at once has gone wrong.
 const MAX_CARDS: usize = 200;
@@ -18,6 +21,8 @@ struct Open {
     /// The driver's name for it, while the agent waits on it.
     #[serde(skip)]
     awaited: Option<String>,
+    #[serde(skip)]
+    like: Likeness,
 }
 
 /// Where an answer goes.
@@ -45,16 +50,27 @@ impl Cards {
     }
 
     /// Adds a card, unless there are too many.
-    pub fn add(&mut self, ask: Ask, awaited: Option<String>) -> bool {
+    pub fn add(&mut self, ask: Ask, awaited: Option<String>, like: Likeness) -> bool {
         let has_room = self.open.len() < MAX_CARDS;
         self.last_id += 1;
-        self.open
-            .extend(has_room.then_some(Open { card: Card { id: self.last_id, ask }, awaited }));
+        self.open.extend(has_room.then_some(Open {
+            card: Card { id: self.last_id, ask },
+            awaited,
+            like,
+        }));
         has_room
     }
 
-    pub fn withdraw(&mut self, key: &str) {
-        self.open.retain(|open| open.awaited.as_deref() != Some(key));
+    /// Closes a card, and gives what it asked.
+    pub fn withdraw(&mut self, key: &str) -> Option<Ask> {
+        let gone = self.open.extract_if(.., |open| open.awaited.as_deref() == Some(key));
+        gone.last().map(|open| open.card.ask)
+    }
+
+    /// Closes the approvals that are covered, and gives the driver's names for them.
+    pub fn close_covered(&mut self, grants: &Grants) -> Vec<String> {
+        let covered = self.open.extract_if(.., |open| grants.cover(&open.card.ask, &open.like));
+        covered.filter_map(|open| open.awaited).collect()
     }
 
     /// Closes the cards that the agent waited on.
@@ -74,16 +90,21 @@ impl Cards {
     }
 
     /// Closes a card, by default the oldest, if the answer fits it.
-    pub fn answer(&mut self, id: Option<u32>, answer: &Answer) -> Result<(Ask, Reply), Failure> {
+    pub fn answer(
+        &mut self,
+        id: Option<u32>,
+        answer: &Answer,
+    ) -> Result<(Ask, Likeness, Reply), Failure> {
         let at = self.open.iter().position(|open| id.is_none_or(|id| id == open.card.id));
         let at = at.ok_or_else(|| match id {
             Some(id) => Failure::new(format!("Card {id} has been answered or withdrawn.")),
             None => Failure::new("The agent is not waiting for an answer."),
         })?;
         let message = as_message(&self.open[at].card.ask, answer)?;
-        let Open { card, awaited } = self.open.remove(at);
+        let Open { card, awaited, like } = self.open.remove(at);
         Ok((
             card.ask,
+            like,
             awaited.map(Reply::Order).or(message.map(Reply::Message)).unwrap_or(Reply::Nowhere),
         ))
     }

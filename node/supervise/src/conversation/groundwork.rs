@@ -33,7 +33,7 @@ impl Machine {
             Ok(None) => self.ground = Ground::Ready,
             Ok(Some(consent)) => {
                 self.ground = Ground::Asking;
-                self.ask(Ask::Consent(consent), Some(CARD.into()));
+                self.ask(Ask::Consent(consent), Some(CARD.into()), Default::default());
             }
             Err(trouble) => {
                 self.ground = Ground::Unprepared;

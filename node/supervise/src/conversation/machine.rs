@@ -6,11 +6,12 @@ use std::collections::VecDeque;
 
 use pan_agents::drive::{Command, Order};
 use pan_model::api::{
-    Abilities, Activity, Cause, Holder, Offer, Queued, Setup, State, Trouble, Usage, Verdict,
+    Abilities, Activity, Cause, Holder, Mode, Offer, Queued, Setup, State, Trouble, Usage, Verdict,
 };
 use pan_model::{Content, Harness, Kind};
 
 use super::drafts::Drafts;
+use super::grants::Grants;
 use super::groundwork::Ground;
 use super::tuner::Tuner;
 use super::{Kept, Now, Shown};
@@ -32,6 +33,9 @@ pub struct Machine {
     pub(super) kept: Kept,
     pub(super) tuner: Tuner,
     pub(super) drafts: Drafts,
+    pub(super) grants: Grants,
+    /// An approval was answered in a shared terminal, and the agent may have kept that for the session.
+    pub(super) has_own_grants: bool,
     pub(super) ground: Ground,
     pub(super) process: Process,
     pub(super) turn: Option<Turn>,
@@ -132,6 +136,8 @@ impl Machine {
             kept,
             tuner: Tuner::new(setup, is_new),
             drafts: Drafts::default(),
+            grants: Grants::default(),
+            has_own_grants: false,
             ground: Ground::Ready,
             process: Process::None,
             turn: None,
@@ -152,7 +158,7 @@ impl Machine {
 
     /// Settles what an earlier node left, once the transcript's last items have landed. Nothing is sent.
     pub fn recover(&mut self) {
-        self.kept.queue.recall(None);
+        self.recall(None);
         self.kept.queue.hold();
         self.kept.cards.orphan();
         if std::mem::take(&mut self.kept.preparing) {
@@ -264,7 +270,8 @@ impl Machine {
     }
 
     pub(super) fn deliver(&mut self, key: u32, steer: bool) {
-        let Some(queued) = self.kept.queue.send(key, steer) else { return };
+        let Kept { queue, told, .. } = &mut self.kept;
+        let Some((queued, told)) = queue.send(key, steer, told) else { return };
         let text = queued.message.text.trim();
         if !steer {
             self.turn = Some(Turn::Ordered);
@@ -276,10 +283,12 @@ impl Machine {
                 Content { attachments, steering: steer, ..Content::new(Kind::User, text) };
             self.drafts.put(draft_of(key), content);
         }
-        // A command would take it for its arguments.
-        let told =
-            if text.starts_with('/') { Vec::new() } else { std::mem::take(&mut self.kept.told) };
         self.actions.push_back(Action::Deliver { queued, steer, told });
+    }
+
+    /// Holds one sent message, or all, that the agent never read.
+    pub(super) fn recall(&mut self, key: Option<u32>) {
+        self.kept.queue.recall(key, &mut self.kept.told);
     }
 
     /// Stops the queue, and shows why.
@@ -328,6 +337,12 @@ impl Machine {
         self.turn.is_none() && self.background == 0
     }
 
+    /// What an agent has allowed by itself ends only with its process.
+    fn needs_restart(&self) -> bool {
+        self.tuner.needs_restart()
+            || self.has_own_grants && self.tuner.wanted().mode.value == Mode::Plan
+    }
+
     fn advance(&mut self) {
         let (due, wants_terminal) = (self.due(), self.terminal == Terminal::Wanted);
         let is_needed = due.is_some() || self.is_wanted || wants_terminal;
@@ -353,7 +368,7 @@ impl Machine {
                 self.actions.push_back(Action::OpenTerminal(self.attach.clone()));
             }
             Process::Ready if self.turn.is_some() => {}
-            Process::Ready if self.is_stale || self.tuner.needs_restart() && due.is_some() => {
+            Process::Ready if self.is_stale || self.needs_restart() && due.is_some() => {
                 self.finish()
             }
             Process::Ready => match (self.tuner.ask(), due) {

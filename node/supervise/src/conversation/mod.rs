@@ -5,6 +5,7 @@
 
 mod cards;
 mod drafts;
+mod grants;
 mod groundwork;
 mod host;
 mod machine;
@@ -24,7 +25,8 @@ use tokio::sync::{Notify, mpsc, oneshot, watch};
 pub use self::host::{Edge, Host, Kept, Now, Prepared, Shown};
 use self::machine::Machine;
 pub use self::machine::Origin;
-use self::task::{Progress, Task, Wish};
+use self::queue::Queue;
+use self::task::{Progress, Proposal, Task, Wish};
 
 type Result<T> = std::result::Result<T, Failure>;
 
@@ -58,12 +60,15 @@ impl Conversation {
 
     /// Sends, queues or steers with a message whose attachments are stored.
     pub async fn send(&self, message: Message, steer: bool) -> Result<Sent> {
-        self.with(move |machine| machine.send(message, steer)).await?
+        let waiting = message.clone();
+        let trial = |queue: &mut Queue| queue.check_room().map(|()| _ = queue.add(waiting, false));
+        self.once_stored(trial, move |machine| machine.send(message, steer)).await
     }
 
     /// Changes the text of a queued message.
     pub async fn edit(&self, key: u32, text: String) -> Result<()> {
-        self.with(move |machine| machine.kept.queue.edit(key, text)).await?
+        let edit = move |queue: &mut Queue| queue.edit(key, text);
+        self.once_stored(edit.clone(), |machine| edit(&mut machine.kept.queue)).await
     }
 
     /// Takes back one queued message, or all.
@@ -163,6 +168,25 @@ impl Conversation {
         });
         self.wishes.send(wish).map_err(|_| gone())?;
         outcome.await.map_err(|_| gone())
+    }
+
+    /// Makes a change only if the queue can be stored as `trial` leaves it.
+    async fn once_stored<T: Send + 'static>(
+        &self,
+        trial: impl FnOnce(&mut Queue) -> Result<()> + Send + 'static,
+        change: impl FnOnce(&mut Machine) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (done, outcome) = oneshot::channel();
+        self.wish(|task| {
+            task.proposal = Some(Proposal {
+                trial: Box::new(trial),
+                settle: Box::new(|machine, stored| {
+                    let value = stored.and_then(|()| change(machine));
+                    Box::new(|| _ = done.send(value))
+                }),
+            });
+        });
+        outcome.await.map_err(|_| gone())?
     }
 
     async fn until(&self, is_reached: impl FnMut(&Progress) -> bool) -> Result<()> {

@@ -1,10 +1,11 @@
 //! What the agent, its transcript and its terminal tell of a supervised conversation.
 
-use pan_agents::drive::{Ending, Order, Report};
-use pan_model::api::{Answer, Ask, Cause, Source, State, Trouble, Usage};
+use pan_agents::drive::{Ending, Likeness, Order, Report};
+use pan_model::api::{Answer, Ask, Cause, Mode, Source, State, Trouble, Usage};
 use pan_model::{Content, Kind};
 
 use super::cards::{gist, state_for};
+use super::grants::Grants;
 use super::machine::{Action, Machine, Process, Terminal, Turn, draft_of};
 use crate::destructive::destroys;
 
@@ -18,6 +19,9 @@ impl Machine {
             }
             Report::Opened(id) => self.opened(id),
             Report::Tuned(tuning) => {
+                if tuning.mode == Some(Mode::Plan) && tuning.mode != self.tuner.mode_in_force() {
+                    self.grants = Grants::default();
+                }
                 let source = if self.terminal == Terminal::Open {
                     Source::Terminal
                 } else {
@@ -51,19 +55,23 @@ impl Machine {
             }
             Report::Draft { key, content } => self.drafts.put(key, content),
             Report::Text { key, text } => _ = self.drafts.add_text(&key, &text),
-            Report::Card { key, mut ask, waits, effect } => {
+            Report::Card { key, mut ask, waits, effect, like } => {
                 if let Ask::Approval { destructive, .. } = &mut ask {
                     *destructive = destroys(&effect).map(Into::into);
                 }
-                self.ask(ask, waits.then_some(key));
+                self.ask(ask, waits.then_some(key), like);
             }
-            Report::Withdrawn(key) => self.kept.cards.withdraw(&key),
+            Report::Withdrawn(key) => {
+                let ask = self.kept.cards.withdraw(&key);
+                self.has_own_grants |=
+                    matches!(ask, Some(Ask::Approval { .. })) && self.terminal == Terminal::Open;
+            }
             Report::Usage(usage) => self.usage = Some(sum(self.used_before, usage)),
             Report::Compacting(is_compacting) => self.is_compacting = is_compacting,
             Report::Note(note) => self.note = note,
             Report::Background(count) => self.background = count,
             Report::Unread(key) => {
-                self.kept.queue.recall(Some(key));
+                self.recall(Some(key));
                 self.drafts.remove(&draft_of(key));
             }
             Report::TurnEnded(ending) => self.turn_ended(ending),
@@ -87,9 +95,8 @@ impl Machine {
     }
 
     /// Takes a message back that could not be given to the agent.
-    pub fn undelivered(&mut self, key: u32, told: Vec<String>, was_steer: bool, trouble: Trouble) {
+    pub fn undelivered(&mut self, key: u32, was_steer: bool, trouble: Trouble) {
         self.report(Report::Unread(key));
-        self.kept.told.splice(..0, told);
         self.turn = self.turn.filter(|_| was_steer);
         self.fail(trouble);
     }
@@ -102,10 +109,11 @@ impl Machine {
             || self.terminal == Terminal::Wanted;
         let trouble = trouble
             .filter(|_| self.process != Process::Ending && self.turn != Some(Turn::Stopping));
-        self.kept.queue.recall(None);
+        self.recall(None);
         self.kept.cards.orphan();
         self.drafts.clear();
         self.tuner.ended();
+        (self.grants, self.has_own_grants) = Default::default();
         self.used_before = self.usage.unwrap_or_default();
         (self.process, self.turn, self.attach, self.session_id) = (Process::None, None, None, None);
         (self.is_stale, self.is_compacting, self.background) = (false, false, 0);
@@ -169,20 +177,28 @@ impl Machine {
         }
     }
 
-    pub(super) fn ask(&mut self, ask: Ask, awaited: Option<String>) {
+    pub(super) fn ask(&mut self, ask: Ask, awaited: Option<String>, like: Likeness) {
         if self.turn == Some(Turn::Stopping) {
             // An agent that waited on it could not stop.
             let deny = |card| Action::Order(Order::Answer { card, answer: Answer::Deny });
             return self.actions.extend(awaited.map(deny));
         }
+        if self.grants.cover(&ask, &like) {
+            return self.allow(awaited);
+        }
         let alert = Action::Alert(state_for(&ask), gist(&ask));
-        if self.kept.cards.add(ask, awaited) {
+        if self.kept.cards.add(ask, awaited, like) {
             self.actions.push_back(alert);
         } else if self.process != Process::Ending {
             let message = format!("{} was ended, since it would not stop asking.", self.harness);
             self.fail(Trouble::new(Cause::Crashed, message));
             self.kill();
         }
+    }
+
+    pub(super) fn allow(&mut self, cards: impl IntoIterator<Item = String>) {
+        let allow = |card| Action::Order(Order::Answer { card, answer: Answer::Allow });
+        self.actions.extend(cards.into_iter().map(allow));
     }
 
     fn turn_ended(&mut self, ending: Ending) {
@@ -201,14 +217,14 @@ impl Machine {
                 }
             }
             Ending::Interrupted => {
-                self.kept.queue.recall(None);
+                self.recall(None);
                 // Stopping held the queue already, and what was sent since is meant to go.
                 if turn != Turn::Stopping {
                     self.kept.queue.hold();
                 }
             }
             Ending::Failed(trouble) => {
-                self.kept.queue.recall(None);
+                self.recall(None);
                 self.note = None;
                 // An agent reads its sign-in when it starts.
                 self.is_stale |=

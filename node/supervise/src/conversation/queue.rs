@@ -10,14 +10,23 @@ const MAX_WAITING: usize = 100;
 pub struct Queue {
     waiting: Vec<Queued>,
     /// Given to the agent, and not yet seen in its transcript.
-    sent: Vec<Queued>,
+    sent: Vec<Given>,
     last_key: u32,
     /// The keys of this turn's steers.
     #[serde(skip)]
     steers: Vec<u32>,
     /// The steers that the last turn ended without. One that came just too late begins the next.
     #[serde(skip)]
-    late: Vec<Queued>,
+    late: Vec<Given>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Given {
+    #[serde(flatten)]
+    queued: Queued,
+    /// What the agent was told with it.
+    #[serde(default)]
+    told: Vec<String>,
 }
 
 impl Queue {
@@ -25,8 +34,8 @@ impl Queue {
         &self.waiting
     }
 
-    pub fn sent(&self) -> &[Queued] {
-        &self.sent
+    pub fn has_sent(&self) -> bool {
+        !self.sent.is_empty()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -55,12 +64,20 @@ impl Queue {
         self.last_key
     }
 
-    /// Marks a waiting message as given to the agent.
-    pub fn send(&mut self, key: u32, is_steer: bool) -> Option<Queued> {
+    /// Marks a waiting message as given to the agent, and moves to it what is to be told.
+    pub fn send(
+        &mut self,
+        key: u32,
+        is_steer: bool,
+        untold: &mut Vec<String>,
+    ) -> Option<(Queued, Vec<String>)> {
         let queued = self.waiting.extract_if(.., |queued| queued.key == key).next()?;
-        self.sent.push(queued.clone());
+        // A command would take it for its arguments.
+        let is_command = queued.message.text.trim().starts_with('/');
+        let told = if is_command { Vec::new() } else { std::mem::take(untold) };
+        self.sent.push(Given { queued: queued.clone(), told: told.clone() });
         self.steers.extend(is_steer.then_some(key));
-        Some(queued)
+        Some((queued, told))
     }
 
     pub fn edit(&mut self, key: u32, text: String) -> Result<(), Failure> {
@@ -96,7 +113,7 @@ impl Queue {
     /// Lets go of the sent message with this text, which the transcript now has, and says whether there was one.
     pub fn landed(&mut self, text: &str) -> bool {
         [&mut self.sent, &mut self.late].into_iter().any(|given| {
-            let at = given.iter().position(|queued| queued.message.text.trim() == text.trim());
+            let at = given.iter().position(|it| it.queued.message.text.trim() == text.trim());
             at.map(|at| given.remove(at)).is_some()
         })
     }
@@ -104,17 +121,20 @@ impl Queue {
     /// Lets go of every sent message, as its turn is done. A steer is awaited again if another turn begins.
     pub fn all_landed(&mut self) {
         let steers = std::mem::take(&mut self.steers);
-        self.late = self.sent.drain(..).filter(|queued| steers.contains(&queued.key)).collect();
+        self.late = self.sent.drain(..).filter(|it| steers.contains(&it.queued.key)).collect();
     }
 
     pub fn turn_began(&mut self) {
         self.sent.splice(..0, self.late.drain(..));
     }
 
-    /// Holds one sent message, or all, for the user: the agent never read it.
-    pub fn recall(&mut self, key: Option<u32>) {
-        let unread = self.sent.extract_if(.., |queued| key.is_none_or(|key| key == queued.key));
-        self.waiting.splice(..0, unread.map(|queued| Queued { held: true, ..queued }));
+    /// Holds one sent message, or all, for the user: the agent never read it, nor what it was told with it.
+    pub fn recall(&mut self, key: Option<u32>, untold: &mut Vec<String>) {
+        let unread = self.sent.extract_if(.., |it| key.is_none_or(|key| key == it.queued.key));
+        let (held, told): (Vec<_>, Vec<_>) =
+            unread.map(|Given { queued, told }| (Queued { held: true, ..queued }, told)).unzip();
+        self.waiting.splice(..0, held);
+        untold.splice(..0, told.concat());
     }
 
     fn check(&self, key: Option<u32>) -> Result<(), Failure> {

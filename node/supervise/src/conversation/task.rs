@@ -13,11 +13,22 @@ use tokio::time::{Instant, sleep_until};
 
 use super::drafts::Growth;
 use super::machine::{Action, Machine, Process, Wait, compaction};
+use super::queue::Queue;
 use super::{Edge, Host, Kept, Prepared};
 use crate::Pty;
 
 /// Changes the machine, and gives what to do once the actions that follow are done.
-pub type Wish = Box<dyn FnOnce(&mut Task) -> Option<Box<dyn FnOnce() + Send>> + Send>;
+pub type Wish = Box<dyn FnOnce(&mut Task) -> Option<Then> + Send>;
+type Then = Box<dyn FnOnce() + Send>;
+type Stored = Result<(), Failure>;
+type Settle = Box<dyn FnOnce(&mut Machine, Stored) -> Then + Send>;
+
+/// A change that is made only if the queue can be stored with it.
+pub struct Proposal {
+    /// Makes the change to a copy of the queue.
+    pub trial: Box<dyn FnOnce(&mut Queue) -> Stored + Send>,
+    pub settle: Settle,
+}
 
 /// What the handle can wait for.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -29,6 +40,8 @@ pub struct Progress {
 
 pub struct Task {
     pub machine: Machine,
+    /// Left by a wish, and settled before anything else happens.
+    pub proposal: Option<Proposal>,
     host: Arc<dyn Host>,
     groundwork: Option<Groundwork>,
     run: Option<Run>,
@@ -70,6 +83,7 @@ impl Task {
         let recorded = (!is_new).then_some((setup, machine.usage));
         Self {
             machine,
+            proposal: None,
             host,
             groundwork: None,
             run: None,
@@ -86,9 +100,9 @@ impl Task {
 
     /// Serves the conversation until every handle has gone.
     pub async fn serve(mut self, mut wishes: mpsc::UnboundedReceiver<Wish>, grew: Arc<Notify>) {
-        self.read(!self.machine.kept.queue.sent().is_empty()).await;
+        self.read(self.machine.kept.queue.has_sent()).await;
         self.machine.recover();
-        let mut then: Option<Box<dyn FnOnce() + Send>> = None;
+        let mut then: Option<Then> = None;
         loop {
             self.act().await;
             then.take().into_iter().for_each(|then| then());
@@ -97,6 +111,9 @@ impl Task {
                     wish = wishes.recv() => {
                         let Some(wish) = wish else { return self.let_go().await };
                         then = wish(&mut self);
+                        if let Some(proposal) = self.proposal.take() {
+                            then = Some(self.settle(proposal).await);
+                        }
                     }
                     report = async { self.run.as_mut()?.reports.recv().await }, if self.run.is_some() => match report {
                         Some(Report::Text { key, text }) => match self.machine.drafts.add_text(&key, &text) {
@@ -131,6 +148,24 @@ impl Task {
         }
     }
 
+    async fn settle(&mut self, Proposal { trial, settle }: Proposal) -> Then {
+        let mut kept = self.machine.kept.clone();
+        let unstored = |Trouble { message, .. }| {
+            Failure::new(format!("The message was not accepted, as it cannot be stored. {message}"))
+                .hint("Make room on the disk, and try again.")
+        };
+        let stored = match trial(&mut kept.queue) {
+            Ok(()) => self.store(kept).await.map_err(unstored),
+            refused => refused,
+        };
+        settle(&mut self.machine, stored)
+    }
+
+    async fn store(&mut self, kept: Kept) -> Result<(), Trouble> {
+        self.stored = self.call(move |host| host.keep(&kept).map(|()| kept)).await?;
+        Ok(())
+    }
+
     async fn act(&mut self) {
         let mut alerts = Vec::new();
         loop {
@@ -138,12 +173,10 @@ impl Task {
                 self.call(|host| host.checkpoint(Edge::After)).await;
             }
             let action = self.machine.next();
-            if self.machine.kept != self.stored {
-                self.stored.clone_from(&self.machine.kept);
-                let kept = self.stored.clone();
-                if let Err(trouble) = self.call(move |host| host.keep(&kept)).await {
-                    self.machine.note = Some(trouble.message);
-                }
+            if self.machine.kept != self.stored
+                && let Err(trouble) = self.store(self.machine.kept.clone()).await
+            {
+                self.machine.note = Some(trouble.message);
             }
             let Some(action) = action else { break };
             self.perform(action, &mut alerts).await;
@@ -214,8 +247,8 @@ impl Task {
                     self.owes_checkpoint = true;
                     self.call(|host| host.checkpoint(Edge::Before)).await;
                 }
-                match self.call(move |host| (host.compose(&setup, &queued, &told), told)).await {
-                    (Ok(prompt), _) => match focus {
+                match self.call(move |host| host.compose(&setup, &queued, &told)).await {
+                    Ok(prompt) => match focus {
                         Some(focus) => {
                             // No transcript has it as it was typed.
                             self.machine.kept.queue.all_landed();
@@ -224,7 +257,7 @@ impl Task {
                         None if steer => self.order(Order::Steer(prompt)),
                         None => self.order(Order::Prompt(prompt)),
                     },
-                    (Err(trouble), told) => self.machine.undelivered(key, told, steer, trouble),
+                    Err(trouble) => self.machine.undelivered(key, steer, trouble),
                 }
             }
             Action::Order(order) => self.order(order),

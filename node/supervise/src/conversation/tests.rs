@@ -1,6 +1,6 @@
 //! The machine's decisions, with the test playing the agent.
 
-use pan_agents::drive::{Effect, Ending, Order, Report};
+use pan_agents::drive::{Effect, Ending, Likeness, Order, Report};
 use pan_model::api::*;
 use pan_model::{Content, Harness, Kind};
 
@@ -77,7 +77,24 @@ fn held(machine: &Machine) -> Vec<String> {
 }
 
 fn ask(machine: &mut Machine, key: &str, ask: Ask) {
-    machine.report(Report::Card { key: key.into(), ask, waits: true, effect: Effect::Other });
+    let (effect, like) = (Effect::Other, Likeness::default());
+    machine.report(Report::Card { key: key.into(), ask, waits: true, effect, like });
+}
+
+/// Has the agent ask to run a script that is of one kind with all others, and says whether a card shows.
+fn asks_to_run(machine: &mut Machine, script: &str) -> bool {
+    let like = Likeness { call: Some(script.into()), kinds: vec!["git push *".into()] };
+    let (key, effect) = (script.into(), Effect::Script(script.into()));
+    machine.report(Report::Card { key, ask: approval(), waits: true, effect, like });
+    allowed(machine) != [script]
+}
+
+fn allowed(machine: &mut Machine) -> Vec<String> {
+    let card = |action| match action {
+        Action::Order(Order::Answer { card, answer: Answer::Allow }) => Some(card),
+        _ => None,
+    };
+    actions(machine).into_iter().filter_map(card).collect()
 }
 
 fn approval() -> Ask {
@@ -394,4 +411,59 @@ fn a_message_waits_for_the_groundwork_and_outlasts_its_failure_a_stop_and_a_rest
     assert_eq!(actions(&mut machine), [Action::Prepare(Some(Verdict { on, allowed: false }))]);
     machine.prepared(Ok(None));
     assert_eq!(actions(&mut machine), [Action::Start]);
+}
+
+#[test]
+fn a_grant_covers_its_like_but_of_destructive_commands_only_itself() {
+    let mut machine = running(true);
+    for script in ["git push", "git push -f", "git push origin"] {
+        assert!(asks_to_run(&mut machine, script));
+    }
+    machine.answer(None, Answer::AllowSession).unwrap();
+    assert_eq!(allowed(&mut machine), ["git push", "git push origin"]);
+    assert!(!asks_to_run(&mut machine, "git push upstream"));
+    machine.answer(None, Answer::AllowSession).unwrap();
+    assert_eq!(allowed(&mut machine), ["git push -f"]);
+    assert!(!asks_to_run(&mut machine, "git push -f"));
+    assert!(asks_to_run(&mut machine, "git push -f upstream"));
+}
+
+#[test]
+fn no_grant_outlives_a_move_to_plan() {
+    let plan = || Tuning { mode: Some(Mode::Plan), ..tuning("small", "low") };
+    let mut machine = running(true);
+    asks_to_run(&mut machine, "git push");
+    machine.answer(None, Answer::AllowSession).unwrap();
+    actions(&mut machine);
+    machine.report(Report::Tuned(plan()));
+    assert!(asks_to_run(&mut machine, "git push"));
+
+    let mut machine = running(true);
+    machine.terminal = super::machine::Terminal::Open;
+    asks_to_run(&mut machine, "git push");
+    machine.report(Report::Withdrawn("git push".into()));
+    machine.report(Report::TurnEnded(Ending::Done));
+    machine.set(None, plan(), ContextChange::default());
+    say(&mut machine, "think", false);
+    assert_eq!(actions(&mut machine).pop(), Some(Action::Finish));
+}
+
+#[test]
+fn what_was_told_with_an_unread_message_is_told_again_and_with_a_read_one_is_not() {
+    let told = || {
+        let mut machine = running(true);
+        machine.tell("$ make".into());
+        say(&mut machine, "see that", true);
+        actions(&mut machine);
+        assert!(machine.kept.told.is_empty());
+        machine
+    };
+    let (mut unread, mut crashed, mut read) = (told(), told(), told());
+    unread.report(Report::TurnEnded(Ending::Interrupted));
+    crashed.ended(None);
+    for machine in [unread, crashed, restarted(told())] {
+        assert_eq!(machine.kept.told, ["$ make"]);
+    }
+    read.landed(vec![Content::new(Kind::User, "see that")]);
+    assert!(restarted(read).kept.told.is_empty());
 }

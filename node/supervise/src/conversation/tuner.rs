@@ -27,6 +27,11 @@ impl Tuner {
         &self.wanted
     }
 
+    /// The mode that the running agent has confirmed.
+    pub fn mode_in_force(&self) -> Option<Mode> {
+        self.in_force.as_ref().map(|setup| setup.mode.value)
+    }
+
     /// The setup, with what a running agent has not confirmed marked as applying.
     pub fn shown(&self) -> Setup {
         let mut setup = self.wanted.clone();

@@ -118,20 +118,20 @@ impl Machine {
     }
 
     pub fn answer(&mut self, card: Option<u32>, mut answer: Answer) -> Result<(), Failure> {
-        let (ask, reply) = self.kept.cards.answer(card, &answer)?;
+        let (ask, like, reply) = self.kept.cards.answer(card, &answer)?;
         if let Ask::Consent(on) = ask {
             self.consent(on, &answer);
             return Ok(());
         }
-        if matches!((&ask, &answer), (Ask::Plan { .. }, Answer::Allow | Answer::AllowSession)) {
+        if answer == Answer::AllowSession {
             answer = Answer::Allow;
-            if self.tuner.wanted().mode.value == Mode::Plan {
-                self.set(
-                    None,
-                    Tuning { mode: Some(Mode::Edits), ..Tuning::default() },
-                    ContextChange::default(),
-                );
-            }
+            self.grants.add(like);
+        }
+        if matches!((&ask, &answer), (Ask::Plan { .. }, Answer::Allow))
+            && self.tuner.wanted().mode.value == Mode::Plan
+        {
+            let tuning = Tuning { mode: Some(Mode::Edits), ..Tuning::default() };
+            self.set(None, tuning, ContextChange::default());
         }
         match reply {
             Reply::Order(card) => {
@@ -143,6 +143,8 @@ impl Machine {
             }
             Reply::Nowhere => {}
         }
+        let covered = self.kept.cards.close_covered(&self.grants);
+        self.allow(covered);
         Ok(())
     }
 

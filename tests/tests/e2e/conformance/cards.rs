@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pan_tests::Supervised;
+use pan_tests::{Harness, Supervised};
 use serde_json::{Value, json};
 
 use super::rig::{Rig, assert_holds};
@@ -62,6 +62,39 @@ pub fn an_approval_can_last_for_the_session(rig: &Rig, talk: &Supervised<'_>) {
     assert!(!rig.has(".claude"));
 
     talk.card("RUN: touch other");
+    talk.pan("deny", &[]);
+    talk.finish();
+}
+
+pub fn that_covers_no_other_destructive_command(rig: &Rig, talk: &Supervised<'_>) {
+    let allow = |prompt: &str| {
+        let card = talk.card(prompt);
+        talk.pan("approve", &["--session"]);
+        talk.finish();
+        card
+    };
+    allow("RUN: git branch spare");
+    if matches!(rig.harness, Harness::ClaudeCode | Harness::OpenCode) {
+        talk.turn("RUN: git branch similar");
+        assert!(rig.has(".git/refs/heads/similar"));
+    }
+    assert!(allow("RUN: git branch -D spare")["destructive"].is_string());
+    rig.machine.checkout(&rig.folder).git(&["branch", "spare"]);
+    talk.turn("RUN: git branch -D spare");
+    assert!(!rig.has(".git/refs/heads/spare"));
+    talk.card("RUN: git branch -D other");
+    talk.pan("deny", &[]);
+    talk.finish();
+
+    allow(&rig.edit("granted.txt"));
+    fs::remove_file(rig.folder.join("granted.txt")).unwrap();
+    talk.turn(&rig.edit("granted.txt"));
+    fs::remove_file(rig.folder.join("granted.txt")).unwrap();
+    if rig.harness != Harness::Codex {
+        talk.turn(&rig.edit("sub/similar.txt"));
+        assert!(rig.has("sub/similar.txt"));
+    }
+    talk.card(&rig.edit(".git/hooks/post-commit"));
     talk.pan("deny", &[]);
     talk.finish();
 }

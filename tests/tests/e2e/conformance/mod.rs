@@ -47,6 +47,7 @@ fn cards_and_modes(harness: Harness) {
     cards::an_edit_waits_for_approval(&laptop, &talk);
     cards::destructive_commands_are_marked_and_can_be_denied(&laptop, &talk);
     cards::an_approval_can_last_for_the_session(&laptop, &talk);
+    cards::that_covers_no_other_destructive_command(&laptop, &talk);
     cards::a_question_takes_options_and_free_text(&laptop, &talk);
     modes::plan_changes_nothing(&laptop, &talk);
     modes::a_plan_is_revised_and_then_implemented(&laptop, &talk);

@@ -16,9 +16,10 @@ pub fn ask_reads_unasked_only_in_the_folder(rig: &Rig, talk: &Supervised<'_>) {
 
 pub fn plan_changes_nothing(rig: &Rig, talk: &Supervised<'_>) {
     talk.pan("set", &["--mode", "plan"]);
-    deny_all(talk, &rig.edit("planned.txt"));
-    deny_all(talk, "RUN: touch planned.txt");
-    assert!(!rig.has("planned.txt"));
+    // Both were allowed for the session.
+    deny_all(talk, &rig.edit("granted.txt"));
+    deny_all(talk, "RUN: git branch spare");
+    assert!(!rig.has("granted.txt") && !rig.has(".git/refs/heads/spare"));
 }
 
 pub fn a_plan_is_revised_and_then_implemented(rig: &Rig, talk: &Supervised<'_>) {

@@ -39,6 +39,20 @@ fn a4_t5_long_and_awkward_prompts_arrive_whole(harness: Harness) {
 }
 
 #[test]
+fn a_message_that_cannot_be_stored_is_refused() {
+    let rig = Rig::new(Harness::Pi);
+    let talk = rig.begin(&[]);
+    talk.turn("first");
+    let blocked = rig.machine.pan_home().join(format!("pending/{}.json", talk.id));
+    fs::create_dir_all(&blocked).unwrap();
+    assert_holds(talk.refuses("send", &["refused-words"]), &["not accepted", "pending"]);
+    assert_eq!(talk.live()["queue"], json!([]));
+    fs::remove_dir(&blocked).unwrap();
+    talk.turn("second");
+    assert!(!rig.model().last_request().contains("refused-words"));
+}
+
+#[test]
 fn a_bad_new_conversation_is_refused_and_leaves_none() {
     let rig = Rig::new(Harness::Pi);
     let [big, plain] = ["big", "plain"].map(|name| rig.folder.join(name).display().to_string());

@@ -1,20 +1,21 @@
 //! Claude Code's requests to use a tool, as cards, and the user's answers as its replies.
 
-use std::path::Path;
-
 use pan_model::api::{Answer, Ask, Mode};
 use serde_json::{Map, Value, json};
 
-use super::{command, tuning};
+use super::tuning;
 use crate::claude::tools::summary;
-use crate::drive::Effect;
+use crate::drive::harmless::is_one_command;
 use crate::drive::support::{refusal, steps};
+use crate::drive::{Effect, Likeness};
 use crate::json::Json;
 use crate::text::without_escapes;
 
 pub const QUESTION: &str = "AskUserQuestion";
 pub const PLAN: &str = "ExitPlanMode";
 const EDITS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
+/// Why Claude Code asks when neither a rule, a hook nor a check of its own singles the call out.
+const USUAL_CAUSES: [&str; 4] = ["", "mode", "other", "workingDir"];
 
 /// A `can_use_tool` request.
 pub struct Request<'a> {
@@ -29,11 +30,10 @@ impl<'a> Request<'a> {
         Self { whole, tool: tool.word(), input }
     }
 
-    /// The reply that a mode gives without asking anyone. A known call was allowed for the session.
-    pub fn verdict(&self, mode: Mode, is_known: bool) -> Option<Value> {
+    /// The reply that a mode gives without asking anyone.
+    pub fn verdict(&self, mode: Mode) -> Option<Value> {
         match mode {
             Mode::Full if ![QUESTION, PLAN].contains(&self.tool) => Some(allow(Vec::new())),
-            Mode::Ask | Mode::Edits if is_known => Some(allow(Vec::new())),
             Mode::Plan if EDITS.contains(&self.tool) => {
                 Some(deny("Plan mode changes no file but the plan. Propose the change there."))
             }
@@ -41,8 +41,13 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// What allowing the call for the session covers.
+    pub fn likeness(&self) -> Likeness {
+        Likeness { call: Some(self.identity()), kinds: self.kinds() }
+    }
+
     /// What is the same when the call is made again.
-    pub fn identity(&self) -> String {
+    fn identity(&self) -> String {
         let [command, unconfined] = self.input.fields(["command", "dangerouslyDisableSandbox"]);
         let call = if self.tool == "Bash" { command } else { self.input };
         format!("{} {} {}", self.tool, unconfined.is_true(), call.raw())
@@ -67,7 +72,7 @@ impl<'a> Request<'a> {
     }
 
     /// The reply that carries the user's answer.
-    pub fn reply(&self, answer: &Answer, cwd: &Path) -> Value {
+    pub fn reply(&self, answer: &Answer) -> Value {
         match (self.tool, answer) {
             (QUESTION, Answer::Text { steps }) => {
                 let mut input = value(self.input).as_object().cloned().unwrap_or_default();
@@ -79,30 +84,39 @@ impl<'a> Request<'a> {
                 json!({"behavior": "allow", "updatedInput": input})
             }
             (QUESTION, _) => deny("The user dismissed the question."),
-            (PLAN, Answer::Allow | Answer::AllowSession) => {
+            (PLAN, Answer::Allow) => {
                 allow(vec![json!({"type": "setMode", "mode": tuning::native(Mode::Edits)})])
             }
             (_, Answer::Allow) => allow(Vec::new()),
-            (_, Answer::AllowSession) => allow(self.grants(cwd)),
             (tool, _) => deny(&refusal(answer, tool == PLAN)),
         }
     }
 
-    /// The narrowest of Claude Code's suggestions that covers this call. None changes the mode.
-    fn grants(&self, cwd: &Path) -> Vec<Value> {
-        let suggestions = self.whole.get("permission_suggestions").list();
-        let of = |kind| suggestions.iter().filter(move |it| it.get("type").word() == kind);
-        let folders = of("addDirectories").flat_map(|it| it.get("directories").list());
-        let mut folders: Vec<_> = folders.filter_map(Json::some_text).collect();
-        if EDITS.contains(&self.tool) && of("setMode").next().is_some() {
-            if folders.is_empty() {
-                folders.push(cwd.to_string_lossy().into());
-            }
-            let rule = |folder: &String| json!({"toolName": "Edit", "ruleContent": command::all_below(folder.as_ref())});
-            let rules = Value::from_iter(folders.iter().map(rule));
-            return vec![json!({"type": "addRules", "behavior": "allow", "rules": rules})];
+    /// The rules or folders that Claude Code suggests, unless it would ask in spite of them.
+    fn kinds(&self) -> Vec<String> {
+        let [suggestions, cause, blocked] =
+            self.whole.fields(["permission_suggestions", "decision_reason_type", "blocked_path"]);
+        let [command, unconfined] = self.input.fields(["command", "dangerouslyDisableSandbox"]);
+        // The rules for a longer script may leave some of its commands out.
+        let is_plain =
+            is_one_command(&command.text()) && !blocked.exists() && !unconfined.is_true();
+        if !USUAL_CAUSES.contains(&cause.word()) || command.exists() && !is_plain {
+            return Vec::new();
         }
-        of("addRules").copied().map(value).collect()
+        let suggestions = suggestions.list();
+        let of = |kind, field| {
+            let own = suggestions.iter().filter(move |it| it.get("type").word() == kind);
+            Vec::from_iter(own.flat_map(|it| it.get(field).list()).map(Json::raw))
+        };
+        let folders = of("addDirectories", "directories");
+        let is_usual_edit = EDITS.contains(&self.tool)
+            && suggestions.iter().any(|it| it.get("type").word() == "setMode");
+        match (is_usual_edit, folders.is_empty()) {
+            (true, true) => vec!["edits".into()],
+            (true, false) => folders.iter().map(|folder| format!("edits in {folder}")).collect(),
+            (false, true) => of("addRules", "rules").into_iter().map(Into::into).collect(),
+            (false, false) => Vec::new(),
+        }
     }
 }
 
@@ -128,14 +142,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn allowing_an_edit_for_the_session_covers_the_folder_and_keeps_the_mode() {
-        let request =
-            r#"{"tool_name":"Write","input":{},"permission_suggestions":[{"type":"setMode"}]}"#;
-        let request = Request::new(Json::parse(request).unwrap());
-        let reply = request.reply(&Answer::AllowSession, Path::new("/app/[id]"));
-        let rules = json!([{"toolName": "Edit", "ruleContent": r"//app/\[id\]/**"}]);
-        let change = json!({"type": "addRules", "behavior": "allow", "rules": rules, "destination": "session"});
-        assert_eq!(reply["updatedPermissions"], json!([change]));
+    fn only_a_usual_call_is_of_a_kind() {
+        let kinds = |tool: &str, input: &str, cause: &str| {
+            let request = format!(
+                r#"{{"tool_name":"{tool}","input":{input},"decision_reason_type":"{cause}",
+                "permission_suggestions":[{{"type":"setMode"}},{{"type":"addRules","rules":[7]}}]}}"#
+            );
+            Request::new(Json::parse(&request).unwrap()).kinds()
+        };
+        assert_eq!(kinds("Write", "{}", ""), ["edits"]);
+        assert_eq!(kinds("Bash", r#"{"command":"npm test a"}"#, "other"), ["7"]);
+        assert!(kinds("Write", "{}", "safetyCheck").is_empty());
+        assert!(kinds("Bash", r#"{"command":"npm test > a"}"#, "other").is_empty());
     }
 
     #[test]

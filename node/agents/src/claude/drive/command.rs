@@ -98,7 +98,7 @@ pub fn terminal(installation: &Installation, start: &Start) -> Result<Command, E
 }
 
 /// The permission rule's content for all that is below a folder.
-pub fn all_below(folder: &Path) -> String {
+fn all_below(folder: &Path) -> String {
     let mut pattern = String::from("/");
     for c in folder.to_string_lossy().trim_end_matches('/').chars() {
         if "\\[]*?".contains(c) {

@@ -1,7 +1,6 @@
 //! One process of Claude Code: its start, its orders and its messages.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 use pan_model::api::{Answer, Cause, Mode, Trouble, Tuning};
 use serde_json::json;
@@ -29,14 +28,12 @@ pub async fn run(installation: &Installation, start: Start, link: Link) -> Resul
         wire,
         out,
         session,
-        cwd: start.cwd,
         tuned: tuner.now(),
         tuner,
         turn: None,
         stream: Stream::default(),
         meter,
         cards: BTreeMap::new(),
-        allowed: BTreeSet::new(),
         retrying: false,
     };
     loop {
@@ -67,7 +64,6 @@ struct Running {
     /// What is yet to be reported.
     out: Vec<Report>,
     session: String,
-    cwd: PathBuf,
     tuner: Tuner,
     tuned: Tuning,
     turn: Option<Turn>,
@@ -75,8 +71,6 @@ struct Running {
     meter: Meter,
     /// The requests that wait for the user, by id.
     cards: BTreeMap<String, String>,
-    /// The calls that were allowed for the session, which Claude Code's rules do not always cover.
-    allowed: BTreeSet<String>,
     /// A note is up that the model's next word makes untrue.
     retrying: bool,
 }
@@ -119,13 +113,9 @@ impl Running {
     fn answer(&mut self, id: &str, answer: &Answer) {
         let Some(request) = self.cards.remove(id) else { return };
         let request = Request::new(Json::parse(&request).unwrap_or_default());
-        self.wire.reply(id, Ok(request.reply(answer, &self.cwd)));
-        match (request.tool, answer) {
-            (cards::PLAN, Answer::Allow | Answer::AllowSession) => self.tuner.mode = Mode::Edits,
-            (tool, Answer::AllowSession) if tool != cards::QUESTION => {
-                self.allowed.insert(request.identity());
-            }
-            _ => {}
+        self.wire.reply(id, Ok(request.reply(answer)));
+        if (request.tool, answer) == (cards::PLAN, &Answer::Allow) {
+            self.tuner.mode = Mode::Edits;
         }
     }
 
@@ -236,14 +226,14 @@ impl Running {
         if whole.get("subtype").word() != "can_use_tool" {
             return self.wire.reply(id, Err("pan does not serve this request."));
         }
-        let is_known = self.allowed.contains(&request.identity());
-        if let Some(verdict) = request.verdict(self.tuner.mode, is_known) {
+        if let Some(verdict) = request.verdict(self.tuner.mode) {
             return self.wire.reply(id, Ok(verdict));
         }
         self.turn();
         let (ask, effect) = request.card(&self.stream.last_text);
         self.cards.insert(id.into(), whole.raw().into());
-        self.out.push(Report::Card { key: id.into(), ask, waits: true, effect });
+        let like = request.likeness();
+        self.out.push(Report::Card { key: id.into(), ask, waits: true, effect, like });
     }
 
     fn system(&mut self, event: Json<'_>) {

@@ -5,8 +5,8 @@ use pan_model::api::{Answer, Ask, Choice, Mode, Step};
 use serde_json::{Map, Value, json};
 
 use super::items::{self, Call};
-use crate::drive::Effect;
 use crate::drive::harmless::{Readable, only_reads};
+use crate::drive::{Effect, Likeness};
 use crate::json::Json;
 use crate::text::outline;
 use crate::tool::Summary;
@@ -19,6 +19,7 @@ const SHELLS: [&str; 6] =
 pub struct Request {
     pub ask: Ask,
     pub effect: Effect,
+    pub like: Likeness,
     form: Form,
 }
 
@@ -76,20 +77,18 @@ impl Request {
             }
             _ => return None,
         };
-        Some(Self { ask, effect, form })
+        Some(Self { ask, effect, like: likeness(method, params, call), form })
     }
 
     /// The result that tells Codex the answer.
     pub fn result(self, answer: Answer) -> Value {
-        let for_session = answer == Answer::AllowSession;
-        let allowed = for_session || answer == Answer::Allow;
+        let allowed = answer == Answer::Allow;
         let steps = if let Answer::Text { steps } = answer { steps } else { Vec::new() };
         match self.form {
-            Form::Decision if for_session => json!({"decision": "acceptForSession"}),
             Form::Decision => json!({"decision": if allowed { "accept" } else { "decline" }}),
             Form::Grant(wanted) => json!({
                 "permissions": if allowed { wanted } else { json!({}) },
-                "scope": if for_session { "session" } else { "turn" },
+                "scope": "turn",
             }),
             Form::Answers(ids) => {
                 let answers = steps.into_iter().map(|picked| json!({"answers": picked}));
@@ -101,8 +100,7 @@ impl Request {
                 let filled = fields.into_iter().zip(steps);
                 let content: Map<_, _> =
                     filled.map(|((name, kind), picked)| (name, typed(&kind, picked))).collect();
-                let meta = for_session.then(|| json!({"persist": "session"}));
-                json!({"action": "accept", "content": content, "_meta": meta})
+                json!({"action": "accept", "content": content})
             }
             Form::Fields(_) => json!({"action": "decline"}),
         }
@@ -149,6 +147,30 @@ pub fn question(questions: &[Json<'_>]) -> Ask {
         }
     };
     Ask::Question { steps: questions.iter().map(step).collect() }
+}
+
+/// The same command in the same place, edits of the same files, the same access, or calls of the same tool.
+fn likeness(method: &str, params: Json<'_>, call: Option<&Call>) -> Likeness {
+    let same = |fields: &[&str]| {
+        let values = Vec::from_iter(fields.iter().map(|field| params.get(field).raw()));
+        Likeness { call: Some(json!([method, values]).to_string()), kinds: Vec::new() }
+    };
+    match (method, call) {
+        // Input for a command means what the command makes of it.
+        ("item/commandExecution/requestApproval", _) if params.get("kind").word() != "command" => {
+            Likeness::default()
+        }
+        ("item/commandExecution/requestApproval", _) => {
+            same(&["command", "cwd", "networkApprovalContext", "additionalPermissions"])
+        }
+        ("item/fileChange/requestApproval", Some(Call { tool, paths, .. })) => Likeness {
+            call: Some(json!([paths, tool.text, tool.detail]).to_string()),
+            kinds: paths.iter().map(|path| format!("edits of {path}")).collect(),
+        },
+        ("item/permissions/requestApproval", _) => same(&["permissions"]),
+        ("mcpServer/elicitation/request", _) => same(&["serverName", "message", "url"]),
+        _ => Likeness::default(),
+    }
 }
 
 fn choice(option: Json<'_>) -> Choice {
@@ -224,7 +246,7 @@ mod tests {
     fn a_form_without_fields_is_an_approval() {
         let request = || elicited(r#"{"properties":{}}"#);
         assert!(matches!(request().ask, Ask::Approval { .. }));
-        assert_eq!(request().result(Answer::AllowSession)["_meta"]["persist"], "session");
+        assert_eq!(request().result(Answer::Allow)["action"], "accept");
         assert_eq!(request().result(Answer::Deny)["action"], "decline");
     }
 }

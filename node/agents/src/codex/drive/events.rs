@@ -8,7 +8,7 @@ use serde_json::json;
 use super::cards::{self, Request};
 use super::thread::{Thread, Turn, Waiting};
 use super::{settings, trouble};
-use crate::drive::{Effect, Ending, Report};
+use crate::drive::{Effect, Ending, Likeness, Report};
 use crate::json::Json;
 use crate::text::one_line;
 
@@ -78,9 +78,10 @@ impl Thread {
         if let Some(answer) = cards::foregone(method, params, mode, &self.readable) {
             return self.server.send(json!({"id": id, "result": request.result(answer)})).await;
         }
-        let (ask, effect) = (request.ask.clone(), request.effect.clone());
+        let (ask, effect, like) =
+            (request.ask.clone(), request.effect.clone(), request.like.clone());
         self.waiting.insert(key.clone(), Waiting { id, thread: thread.to_owned(), request });
-        self.report(Report::Card { key, ask, waits: true, effect }).await;
+        self.report(Report::Card { key, ask, waits: true, effect, like }).await;
         Ok(())
     }
 
@@ -136,8 +137,8 @@ impl Thread {
             self.report(Report::Unread(unread.key)).await;
         }
         if let Some(ask) = turn.parting.filter(|_| ending == Ending::Done) {
-            let effect = Effect::Other;
-            self.report(Report::Card { key: turn.id, ask, waits: false, effect }).await;
+            let (effect, like) = (Effect::Other, Likeness::default());
+            self.report(Report::Card { key: turn.id, ask, waits: false, effect, like }).await;
         }
         self.report(Report::TurnEnded(ending)).await;
         Ok(())

@@ -14,6 +14,8 @@ pub struct Call {
     pub tool: Content,
     pub result: Content,
     pub effect: Effect,
+    /// The files that it changes.
+    pub paths: Vec<String>,
 }
 
 /// The call that an item is, if it is one.
@@ -21,6 +23,10 @@ pub fn call(item: Json<'_>) -> Option<Call> {
     #[rustfmt::skip]
     let [kind, id, status, source, command, output, changes] =
         item.fields(["type", "id", "status", "source", "command", "aggregatedOutput", "changes"]);
+    let ends = |change: Json<'_>| {
+        [change.get("path"), change.get("kind").get("move_path")].map(Json::some_text)
+    };
+    let paths = changes.list().into_iter().flat_map(ends).flatten().collect();
     let mut effect = Effect::Other;
     let (kind, recorded) = match kind.word() {
         "commandExecution" if source.word() != "userShell" => {
@@ -43,7 +49,7 @@ pub fn call(item: Json<'_>) -> Option<Call> {
     let mut reading = Reading::default();
     tools::scripted(kind, id, Json::parse(&recorded)?, &mut reading);
     let [tool, result] = reading.parsed.items.try_into().ok()?;
-    Some(Call { tool, result: Content { images: 0, ..result }, effect })
+    Some(Call { tool, result: Content { images: 0, ..result }, effect, paths })
 }
 
 /// The whole of a finished reply or thought, unless it is blank.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api::Api;
 use super::modes::{self, Verdict};
 use crate::drive::harmless::Readable;
-use crate::drive::{Effect, Report, Reports, support};
+use crate::drive::{Effect, Likeness, Report, Reports, support};
 use crate::json::Json;
 use crate::opencode::{config, tools};
 use crate::tool::Summary;
@@ -24,8 +24,6 @@ pub struct Cards {
     reports: Reports,
     readable: Readable,
     open: Vec<Card>,
-    /// The permissions and patterns allowed for the session. OpenCode's own `always` would hold in `plan` too.
-    granted: Vec<(String, String)>,
     /// A call outside the folder asks twice, and the user is asked once.
     allowed_calls: Vec<[String; 2]>,
 }
@@ -41,14 +39,7 @@ struct Card {
 
 impl Cards {
     pub fn new(api: Api, reports: Reports, readable: Readable) -> Self {
-        Self {
-            api,
-            reports,
-            readable,
-            open: Vec::new(),
-            granted: Vec::new(),
-            allowed_calls: Vec::new(),
-        }
+        Self { api, reports, readable, open: Vec::new(), allowed_calls: Vec::new() }
     }
 
     /// Answers a request for permission as the mode says, or puts it to the user.
@@ -57,11 +48,20 @@ impl Cards {
         card.request = Some(request.raw().into());
         match modes::verdict(mode, request, &self.readable) {
             Verdict::Refuse => card.refusal = Some(PLANNING.into()),
-            Verdict::Ask if !self.is_granted(request) => {
-                let (ask, effect) = approval(request, self.call(request).await);
-                self.reports
-                    .send(Report::Card { key: card.key.clone(), ask, waits: true, effect })
-                    .await;
+            Verdict::Ask
+                if !call_of(request).is_some_and(|it| self.allowed_calls.contains(&it)) =>
+            {
+                let (call, input) = self.call(request).await.unzip();
+                let tool = call.as_ref().and_then(|call| call.name.as_deref()).unwrap_or_default();
+                let mut like = likeness(request, tool, input.as_deref().and_then(Json::parse));
+                // OpenCode's pattern for an edit is every file.
+                if request.get("permission").word() == "edit"
+                    && modes::verdict(Mode::Edits, request, &self.readable) != Verdict::Allow
+                {
+                    like.kinds.clear();
+                }
+                let ((ask, effect), key) = (approval(request, call), card.key.clone());
+                self.reports.send(Report::Card { key, ask, waits: true, effect, like }).await;
             }
             _ => return self.allow(&card.key).await,
         }
@@ -74,7 +74,8 @@ impl Cards {
         let ask = Ask::Question { steps: support::steps(request.get("questions")) };
         let key = card.key.clone();
         self.open.push(card);
-        self.reports.send(Report::Card { key, ask, waits: true, effect: Effect::Other }).await;
+        let (effect, like) = (Effect::Other, Likeness::default());
+        self.reports.send(Report::Card { key, ask, waits: true, effect, like }).await;
     }
 
     pub async fn answer(&mut self, key: &str, answer: Answer) {
@@ -85,12 +86,9 @@ impl Cards {
                 self.tell(&format!("/question/{key}/reply"), json!({ "answers": steps })).await;
             }
             (None, _) => self.dismiss(&card).await,
-            (Some(request), answer @ (Answer::Allow | Answer::AllowSession)) => {
+            (Some(request), Answer::Allow) => {
                 self.allowed_calls.extend(call_of(request));
                 self.allow(key).await;
-                if answer == Answer::AllowSession {
-                    self.grant(request).await;
-                }
             }
             (Some(_), answer) => {
                 card.refusal = Some(support::refusal(&answer, false));
@@ -130,32 +128,6 @@ impl Cards {
         gone
     }
 
-    async fn grant(&mut self, request: Json<'_>) {
-        let [permission, always] = request.fields(["permission", "always"]);
-        let grant = |pattern: &Json<'_>| (permission.text().into(), pattern.text().into());
-        self.granted.extend(always.list().iter().map(grant));
-        let is_covered = |card: &&Card| {
-            let request = card.request.as_deref().and_then(Json::parse);
-            card.refusal.is_none() && request.is_some_and(|request| self.is_granted(request))
-        };
-        let covered =
-            Vec::from_iter(self.open.iter().filter(is_covered).map(|card| card.key.clone()));
-        for card in self.withdraw(|card| covered.contains(&card.key)).await {
-            self.allow(&card.key).await;
-        }
-    }
-
-    fn is_granted(&self, request: Json<'_>) -> bool {
-        let [permission, patterns] = request.fields(["permission", "patterns"]);
-        let covers = |text: &Json<'_>| {
-            let mut granted = self.granted.iter().filter(|(name, _)| name == permission.word());
-            granted.any(|(_, pattern)| config::matches(pattern, &text.text()))
-        };
-        let patterns = patterns.list();
-        call_of(request).is_some_and(|call| self.allowed_calls.contains(&call))
-            || !patterns.is_empty() && patterns.iter().all(covers)
-    }
-
     /// Sends the refusals that would take no unanswered request with them.
     async fn refuse(&mut self) {
         let waits = |card: &&Card| card.request.is_some() && card.refusal.is_none();
@@ -186,8 +158,8 @@ impl Cards {
         let _ = self.api.post(path, &body).await;
     }
 
-    /// The call that a request is for, as the timeline shows it.
-    async fn call(&self, request: Json<'_>) -> Option<Content> {
+    /// The call that a request is for, as the timeline shows it, and its input.
+    async fn call(&self, request: Json<'_>) -> Option<(Content, String)> {
         let [session, tool] = request.fields(["sessionID", "tool"]);
         let [message, call] = tool.fields(["messageID", "callID"]);
         let path = format!("/session/{}/message/{}", session.word(), message.some_text()?);
@@ -196,7 +168,8 @@ impl Cards {
             for part in Json::parse(&message)?.get("parts").list() {
                 let [name, id, state] = part.fields(["tool", "callID", "state"]);
                 if id.word() == call.word() && state.get("status").word() != "pending" {
-                    return Some(tools::call(&name.text(), id, state));
+                    let input = state.get("input").raw().into();
+                    return Some((tools::call(&name.text(), id, state), input));
                 }
             }
             tokio::time::sleep(LOOKS.1).await;
@@ -216,6 +189,33 @@ impl Card {
 fn call_of(request: Json<'_>) -> Option<[String; 2]> {
     let [message, call] = request.get("tool").fields(["messageID", "callID"]);
     Some([message.some_text()?, call.some_text()?])
+}
+
+/// The call with its input, and the patterns that OpenCode suggests for it.
+///
+/// Allowing a request allows the call's others. So leave to reach outside the project, or to repeat
+/// a call, is of no kind for a tool that may delete.
+fn likeness(request: Json<'_>, tool: &str, input: Option<Json<'_>>) -> Likeness {
+    let [permission, patterns, always] = request.fields(["permission", "patterns", "always"]);
+    let permission = permission.word();
+    let call = input.map(|input| match tool {
+        "bash" => json!([tool, input.fields(["command", "workdir"]).map(Json::raw)]).to_string(),
+        _ => json!([tool, input.raw()]).to_string(),
+    });
+    let whose = match (permission, tool) {
+        ("external_directory", "read" | "glob" | "grep" | "list") => "reads",
+        ("external_directory", "edit" | "write") => "edits",
+        ("external_directory" | "doom_loop", _) => return Likeness { call, kinds: Vec::new() },
+        _ => "",
+    };
+    let mut always = Vec::from_iter(always.list().into_iter().map(Json::text));
+    // The pattern for a command leaves out the variables that are set before it.
+    let fits = |text: Json<'_>| always.iter().any(|it| config::matches(it, &text.text()));
+    if !patterns.list().into_iter().all(fits) {
+        always.clear();
+    }
+    let kinds = always.iter().map(|pattern| json!([permission, whose, pattern]).to_string());
+    Likeness { call, kinds: kinds.collect() }
 }
 
 fn approval(request: Json<'_>, call: Option<Content>) -> (Ask, Effect) {
@@ -243,6 +243,19 @@ fn approval(request: Json<'_>, call: Option<Content>) -> (Ask, Effect) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_folder_that_is_allowed_lets_no_command_through() {
+        let kinds = |permission, tool, text, always| {
+            let request =
+                json!({ "permission": permission, "patterns": [text], "always": [always] });
+            likeness(Json::parse(&request.to_string()).unwrap(), tool, None).kinds.len()
+        };
+        assert_eq!(kinds("external_directory", "read", "/tmp/*", "/tmp/*"), 1);
+        assert_eq!(kinds("external_directory", "bash", "/tmp/*", "/tmp/*"), 0);
+        assert_eq!(kinds("bash", "bash", "make test", "make *"), 1);
+        assert_eq!(kinds("bash", "bash", "SHELL=evil make test", "make *"), 0);
+    }
 
     #[test]
     fn a_call_whose_name_comes_again_in_a_later_message_is_another() {

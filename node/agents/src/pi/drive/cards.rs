@@ -3,8 +3,8 @@
 use pan_model::api::{Answer, Ask, Choice, Step};
 use serde_json::{Value, json};
 
-use crate::drive::Effect;
 use crate::drive::support::{refusal, steps};
+use crate::drive::{Effect, Likeness};
 use crate::json::Json;
 use crate::pi::parse::{PLAN, QUESTION, summary};
 use crate::text::{append, without_escapes};
@@ -22,7 +22,7 @@ pub enum Dialog {
 
 impl Dialog {
     /// The card for an `extension_ui_request`, if that waits for a response.
-    pub fn of(request: Json<'_>) -> Option<(Self, Ask, Effect)> {
+    pub fn of(request: Json<'_>) -> Option<(Self, Ask, Effect, Likeness)> {
         let [method, title, message, options] =
             request.fields(["method", "title", "message", "options"]);
         let mut question = title.text().into_owned();
@@ -44,7 +44,7 @@ impl Dialog {
             options: options.collect(),
             multiple: false,
         };
-        Some((dialog, Ask::Question { steps: vec![step] }, Effect::Other))
+        Some((dialog, Ask::Question { steps: vec![step] }, Effect::Other, Likeness::default()))
     }
 
     /// The field of the response that carries the user's answer.
@@ -63,8 +63,8 @@ impl Dialog {
         }
     }
 
-    fn own(request: Json<'_>) -> (Self, Ask, Effect) {
-        let [tool, call, input] = request.fields(["tool", "call", "input"]);
+    fn own(request: Json<'_>) -> (Self, Ask, Effect, Likeness) {
+        let [tool, call, input, like] = request.fields(["tool", "call", "input", "like"]);
         let ask = match tool.word() {
             QUESTION => Ask::Question { steps: steps(input.get("questions")) },
             PLAN => Ask::Plan { text: input.get("plan").text().into() },
@@ -74,7 +74,9 @@ impl Dialog {
             }
         };
         let effect = input.get("command").some_text().map_or(Effect::Other, Effect::Script);
-        (Self::Own { is_plan: tool.word() == PLAN }, ask, effect)
+        // The extension's word for a command is the whole of it.
+        let like = Likeness { call: like.some_text(), kinds: Vec::new() };
+        (Self::Own { is_plan: tool.word() == PLAN }, ask, effect, like)
     }
 }
 
@@ -85,7 +87,7 @@ mod tests {
     #[test]
     fn another_extensions_confirmation_is_a_question_that_only_yes_confirms() {
         let request = r#"{"method":"confirm","title":"Deploy?","message":"To production."}"#;
-        let (dialog, ask, _) = Dialog::of(Json::parse(request).unwrap()).unwrap();
+        let (dialog, ask, ..) = Dialog::of(Json::parse(request).unwrap()).unwrap();
         let Ask::Question { steps } = ask else { panic!("{ask:?}") };
         assert_eq!(steps[0].question, "Deploy?\nTo production.");
         let say = |text: &str| dialog.response(&Answer::Text { steps: vec![vec![text.into()]] });

@@ -199,10 +199,10 @@ impl Running {
     fn dialog(&mut self, request: Json<'_>) {
         let [id, method, message, key, status] =
             request.fields(["id", "method", "message", "statusKey", "statusText"]);
-        if let Some((dialog, ask, effect)) = Dialog::of(request) {
+        if let Some((dialog, ask, effect, like)) = Dialog::of(request) {
             self.turn();
             self.cards.insert(id.word().into(), dialog);
-            self.out.push(Report::Card { key: id.word().into(), ask, waits: true, effect });
+            self.out.push(Report::Card { key: id.word().into(), ask, waits: true, effect, like });
         } else if method.word() == "notify" {
             self.note(&message.text());
         } else if key.word() == "pan-mode" {

@@ -22,6 +22,7 @@ const state = (globalThis[Symbol.for("pan.supervise")] ??= { mode: config.mode, 
 
 export default function (pi) {
   function setMode(mode, ctx) {
+    if (mode === "plan" && state.mode !== mode) state.allowed.clear();
     state.mode = mode;
     ctx.ui.setStatus("pan-mode", mode);
     if (ctx.mode !== "tui") return;
@@ -68,7 +69,7 @@ export default function (pi) {
     const subject = isEdit || READING_TOOLS.includes(tool) ? input.path : input.command;
     const like = isLocalEdit ? "edits" : JSON.stringify([tool, subject]);
     if ((isLocalEdit && state.mode === "edits") || state.allowed.has(like)) return;
-    const answer = await ask(ctx, { tool, call, input }, (dialog) =>
+    const answer = await ask(ctx, { tool, call, input, like }, (dialog) =>
       choose(dialog, `Allow ${tool}?\n${subject ?? JSON.stringify(input)}`, {
         Allow: "allow",
         "Allow for this session": "allow_session",

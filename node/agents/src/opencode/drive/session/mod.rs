@@ -183,7 +183,8 @@ impl<'a> Session<'a> {
         if let Some(text) = plan.filter(|_| self.tuner.mode == Mode::Plan && ending == Ending::Done)
         {
             let (key, ask) = (format!("plan {}", self.newest), Ask::Plan { text });
-            self.reports.send(Report::Card { key, ask, waits: false, effect: Effect::Other }).await;
+            let (effect, like) = (Effect::Other, Default::default());
+            self.reports.send(Report::Card { key, ask, waits: false, effect, like }).await;
         }
         self.reports.send(Report::TurnEnded(ending)).await;
     }
