@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
-use pan_core::{Flags, Home, SandboxLine};
+use pan_core::{Flags, Home, Reader, SandboxLine};
 use pan_model::api::{Event, Failure, Request};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,8 @@ use crate::{Result, daemon, inside};
 
 pub struct Client {
     pub home: Home,
+    /// The agent that the command runs for, from which the node keeps excluded conversations.
+    pub reader: Option<Reader>,
     line: Line,
 }
 
@@ -53,7 +55,7 @@ impl Client {
             Err(error) if is_forbidden(&error) => Line::Sandbox(SandboxLine::open(home).ok()?),
             connected => Line::Socket(BufReader::new(connected.ok()?)),
         };
-        Some(Self { home: home.clone(), line })
+        Some(Self { home: home.clone(), reader: inside::reader(), line })
     }
 
     /// Whether the node answers only what a sandboxed command may ask.
@@ -67,6 +69,7 @@ impl Client {
         if let Some(Value::String(id)) = request.get_mut("id") {
             inside::resolve(self, id)?;
         }
+        request["reader"] = serde_json::json!(self.reader);
         let line = match &mut self.line {
             Line::Socket(stream) => exchange(stream, &format!("{request}\n")),
             Line::Sandbox(line) => line.call(&request.to_string()),

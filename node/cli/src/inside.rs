@@ -2,6 +2,7 @@
 
 use pan_agents::Inside;
 use pan_agents::drive::{CONVERSATION_VARIABLE, SUPERVISED};
+use pan_core::Reader;
 use pan_model::ConversationId;
 use pan_model::api::{Conversation, Failure, FailureKind, Request};
 
@@ -32,13 +33,10 @@ pub fn current(client: &mut Client) -> Result<Conversation> {
                 BY_ID,
             )
         }
-        Inside::Nothing => {
-            let id = std::env::var(CONVERSATION_VARIABLE).ok();
-            match id.and_then(|id| id.parse::<ConversationId>().ok()) {
-                Some(id) => client.call(Request::Conversation { id: id.to_string() }),
-                None => unknown("This command does not run inside a conversation.".into(), BY_ID),
-            }
-        }
+        Inside::Nothing => match started_for() {
+            Some(id) => client.call(Request::Conversation { id: id.to_string() }),
+            None => unknown("This command does not run inside a conversation.".into(), BY_ID),
+        },
     }
 }
 
@@ -50,20 +48,16 @@ pub fn resolve(client: &mut Client, id: &mut String) -> Result {
     Ok(())
 }
 
-/// Whether printing from a conversation would take it off the machine: it is excluded, and the
-/// reader is one of pan's agents, in a conversation that is not.
-pub fn would_leak(client: &mut Client, id: String) -> Result<bool> {
-    let mut is_excluded =
-        |id| client.call::<Conversation>(Request::Conversation { id }).map(|row| row.excluded);
-    if std::env::var_os(SUPERVISED).is_none() || !is_excluded(id)? {
-        return Ok(false);
+/// The agent that will read what this command prints, if there is one.
+pub fn reader() -> Option<Reader> {
+    match pan_agents::inside(&std::env::vars_os().collect()) {
+        Inside::Session(harness, id) => Some(Reader::Session(harness, id)),
+        Inside::Unnamed(_) | Inside::Unclear(_) => Some(Reader::Unknown),
+        Inside::Nothing => std::env::var_os(SUPERVISED)
+            .map(|_| started_for().map_or(Reader::Unknown, Reader::Conversation)),
     }
-    let reader = std::env::var(CONVERSATION_VARIABLE);
-    Ok(!reader.is_ok_and(|reader| is_excluded(reader).unwrap_or(false)))
 }
 
-/// Fails if printing from a conversation [`would_leak`] it.
-pub fn refuse_leak(client: &mut Client, id: String) -> Result {
-    let refusal = "That conversation stays on this machine, and this one is shared.";
-    if would_leak(client, id)? { Err(Failure::new(refusal)) } else { Ok(()) }
+fn started_for() -> Option<ConversationId> {
+    std::env::var(CONVERSATION_VARIABLE).ok()?.parse().ok()
 }

@@ -34,4 +34,5 @@ pub use home::Home;
 pub use node::run;
 pub use pan_supervise::{RESET_MODES, guard};
 pub use sandbox::{SandboxLine, refusal as sandbox_refusal};
+pub use sharing::Reader;
 pub use socket::{LISTEN, VIEW, encode_input};

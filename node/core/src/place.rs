@@ -18,9 +18,13 @@ pub struct Place {
     pub checkouts: Vec<Checkout>,
 }
 
+/// A checkout, by its project's key and its main folder.
+pub type Found = (String, String);
+
 #[derive(Default)]
 pub struct Places {
     recent: Mutex<HashMap<PathBuf, (Instant, Place)>>,
+    below: Mutex<HashMap<PathBuf, (Instant, Vec<Found>)>>,
     /// By main checkout. Finding one walks the whole history.
     root_commits: Mutex<HashMap<PathBuf, String>>,
 }
@@ -40,6 +44,21 @@ impl Node {
         let place = self.place(cwd);
         self.places.recent.lock().insert(cwd.into(), (Instant::now(), place.clone()));
         place
+    }
+
+    /// The checkouts below a folder that holds projects, as they were a moment ago.
+    pub fn recent_checkouts_in(&self, folder: &Path) -> Vec<Found> {
+        let found = |checkout: &pan_git::Checkout| {
+            // Describing it walks its history, which a remote makes needless.
+            let described = || self.describe_checkout(checkout, String::new()).project;
+            let project = checkout.remote.as_ref().map_or_else(described, remote_project);
+            (project.key, text(&checkout.main_root))
+        };
+        let search =
+            || (Instant::now(), pan_git::find_checkouts(folder).iter().map(found).collect());
+        let mut below = self.places.below.lock();
+        below.retain(|_, (at, _)| at.elapsed() < FRESH);
+        below.entry(folder.into()).or_insert_with(search).1.clone()
     }
 
     pub fn place(&self, cwd: &Path) -> Place {

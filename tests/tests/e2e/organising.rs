@@ -216,6 +216,57 @@ fn an_exclusion_covers_what_was_moved_into_the_project_or_works_just_above_it() 
 }
 
 #[test]
+fn an_agent_learns_nothing_of_what_an_origin_excludes_even_before_its_checkout_has_a_session() {
+    let laptop = Machine::new("laptop");
+    let client = laptop.checkout(laptop.folder("Projects/work/client"));
+    client.git(&["init"]);
+    client.git(&["remote", "add", "origin", "git@example.com:a/client.git"]);
+    let [open, _] = ["one", "two"].map(|name| Written::new(&laptop, laptop.folder(name), "plan"));
+    let kept = Written::new(&laptop, laptop.folder("Projects"), "plan the merger");
+    laptop.up();
+    eventually("they are listed", || titles(&laptop).len() == 3);
+    let exclusion = |verb| {
+        laptop.pan_json::<Value>(&["vault", verb, "--origin", "https://example.com/a/client"])
+    };
+    assert_eq!(exclusion("exclude")["kept_back"], 1);
+    let id = laptop.conversation(&kept.id).id;
+    laptop.api(json!({"type": "set", "id": id, "tuning": {"mode": "edits"}}));
+
+    let reads = |session: &str, words: &[&str]| {
+        let variable = format!("CLAUDE_CODE_SESSION_ID={session}");
+        let run = laptop.command(&[&["env", &variable, "pan"], words].concat()).run();
+        format!("{}{}", run.stdout, run.stderr).contains("the merger")
+    };
+    let commands: [&[&str]; 7] = [
+        &["conv", "list"],
+        &["inbox", "--all"],
+        &["search", "merger"],
+        &["conv", "show", "plan"],
+        &["conv", "show", "merger"],
+        &["conv", "export", &id],
+        &["vault", "versions", &id],
+    ];
+    for words in commands {
+        assert!(reads(&kept.id, words), "{words:?}");
+        assert!(!reads(&open.id, words), "{words:?}");
+    }
+    assert!(!reads("unknown", commands[0]));
+    assert_eq!(exclusion("include")["kept_back"], 0);
+    assert!(reads(&open.id, commands[0]));
+
+    laptop.pan(&["vault", "exclude", "--origin", "example.com/a/later"]);
+    let is_excluded = || laptop.api(json!({"type": "conversation", "id": id}))["excluded"] == true;
+    assert!(!is_excluded());
+    let later = laptop.checkout(laptop.folder("Projects/later"));
+    later.git(&["init"]);
+    later.git(&["remote", "add", "origin", "git@example.com:a/later.git"]);
+    eventually("a later clone counts too", || {
+        kept.add_turn("go on");
+        is_excluded()
+    });
+}
+
+#[test]
 fn a_deletion_can_be_undone_is_cancelled_by_new_work_and_spares_a_fork() {
     let [laptop, desktop] = mesh(["laptop", "desktop"]);
     let written = Written::new(&laptop, laptop.folder("notes"), "common ground");

@@ -78,13 +78,7 @@ pub fn search(mut client: Client, search: Search, json: bool) -> Result {
         until: until.map(|text| when::past(&text, true)).transpose()?,
     };
     let found: Vec<Hit> = client.call(Request::Search { words: words.join(" "), limit, filter })?;
-    let mut shown = Vec::new();
-    for hits in found.chunk_by(|a, b| a.id == b.id) {
-        if !crate::inside::would_leak(&mut client, hits[0].id.to_string())? {
-            shown.extend(hits);
-        }
-    }
-    output::result(json, &shown, |hits| {
+    output::result(json, &found, |hits| {
         for hits in hits.chunk_by(|a, b| a.id == b.id) {
             let Hit { id, title, machine, .. } = &hits[0];
             line(fit(&format!(

@@ -11,7 +11,6 @@ use serde::Serialize;
 
 use crate::args::{self, Review};
 use crate::client::Client;
-use crate::inside::refuse_leak;
 use crate::output::{self, cell, count, line, remark, safe};
 use crate::{Result, prompt};
 
@@ -57,7 +56,6 @@ pub fn run(mut client: Client, command: Review, json: bool) -> Result {
 }
 
 fn turns(mut client: Client, id: &str, json: bool) -> Result {
-    refuse_leak(&mut client, id.into())?;
     let mut listed = Vec::new();
     for mut turn in client.call::<Vec<Turn>>(Request::Turns { id: id.into() })? {
         let mut files = Vec::new();
@@ -93,7 +91,6 @@ fn turns(mut client: Client, id: &str, json: bool) -> Result {
 
 fn diff(mut client: Client, wanted: args::Diff, json: bool) -> Result {
     let args::Diff { id, range, turn, branch, uncommitted, stat, which } = wanted;
-    refuse_leak(&mut client, id.clone())?;
     let of = match (range, turn) {
         (Some(range), _) => Comparison::Range { range, folder: which.repo.clone() },
         (_, Some(turn)) => Comparison::Turn { turn },

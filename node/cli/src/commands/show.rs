@@ -22,7 +22,6 @@ pub fn show(mut client: Client, mut show: Show, json: bool) -> Result {
         return Err(Failure::new("A version never changes, so it cannot be followed.")
             .hint("Leave out @VERSION or --follow."));
     }
-    crate::inside::refuse_leak(&mut client, show.id.clone())?;
     let mut events = show.follow.then(|| client.events()).transpose()?;
     let json = json || show.drafts;
     let is_watched = show.follow && show.subagent.is_none() && std::io::stdout().is_terminal();

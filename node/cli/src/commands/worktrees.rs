@@ -56,7 +56,6 @@ pub fn checkout(mut client: Client, command: Checkout, json: bool) -> Result {
             });
         }
         Checkout::Activity { id } => {
-            crate::inside::refuse_leak(&mut client, id.clone())?;
             let mut deeds: Vec<Aside> = client.call(Request::Asides { id })?;
             deeds.retain(|aside| matches!(aside.happening, Happening::Deed { .. }));
             output::result(json, &deeds, |deeds| {

@@ -174,8 +174,9 @@ impl Node {
         cursor: Note,
     ) -> Result<()> {
         let rules = self.sharing.rules();
-        if let Some(session) = &session {
-            self.judge_session(&rules, cursor.scope, session)?;
+        match &session {
+            Some(session) => self.judge_session(&rules, cursor.scope, session)?,
+            None => self.judge_save(&rules, cursor.scope)?,
         }
         let at = save.at;
         let records: Vec<_> = session

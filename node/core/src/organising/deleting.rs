@@ -15,6 +15,7 @@ use pan_vault::{Kind, Note, Scope};
 use super::refuse_if_locked;
 use crate::error::{Error, Result};
 use crate::node::{Node, now};
+use crate::sharing::Audience;
 use crate::upkeep::Chore;
 
 /// In milliseconds.
@@ -43,9 +44,9 @@ impl Node {
     }
 
     /// Brings back the deleted conversation that some text names. One that is back already stays so.
-    pub fn undelete(&self, text: &str) -> Result<ConversationId> {
+    pub fn undelete(&self, text: &str, audience: Audience) -> Result<ConversationId> {
         let text = text.trim().to_lowercase();
-        let mut rows = self.index.read(|view| view.deleted())?;
+        let mut rows = self.visible(self.index.read(|view| view.deleted())?, audience)?;
         rows.retain(|row| {
             let is_id =
                 row.id.to_string().starts_with(&text) || row.owner.record.id.to_lowercase() == text;
@@ -55,7 +56,7 @@ impl Node {
             let failure = Failure::new(format!("No deleted conversation matches {text:?}."))
                 .hint("`pan vault list --deleted` shows those that can be brought back.");
             let missing = |_| Failure { kind: FailureKind::NotFound, ..failure }.into();
-            return self.find(&text).map(|named| named.row.id).map_err(missing);
+            return self.find_for(&text, audience).map(|named| named.row.id).map_err(missing);
         }
         let row = self.only(rows, &text)?;
         self.lift_deletions(&row)?;

@@ -1,11 +1,12 @@
 //! Finding the one conversation, and the version of it, that some text names. Several matches are never guessed among.
 
 use pan_index::{History, Row, View};
-use pan_model::Mark;
 use pan_model::api::{Failure, FailureKind};
+use pan_model::{ConversationId, Mark};
 
 use crate::error::Result;
 use crate::node::Node;
+use crate::sharing::{Audience, kept_back};
 
 /// How many of several matches an error lists.
 const LISTED: usize = 10;
@@ -33,14 +34,20 @@ impl Named {
 impl Node {
     /// Finds `ID` or `ID@VERSION`.
     pub fn find(&self, text: &str) -> Result<Named> {
+        self.find_for(text, Audience::ThisMachine)
+    }
+
+    /// Like [`Node::find`], among the conversations that an audience may know of.
+    pub fn find_for(&self, text: &str, audience: Audience) -> Result<Named> {
         let text = text.trim();
+        let begun = self.presence.beginning_with(text);
         self.index.read(|view| {
-            let whole = self.matches(view, text)?;
+            let whole = self.matches(view, text, &begun, audience)?;
             // A title may hold an `@` too.
             let Some((id, version)) = text.rsplit_once('@').filter(|_| whole.is_empty()) else {
                 return Ok(Named { row: self.only(whole, text)?, version: None });
             };
-            let row = self.only(self.matches(view, id)?, id)?;
+            let row = self.only(self.matches(view, id, &[], audience)?, id)?;
             let mark = match version.parse::<usize>() {
                 Ok(turn) => view
                     .versions(&view.history(&row)?)?
@@ -68,21 +75,32 @@ impl Node {
         Ok(now.ok_or_else(|| not_found(&row.id.to_string()))?)
     }
 
-    fn matches(&self, view: View<'_>, text: &str) -> Result<Vec<Row>> {
+    /// Those of `begun` match too, for as long as their first words stand in for a title.
+    fn matches(
+        &self,
+        view: View<'_>,
+        text: &str,
+        begun: &[ConversationId],
+        audience: Audience,
+    ) -> Result<Vec<Row>> {
         if text.is_empty() {
             return Ok(Vec::new());
         }
-        if let Some(row) = text.parse().ok().map_or(Ok(None), |id| view.conversation(id))? {
-            return Ok(vec![row]);
+        let by_id = text.parse().ok().map_or(Ok(None), |id| view.conversation(id))?;
+        let exact = by_id.map_or_else(|| view.with_session_id(text), |row| Ok(vec![row]))?;
+        if !exact.is_empty() {
+            let rows = Some(self.visible(exact, audience)?).filter(|rows| !rows.is_empty());
+            return Ok(rows.ok_or_else(|| kept_back("conversation"))?);
         }
-        let mut rows = view.with_session_id(text)?;
-        if rows.is_empty() {
-            rows = view.with_id_prefix(text)?;
-            let by_title: Vec<_> =
-                view.with_title(text)?.into_iter().filter(|row| !rows.contains(row)).collect();
-            rows.extend(by_title);
+        let mut rows = view.with_id_prefix(text)?;
+        let by_title: Vec<_> =
+            view.with_title(text)?.into_iter().filter(|row| !rows.contains(row)).collect();
+        rows.extend(by_title);
+        for &id in begun {
+            let row = view.conversation(id)?;
+            rows.extend(row.filter(|row| row.is_unnamed() && !rows.contains(row)));
         }
-        Ok(rows)
+        self.visible(rows, audience)
     }
 
     /// The one row, or a failure that says how many matched.

@@ -16,6 +16,7 @@ pub use self::find::Named;
 pub use self::mesh::wind_down;
 use crate::error::Result;
 use crate::node::Node;
+use crate::sharing::{Audience, Reader, screen_reply};
 use crate::upkeep::Chore;
 
 /// Who is asking.
@@ -24,6 +25,12 @@ pub enum Caller {
     User,
     Peer,
     Sandbox,
+}
+
+/// What comes with a request from the command line.
+#[derive(serde::Deserialize)]
+struct Envelope {
+    reader: Option<Reader>,
 }
 
 impl pan_web::Handler for Node {
@@ -61,9 +68,7 @@ pub fn json(value: &impl serde::Serialize) -> String {
 
 pub async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8> {
     let work = move || {
-        let request = serde_json::from_slice(&request)
-            .map_err(|error| Failure::new(format!("The request is not valid: {error}.")));
-        let reply = request.map_err(Into::into).and_then(|request| node.dispatch(caller, request));
+        let reply = node.serve(caller, &request);
         node.schedule(Chore::Shrink);
         json(
             &reply
@@ -80,7 +85,10 @@ pub async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8
 }
 
 impl Node {
-    fn dispatch(&self, caller: Caller, request: Request) -> Result<Reply> {
+    fn serve(&self, caller: Caller, bytes: &[u8]) -> Result<Reply> {
+        let invalid = |error| Failure::new(format!("The request is not valid: {error}."));
+        let request = serde_json::from_slice(bytes).map_err(invalid)?;
+        let Envelope { reader } = serde_json::from_slice(bytes).map_err(invalid)?;
         if caller == Caller::Peer && !matches!(request, Request::Save { .. }) {
             return Err(Failure::new(
                 "Another machine may only ask for a conversation to be saved.",
@@ -91,6 +99,12 @@ impl Node {
             return Err(crate::sandbox::refusal().into());
         }
         self.wait_for_pending();
+        let audience = self.audience(reader)?;
+        let request = self.screen_request(request, audience)?;
+        Ok(screen_reply(self.dispatch(caller, audience, request)?, audience))
+    }
+
+    fn dispatch(&self, caller: Caller, audience: Audience, request: Request) -> Result<Reply> {
         Ok(match request {
             Request::Status {} => Reply::Status(self.status()?),
             Request::SignInLink {} => Reply::SignInLink(self.sign_in_link()?),
@@ -98,7 +112,7 @@ impl Node {
                 self.stop.notify_one();
                 Reply::Down(())
             }
-            Request::List { filter } => Reply::List(self.list(filter)?),
+            Request::List { filter } => Reply::List(self.list(filter, audience)?),
             Request::Conversation { id } => {
                 Reply::Conversation(self.describe(self.find(&id)?.row)?)
             }
@@ -111,7 +125,7 @@ impl Node {
             }
             Request::Versions { id } => Reply::Versions(self.versions(&self.find(&id)?)?),
             Request::Search { words, limit, filter } => {
-                Reply::Search(self.search(&words, limit, filter)?)
+                Reply::Search(self.search(&words, limit, filter, audience)?)
             }
             Request::Rename { id, title } => {
                 Reply::Rename(self.rename(&self.find(&id)?.row, &title)?)
@@ -147,7 +161,7 @@ impl Node {
             Request::Inbox {} => Reply::Inbox(self.inbox()?),
             Request::File { id, filing } => Reply::File(self.file(&self.find(&id)?.row, filing)?),
             Request::Export { id } => Reply::Export(self.markdown(&self.find(&id)?)?),
-            Request::Forget { id, undo: true } => Reply::Forget(self.undelete(&id)?),
+            Request::Forget { id, undo: true } => Reply::Forget(self.undelete(&id, audience)?),
             Request::Forget { id, undo: false } => {
                 Reply::Forget(self.delete(&self.find_whole(&id)?)?)
             }

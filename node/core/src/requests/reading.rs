@@ -12,6 +12,7 @@ use pan_vault::Scope;
 use super::Named;
 use crate::error::{Error, Result};
 use crate::node::Node;
+use crate::sharing::Audience;
 use crate::status::timestamp;
 
 /// The most items or hits in one reply.
@@ -20,7 +21,7 @@ const MAX_PAGE: u32 = 1000;
 const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
-    pub(super) fn list(&self, filter: Filter) -> Result<Listing> {
+    pub(super) fn list(&self, filter: Filter, audience: Audience) -> Result<Listing> {
         let Filter { machine, project, title, pull, issue, deleted, offset, limit } = filter;
         let linked = (pull.is_some() || issue.is_some())
             .then(|| self.linked_to(pull.as_deref(), issue.as_deref()))
@@ -31,6 +32,7 @@ impl Node {
             deleted: deleted.unwrap_or(false),
             ..self.select(machine, project)?
         };
+        let selection = self.narrow(selection, audience)?;
         let (rows, total) = self
             .index
             .read(|view| view.list(&selection, offset.unwrap_or(0), limit.unwrap_or(u32::MAX)))?;
@@ -157,9 +159,16 @@ impl Node {
         Ok((1..).zip(turns).map(version).collect())
     }
 
-    pub(super) fn search(&self, words: &str, limit: u32, filter: SearchFilter) -> Result<Vec<Hit>> {
+    pub(super) fn search(
+        &self,
+        words: &str,
+        limit: u32,
+        filter: SearchFilter,
+        audience: Audience,
+    ) -> Result<Vec<Hit>> {
         let SearchFilter { machine, project, harness, since, until } = filter;
         let selection = Selection { harness, ..self.select(machine, project)? };
+        let selection = self.narrow(selection, audience)?;
         let within = since.map_or(i64::MIN, |at| at.as_millisecond())
             ..=until.map_or(i64::MAX, |at| at.as_millisecond());
         let roster = self.vault.roster();
@@ -203,7 +212,8 @@ impl Node {
                 if machine == self.vault.machine() && record.project.listed().key == key {
                     let own =
                         record.checkouts.into_iter().find(|checkout| checkout.folder.is_empty());
-                    return Ok(own.map(|checkout| checkout.main_root).or(record.cwd));
+                    let folder = own.map(|checkout| checkout.main_root).or(record.cwd);
+                    return Ok(folder.filter(|folder| Path::new(folder).is_dir()));
                 }
             }
         }

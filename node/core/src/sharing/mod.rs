@@ -4,6 +4,7 @@
 //! the first entry that they cover is written. A scope then stays withheld, whatever becomes of its
 //! folders, until the user includes something that names it.
 
+mod audience;
 mod projects;
 mod rules;
 
@@ -15,7 +16,8 @@ use pan_model::{Checkout, ConversationId, Session};
 use pan_vault::Scope;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use self::rules::{Rule, Rules};
+pub use self::audience::{Audience, Reader, kept_back, screen_reply};
+use self::rules::{Rule, Rules, shelf};
 use crate::Home;
 use crate::error::Result;
 use crate::node::Node;
@@ -52,6 +54,20 @@ impl Node {
             if !known.is_empty() && known.iter().all(|known| known.record.cwd.is_none()) {
                 self.vault.withhold(scope, false)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Withholds a scope that works above the projects, if an excluded one has been cloned there since it was judged.
+    pub fn judge_save(&self, rules: &Rules, scope: Scope) -> Result<()> {
+        if !rules.name_projects() || self.vault.is_withheld(scope)? {
+            return Ok(());
+        }
+        let known = self.index.read(|view| view.sessions(scope))?.into_iter();
+        let own = known.filter(|it| it.machine == self.vault.machine()).map(|it| it.record);
+        let above = Vec::from_iter(own.filter(|session| shelf(session).is_some()));
+        if !above.is_empty() && self.is_covered(rules, scope, &above)? {
+            self.vault.withhold(scope, true)?;
         }
         Ok(())
     }
@@ -123,8 +139,11 @@ impl Node {
             _ => None,
         };
         let mut outcome = Excluded { conversations: 0, already_sent: 0, kept_back: 0, within };
+        let mut same = rules.all();
+        same.retain(|other| self.are_the_same(other, &rule));
+        same.extend(lifted);
         for (&scope, sessions) in &scopes {
-            if !self.is_named(std::slice::from_ref(&rule), scope, sessions)? {
+            if !self.is_named(&same, scope, sessions)? {
                 continue;
             }
             outcome.conversations += 1;
@@ -193,10 +212,15 @@ impl Node {
         let mut covered = rules.any(|rule| rule.names(scope, &[]));
         for session in sessions.iter().filter(|session| session.cwd.is_some() == is_placed) {
             covered |= rules.cover(scope, session);
+            let shelf = shelf(session).filter(|_| rules.name_projects() && !covered);
+            let below = shelf.map(|shelf| self.recent_checkouts_in(shelf)).unwrap_or_default();
+            let own =
+                session.checkouts.iter().map(|it| (it.project.key.clone(), it.main_root.clone()));
             // A project's key changes with its remote, so each checkout of an excluded one is excluded by its folder too.
-            for Checkout { project, main_root, .. } in &session.checkouts {
-                if rules.any(|rule| matches!(rule, Rule::Project(key) if *key == project.key)) {
-                    rules.change(&self.home, |all| all.insert(Rule::Path(main_root.clone())))?;
+            for (project, folder) in own.chain(below) {
+                if rules.any(|rule| matches!(rule, Rule::Project(key) if *key == project)) {
+                    rules.change(&self.home, |all| all.insert(Rule::Path(folder)))?;
+                    covered = true;
                 }
             }
         }

@@ -53,6 +53,14 @@ impl Rules {
         Ok(outcome)
     }
 
+    pub fn all(&self) -> Vec<Rule> {
+        self.0.lock().iter().cloned().collect()
+    }
+
+    pub fn name_projects(&self) -> bool {
+        self.any(|rule| matches!(rule, Rule::Project(_)))
+    }
+
     pub fn any(&self, holds: impl FnMut(&Rule) -> bool) -> bool {
         self.0.lock().iter().any(holds)
     }
@@ -93,7 +101,12 @@ impl Rule {
                 let is_checkout = |checkout: &Checkout| {
                     checkout.project.key == *key || as_folder(checkout).key == *key
                 };
+                let is_below = |shelf| {
+                    let folder = key.strip_prefix("folder:~/");
+                    folder.is_some_and(|it| Path::new(&session.home).join(it).starts_with(shelf))
+                };
                 session.project.key == *key
+                    || shelf(session).is_some_and(is_below)
                     || session.project.clone().listed().key == *key
                     || session.checkouts.iter().any(is_checkout)
             }),
@@ -106,7 +119,7 @@ impl Rule {
 }
 
 /// A session's folder if that holds projects without being one, as `~/Projects` does. It works on any of them.
-fn shelf(session: &Session) -> Option<&Path> {
+pub fn shelf(session: &Session) -> Option<&Path> {
     let is_no_project = session.project.clone().listed() != session.project;
     let cwd = Path::new(session.cwd.as_ref()?);
     (is_no_project && cwd != Path::new(&session.home)).then_some(cwd)

@@ -61,6 +61,8 @@ pub fn spare_turns(client: &mut Client) -> Result {
             && matches!(row.holder, Some(Holder::Pan | Holder::Terminal))
             && matches!(row.state, State::Running | State::Blocked)
     };
+    // Excluded conversations count too, but an agent is not told which they are.
+    let is_agent = client.reader.take().is_some();
     // A node of another version may not be understood, and stopping it is the cure.
     let listing = client.call::<Listing>(Request::List { filter: Filter::default() });
     let rows = listing.map(|listing| listing.conversations).unwrap_or_default();
@@ -68,7 +70,8 @@ pub fn spare_turns(client: &mut Client) -> Result {
     if turns.is_empty() {
         return Ok(());
     }
-    let names: String = turns.iter().map(|row| format!("\n  {}", summary(row))).collect();
+    let named = turns.iter().filter(|row| !(is_agent && row.excluded));
+    let names: String = named.map(|row| format!("\n  {}", summary(row))).collect();
     let turns_cut = count(turns.len() as u32, "turn");
     let warning = format!("Stopping pan would interrupt {turns_cut}:{names}");
     if prompt::is_interactive() {
