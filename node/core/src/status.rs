@@ -103,8 +103,7 @@ impl Node {
     pub fn describe(&self, row: Row) -> Result<Conversation> {
         let Now { state, activity, trouble, holder } = self.presence.now(&row);
         let state = if self.is_unseen(&row) { state.max(State::Unseen) } else { state };
-        let is_unnamed = row.prompts == 0 && row.decisions.title.is_none();
-        let first_words = is_unnamed.then(|| self.presence.first_words(&row)).flatten();
+        let first_words = row.is_unnamed().then(|| self.presence.first_words(&row)).flatten();
         let pulls = row.decisions.pulls.iter().map(|link| link.pull.clone()).collect();
         let (project, standing) = (row.project(), self.standing(&row));
         let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =

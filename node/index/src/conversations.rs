@@ -30,6 +30,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Whether it has neither a prompt nor a title of the user's to go by.
+    pub fn is_unnamed(&self) -> bool {
+        self.prompts == 0 && self.decisions.title.is_none()
+    }
+
     /// Whether the checkout at `root`, on its owner's machine, is one of its own.
     pub fn works_in(&self, root: &std::path::Path) -> bool {
         self.owner.record.checkouts.iter().any(|checkout| root.as_os_str() == &*checkout.root)

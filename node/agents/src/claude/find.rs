@@ -60,6 +60,18 @@ pub fn cwd(transcript: &Path) -> io::Result<Option<PathBuf>> {
     Ok(find_field(transcript, ["cwd", "relocatedCwd"], is_filed)?.map(PathBuf::from))
 }
 
+/// The session that `/branch` copied this one from, which its first record with an id names.
+pub fn origin(transcript: &Path) -> io::Result<Option<String>> {
+    let mut lines = Lines::new(files::reader(transcript)?);
+    while let Some(part) = lines.read()? {
+        let fields = part.text().and_then(|text| Json::parse_fields(text, ["uuid", "forkedFrom"]));
+        if let Some([_, from]) = fields.filter(|[uuid, _]| uuid.exists()) {
+            return Ok(from.get("sessionId").some_text());
+        }
+    }
+    Ok(None)
+}
+
 /// The name of the project folder for sessions that work in `cwd`. Many paths share each name.
 pub fn folder_name(cwd: &str) -> String {
     let plain =

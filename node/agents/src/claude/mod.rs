@@ -79,6 +79,10 @@ impl Agent for Claude {
         find::cwd(transcript)
     }
 
+    fn origin(&self, transcript: &Path) -> io::Result<Option<String>> {
+        find::origin(transcript)
+    }
+
     fn open_sessions(&self) -> BTreeMap<String, Option<State>> {
         sessions::open(&self.sessions)
     }

@@ -203,7 +203,8 @@ impl Node {
         let code = match code {
             CodeOutcome::Worktree => "Restored the code into a new worktree.",
             CodeOutcome::InPlace => "Restored the code there.",
-            _ if from == here && id == subject.row.id => return Ok(()),
+            // The conversation goes on beside its code, so nothing has moved.
+            _ if from == here => return Ok(()),
             CodeOutcome::Unchanged => "The code there was already the same.",
             CodeOutcome::None => "No code came along.",
         };
@@ -260,7 +261,7 @@ impl Node {
 }
 
 /// A word for a POSIX shell.
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     let is_plain = !word.is_empty()
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@%+,".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 
 use pan_index::Row;
 use pan_model::ConversationId;
-use pan_model::api::{Event, Holder, Live, State};
+use pan_model::api::{Event, Holder, Live, Queued, State};
 pub use pan_supervise::Now;
 use pan_supervise::Shown;
 use pan_vault::{MachineId, Scope};
@@ -77,14 +77,29 @@ impl Presence {
 
     /// The first thing that the user has said to a conversation, while its transcript does not have it.
     pub fn first_words(&self, row: &Row) -> Option<String> {
-        let board = self.board.lock();
-        let shown = board.shown(row, self.machine)?;
-        let sent = shown.drafts.iter().find(|draft| draft.content.kind == pan_model::Kind::User);
-        let text = sent
-            .map(|draft| &draft.content.text)
-            .or(shown.queue.first().map(|it| &it.message.text));
-        Some(pan_index::headline(text?, 100)).filter(|words| !words.is_empty())
+        unwritten_words(self.board.lock().shown(row, self.machine)?)
     }
+
+    /// The conversations here whose first message outside the transcript has a fragment in its first words.
+    pub fn beginning_with(&self, fragment: &str) -> Vec<ConversationId> {
+        let (board, fragment) = (self.board.lock(), fragment.to_lowercase());
+        let has_it =
+            |shown| unwritten_words(shown).is_some_and(|it| it.to_lowercase().contains(&fragment));
+        board.supervised.iter().filter(|(_, (_, shown))| has_it(shown)).map(|(&id, _)| id).collect()
+    }
+
+    /// The messages that wait on this machine, whoever owns the conversation.
+    pub fn queue(&self, id: ConversationId) -> Vec<Queued> {
+        let board = self.board.lock();
+        board.supervised.get(&id).map(|(_, shown)| shown.queue.clone()).unwrap_or_default()
+    }
+}
+
+fn unwritten_words(shown: &Shown) -> Option<String> {
+    let sent = shown.drafts.iter().find(|draft| draft.content.kind == pan_model::Kind::User);
+    let text =
+        sent.map(|draft| &draft.content.text).or(shown.queue.first().map(|it| &it.message.text));
+    Some(pan_index::headline(text?, 100)).filter(|words| !words.is_empty())
 }
 
 impl Board {

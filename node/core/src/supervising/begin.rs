@@ -25,7 +25,12 @@ impl Node {
         let instance = self.instances.named(&setup.agent)?;
         instance.agent.program()?;
         self.check_choices(instance, &setup, &tuning, &skills_in(&context), &cwd)?;
+        // A client that remembers choices always sends the mode that it showed, picked or not.
+        let shown = tuning.mode.filter(|_| remember == Some(true));
         setup.tune(tuning, Source::Set);
+        if let Some(mode) = shown {
+            setup.mode.source = self.source_of_mode(&place.project.key, mode)?;
+        }
         setup.context.apply(context);
         let notes = message.as_mut().map(|message| self.screen(None, instance, &setup, message));
         let notes = notes.transpose()?.unwrap_or_default();

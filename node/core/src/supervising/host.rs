@@ -194,8 +194,11 @@ impl pan_supervise::Host for Host {
         });
     }
 
-    fn show(&self, shown: Shown) {
+    fn show(&self, mut shown: Shown) {
         self.attempt("A conversation's state is out of date.", |node, row| {
+            if let Some(trouble) = &mut shown.now.trouble {
+                node.instance_for(row, &shown.setup)?.aim_hint(trouble);
+            }
             node.show(row, Some(shown))
         });
     }

@@ -1,13 +1,15 @@
 //! The agents as this machine sets them up: the four that are built in, and those named in `config.toml`.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
 use pan_agents::{Agent, Environment};
 use pan_index::Row;
 use pan_model::Harness;
-use pan_model::api::{self, Failure, Setup, Tuning};
+use pan_model::api::{self, Cause, Failure, Setup, Trouble, Tuning};
 
+use crate::continuing::quoted;
 use crate::error::Result;
 use crate::node::Node;
 use crate::{Home, config};
@@ -19,6 +21,8 @@ pub struct Instance {
     pub agent: Arc<dyn Agent>,
     /// The model and effort that `config.toml` gives it.
     pub defaults: Tuning,
+    /// Its variables that name a folder, as a shell takes them before a command.
+    folders: String,
 }
 
 impl Instances {
@@ -42,18 +46,26 @@ impl Instances {
                 }
             };
             let mut environment = environment.clone();
-            let expanded = |value: String| {
+            let expanded = |value: String| -> OsString {
                 value
                     .strip_prefix("~/")
                     .map_or(value.clone().into(), |below| home.user().join(below).into())
             };
-            environment
-                .extend(table.env.into_iter().map(|(name, value)| (name.into(), expanded(value))));
+            let mut folders = String::new();
+            for (name, value) in table.env {
+                let is_folder = value.starts_with("~/") || Path::new(&value).is_dir();
+                let value = expanded(value);
+                if is_folder {
+                    folders += &format!("{name}={} ", quoted(&value.to_string_lossy()));
+                }
+                environment.insert(name.into(), value);
+            }
             let defaults = Tuning { model: table.model, effort: table.effort, ..Tuning::default() };
             all.extend(pan_agents::agent(harness, &environment).map(|agent| Instance {
                 name,
                 agent: agent.into(),
                 defaults,
+                folders,
             }));
         }
         Ok(Self(all))
@@ -88,6 +100,15 @@ impl Instances {
 }
 
 impl Instance {
+    /// Has the command in a hint to sign in reach this instance's account, and not the usual one.
+    pub fn aim_hint(&self, trouble: &mut Trouble) {
+        if let Some(hint) = &mut trouble.hint
+            && let Some(tick) = hint.find('`').filter(|_| trouble.cause == Cause::NotSignedIn)
+        {
+            hint.insert_str(tick + 1, &self.folders);
+        }
+    }
+
     /// Whether a transcript is in this instance's folders.
     pub fn holds(&self, transcript: &Path) -> bool {
         transcript.starts_with(self.agent.home())

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use pan_index::Row;
 use pan_model::ConversationId;
-use pan_model::api::{Failure, Setup};
+use pan_model::api::{Failure, Happening, Queued, Setup};
 use pan_supervise::{Conversation, Origin};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
@@ -33,6 +33,8 @@ use crate::node::Node;
 
 /// How long a stopping node waits for its agents to end in good order.
 const LAST_CALL: Duration = Duration::from_secs(6);
+/// How many characters of an unsent message a notice quotes.
+const MAX_QUOTED: usize = 2000;
 
 #[derive(Default)]
 pub struct Supervision {
@@ -123,8 +125,28 @@ impl Node {
         let has_stepped_aside = self.runtime.block_on(conversation.step_aside()).unwrap_or(true);
         // It may have been continued here again while its agent was ending.
         if has_stepped_aside && !self.reread(row).is_ok_and(|row| self.owns(&row)) {
+            let queue = self.presence.queue(row.id);
+            // Several changes may each bring a hand-off.
+            let is_first = self.supervision.conversations.lock().remove(&row.id).is_some();
             self.report("presence", "A conversation's state is out of date.", self.let_go(row));
+            if is_first {
+                self.report("unsent", "A notice cannot be stored.", self.note_unsent(row, &queue));
+            }
         }
+    }
+
+    /// Quotes on the timeline, once each, the messages that a conversation left in this machine's queue.
+    fn note_unsent(&self, row: &Row, queue: &[Queued]) -> Result<()> {
+        let here = self.vault.roster().name(self.vault.machine());
+        for Queued { message, .. } in queue {
+            let words = pan_index::headline(&message.text, MAX_QUOTED);
+            let notice =
+                Happening::Notice { text: format!("Queued on {here} and not sent: {words}") };
+            if self.asides(row)?.iter().all(|aside| aside.happening != notice) {
+                self.add_aside(row, notice)?;
+            }
+        }
+        Ok(())
     }
 
     /// Supervises a conversation no longer. What is pending stays, in case it comes back.

@@ -71,6 +71,15 @@ impl Node {
         self.first_setup(self.choices()?.get(project), agent)
     }
 
+    /// Where a new conversation's mode came from: `Set` unless it is the one that the project offers.
+    pub(super) fn source_of_mode(&self, project: &str, mode: Mode) -> Result<Source> {
+        Ok(match self.choices()?.get(project).and_then(|choices| choices.mode) {
+            Some(last) if last == mode => Source::Project,
+            None if self.default_mode()?.value == mode => Source::Default,
+            _ => Source::Set,
+        })
+    }
+
     /// Makes what the user picked the project's last choices.
     pub(super) fn remember_choices(&self, project: &str, setup: &Setup) -> Result<()> {
         fn picked<T: Clone>(setting: Option<&Setting<T>>) -> Option<T> {

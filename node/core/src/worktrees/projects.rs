@@ -1,6 +1,6 @@
 //! Projects that the user has added on this machine, before any conversation has run in them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use pan_model::Project;
@@ -97,7 +97,7 @@ impl Node {
         for Added { project, folder, at } in self.added_projects()? {
             let folder = Some(text(&folder));
             if let Some(row) = rows.iter_mut().find(|row| row.project.key == project.key) {
-                row.folder = row.folder.take().filter(|own| Path::new(own).is_dir()).or(folder);
+                row.folder = row.folder.take().or(folder);
                 continue;
             }
             let excluded = self.is_project_excluded(&self.sharing.rules(), &project.key)?;

@@ -96,6 +96,7 @@ fn questions_are_answered_in_steps_and_a_plan_is_refined_and_implemented() {
     let result = conversation.item("result", "1 wicker basket");
     assert!(result["text"].as_str().unwrap().contains("Pecan"), "{result}");
     conversation.finish();
+    tab.sees(".composer textarea:focus");
 
     send(&tab, "ASK: What shall the label say?");
     tab.sees(&role("button", "Answer"));

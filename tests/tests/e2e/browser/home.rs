@@ -54,6 +54,7 @@ fn home_asks_an_agent_or_runs_a_command_and_creates_nothing_before() {
     tab.sees(&with("article", "echo: Add marzipan"));
     let row = laptop.list().into_iter().find(|row| row.harness == "codex").unwrap();
     assert!(row.cwd == shop && tab.address().contains(&row.id));
+    tab.sees(&role("button", "Mode: Ask · default"));
 
     tab.visit(&home);
     tab.sees(&with("main .recent a", "Add marzipan"));
@@ -93,10 +94,11 @@ fn the_options_reach_the_agent_and_the_project_remembers_them() {
     tab.sees(&role("button", "Effort: Low · set"));
     let first = laptop.supervised(&laptop.list()[0].id);
     assert_eq!(first.live()["setup"]["model"]["source"], json!("default"));
+    assert_eq!(first.live()["setup"]["mode"]["source"], json!("set"));
 
     tab.push("New conversation");
     tab.sees(&role("button", "Effort: Low · project"));
-    tab.sees("button[aria-label^='Mode: Accept edits']");
+    tab.sees(&role("button", "Mode: Accept edits · project"));
     tab.sees(".composer textarea:focus");
     assert!(laptop.list().iter().map(|row| &row.cwd).eq([&shop, &shop]));
 }

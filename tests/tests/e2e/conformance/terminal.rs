@@ -132,6 +132,12 @@ pub fn a_native_new_moves_only_the_terminal(rig: &Rig, talk: &Supervised<'_>) {
     let request = talk.turn("still here");
     assert!(request.contains("echo: handed back") && !request.contains("in another session"));
     assert!(!talk.prints("show", &[]).contains("in another session"));
+    if rig.harness == Harness::ClaudeCode {
+        screen.submit("/branch");
+        eventually("the branch is listed under its parent", || {
+            rig.machine.list().iter().any(|row| row.parent.as_ref() == Some(&other.id))
+        });
+    }
     for terminal in terminals(rig) {
         rig.machine.api(json!({ "type": "close_terminal", "terminal": terminal }));
     }

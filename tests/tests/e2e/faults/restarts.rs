@@ -112,3 +112,37 @@ fn an_idle_agent_is_stopped_and_the_next_message_resumes_it() {
     pan_tests::eventually("the agent has ended", || rig.processes().is_empty());
     assert!(talk.turn("awake again").contains("touch unasked"));
 }
+
+#[test]
+fn a_message_left_in_the_queue_is_quoted_where_the_conversation_goes_on() {
+    let (laptop, desktop) = Rig::pair(Harness::Pi);
+    let talk = laptop.begin(&[]);
+    talk.turn("before the move");
+    talk.hold("cut");
+    talk.send("left in the queue");
+    laptop.machine.sync();
+    laptop.machine.kill();
+    desktop.machine.resume(&talk.id, &["--cwd", desktop.folder.to_str().unwrap(), "--yes"]);
+    laptop.machine.up();
+    pan_tests::eventually("the other machine shows the message", || {
+        let asides = desktop.machine.api(json!({ "type": "asides", "id": talk.id }));
+        asides.to_string().contains("Queued on laptop and not sent: left in the queue")
+    });
+}
+
+#[test]
+fn a_signed_out_instance_is_found_by_its_first_words_and_says_how_to_sign_in() {
+    let toml =
+        "[agents.work]\nharness = 'pi'\nenv = { PI_CODING_AGENT_DIR = '~/work', ANTHROPIC_API_KEY = '' }";
+    let rig = Rig::configured(Harness::Pi, "laptop", toml);
+    // It exits with 1 or 0, as the refusal comes before or after the agent counts as started.
+    rig.machine.try_pan(&["conv", "new", "--agent", "work", "Mend the fence"]);
+    let row: Value = rig.machine.pan_json(&["conv", "wait", "the FENCE"]);
+    assert_eq!((&row["prompts"], &row["trouble"]["cause"]), (&json!(0), &json!("not_signed_in")));
+    let folder = rig.machine.home().path().join("work");
+    let command = format!("`PI_CODING_AGENT_DIR={} pi`", folder.display());
+    assert_holds(&row["trouble"]["hint"], &[&command]);
+
+    let refused = rig.machine.pan_fails(1, &["conv", "new", "--harness", "pi", "--model", "nope"]);
+    assert_holds(refused, &["nope"]);
+}

@@ -79,8 +79,8 @@ fn start(client: &mut Client, request: Request) -> Result<Conversation> {
         })
     })?;
     match row.trouble.clone() {
-        // An agent that is there has started, even if its first turn has failed already.
-        Some(trouble) if row.holder.is_none() => {
+        // An agent that is there and took a message has started, even if that turn has failed already.
+        Some(trouble) if row.holder.is_none() || row.prompts == 0 => {
             let Live { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
             queue::remark_on_held(row.id, &queue);
             Err(trouble.into())
