@@ -123,7 +123,8 @@ impl Node {
 
     /// A conversation's folder, or its project's while its worktree is still to be made.
     fn nearest_folder(&self, row: &Row) -> Result<std::path::PathBuf> {
-        self.stand_in_for(row.owner.record.cwd.as_deref()).map_or_else(|| self.working_folder(row), Ok)
+        self.stand_in_for(row.owner.record.cwd.as_deref())
+            .map_or_else(|| self.working_folder(row), Ok)
     }
 
     fn own_process(&self, row: &Row) -> Result<pan_supervise::Conversation> {

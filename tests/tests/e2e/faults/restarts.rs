@@ -132,8 +132,7 @@ fn a_message_left_in_the_queue_is_quoted_where_the_conversation_goes_on() {
 
 #[test]
 fn a_signed_out_instance_is_found_by_its_first_words_and_says_how_to_sign_in() {
-    let toml =
-        "[agents.work]\nharness = 'pi'\nenv = { PI_CODING_AGENT_DIR = '~/work', ANTHROPIC_API_KEY = '' }";
+    let toml = "[agents.work]\nharness = 'pi'\nenv = { PI_CODING_AGENT_DIR = '~/work', ANTHROPIC_API_KEY = '' }";
     let rig = Rig::configured(Harness::Pi, "laptop", toml);
     // It exits with 1 or 0, as the refusal comes before or after the agent counts as started.
     rig.machine.try_pan(&["conv", "new", "--agent", "work", "Mend the fence"]);
