@@ -54,6 +54,9 @@ export function Panes({ conversation, view }: { conversation: Conversation; view
       <header className="terminal-bar">
         <Segmented label="Pane" value={pane} options={PANES} onChange={(to) => showPane(id, to)} />
         <span className="grow" />
+        {terminal && pane === "log" && (
+          <span className="aside truncate">The agent's standard error, since pan started</span>
+        )}
         {terminal && pane === "agent" && (
           <button type="button" className="button" onClick={() => closeTerminal(terminal)}>
             Close native CLI
