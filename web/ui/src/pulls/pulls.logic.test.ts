@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { PullLink, PullStatus } from "../api/types";
-import { isFailing, linkAt, pullAt, shown, stateOf, toneOf } from "./pulls.logic";
+import { isFailing, linkAt, openFrom, pullAt, shown, stateOf, toneOf } from "./pulls.logic";
 
 function link(number: number, status: Partial<PullStatus>, more: Partial<PullLink> = {}): PullLink {
   const plain = { title: "", author: "", branch: "", review: null, checks: null };
@@ -21,6 +21,17 @@ test("a badge's colour follows the state, and only an open one can need a review
   const tones = states.map((state) => toneOf(link(1, { state, review: "required" })));
   expect(tones).toEqual(["review", "draft", "merged", "closed"]);
   expect(toneOf(link(1, { review: "approved" }))).toBe("open");
+});
+
+test("a branch has an open pull request only while that is known", () => {
+  const branch = "cart";
+  const others = [
+    link(1, { branch, state: "merged" }),
+    link(2, { branch }, { stale: true }),
+    link(3, {}),
+  ];
+  expect(openFrom(others, branch)).toBeUndefined();
+  expect(openFrom([...others, link(4, { branch, state: "draft" })], branch)?.number).toBe(4);
 });
 
 test("failing checks are marked until it is over", () => {

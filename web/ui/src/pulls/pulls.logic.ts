@@ -68,3 +68,14 @@ export function linkAt(pulls: readonly PullLink[] | undefined, href: string): Pu
   const at = pullAt(href);
   return shown(pulls).find((it) => it.repository === at?.repository && it.number === at.number);
 }
+
+/** The linked pull request that is known to be open from a branch. */
+export function openFrom(
+  pulls: readonly PullLink[] | undefined,
+  branch: string | null,
+): PullLink | undefined {
+  return shown(pulls).find(
+    ({ status, stale }) =>
+      !stale && status?.branch === branch && ["open", "draft"].includes(status.state),
+  );
+}

@@ -45,7 +45,8 @@ export function CommentBox({ id, comment }: { id: string; comment: Comment }) {
         value={comment.text}
         onChange={({ target }) => write(target.value)}
         onKeyDown={(event) => {
-          if (event.key !== "Escape" || event.nativeEvent.isComposing) return;
+          const isDone = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+          if ((event.key !== "Escape" && !isDone) || event.nativeEvent.isComposing) return;
           event.preventDefault();
           event.currentTarget.blur();
           if (!comment.text.trim()) remove();

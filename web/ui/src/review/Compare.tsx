@@ -40,6 +40,7 @@ export function Compare({ id, of, outgoing = [] }: Props) {
   });
   return (
     <form
+      ref={focusBase}
       className="review-bar review-compare"
       onSubmit={(event) => {
         event.preventDefault();
@@ -68,6 +69,10 @@ export function Compare({ id, of, outgoing = [] }: Props) {
       </span>
     </form>
   );
+}
+
+function focusBase(form: HTMLFormElement | null): void {
+  form?.querySelector<HTMLInputElement>("input.field")?.focus();
 }
 
 function RefField(props: {

@@ -12,6 +12,7 @@ import { addComment, CommentBox } from "./Comments";
 import { pathOf } from "./files.logic";
 import { numbered, sideBySide, type Line, type Side } from "./lines.logic";
 import { layout, useComments } from "./state";
+import { editsIn, marked, type Span } from "./words.logic";
 
 interface Props {
   id: string;
@@ -23,6 +24,7 @@ interface Props {
 
 export function Lines({ id, file, patch, canComment, onUnfold }: Props) {
   const { runs, code } = useMemo(() => numbered(patch), [patch]);
+  const edits = useMemo(() => new Map(runs.flatMap(({ lines }) => editsIn(lines))), [runs]);
   const language = file.path.split(/[./]/).at(-1)?.toLowerCase();
   const colours = { old: useHighlight(code.old, language), new: useHighlight(code.new, language) };
   const isSplit = useStore(layout) === "split" && file.old !== null && file.new !== null;
@@ -30,7 +32,11 @@ export function Lines({ id, file, patch, canComment, onUnfold }: Props) {
 
   const cell = (line: Line | undefined, only?: Side) =>
     line ? (
-      <Cell {...{ id, file, line, only, canComment }} colours={colours[line.side][line.index]} />
+      <Cell
+        {...{ id, file, line, only, canComment }}
+        colours={colours[line.side][line.index]}
+        edits={edits.get(line)}
+      />
     ) : (
       <div className="diff-line" data-sign="none" />
     );
@@ -76,8 +82,10 @@ const Cell = memo(function Cell(props: {
   only: Side | undefined;
   canComment: boolean;
   colours: Coloured | undefined;
+  edits: Span[] | undefined;
 }) {
-  const { id, file, line, only, canComment, colours } = props;
+  const { id, file, line, only, canComment, colours, edits } = props;
+  const tokens = colours ?? [{ start: 0, text: line.text }];
   const [number, removed] = [line[line.side]!, line.side === "old"];
   const path = pathOf(file, (removed && file.from) || file.path);
   return (
@@ -105,7 +113,7 @@ const Cell = memo(function Cell(props: {
         )}
       </span>
       <code>
-        {colours ? <Tokens line={colours} /> : line.text}
+        <Tokens line={edits ? marked(tokens, edits) : tokens} />
         {line.unended && <span className="unended"> (no line ending)</span>}
       </code>
     </div>

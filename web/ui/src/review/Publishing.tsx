@@ -8,6 +8,7 @@ import { refresh } from "../api/queries";
 import type { Conversation, Outgoing } from "../api/types";
 import { useCommand } from "../commands/commands";
 import { clean, count } from "../lib/text.logic";
+import { openFrom } from "../pulls/pulls.logic";
 import { titleOf } from "../ui/Marks";
 import { Modal } from "../ui/Modal";
 import { Callout, Problem, Spinner } from "../ui/Notices";
@@ -144,8 +145,10 @@ function PullDialog({ conversation, repository, onClose }: Props) {
   const [body, setBody] = useState("");
   const [base, setBase] = useState(usual ?? "");
   const [draft, setDraft] = useState(false);
-  const obstacle =
-    branch === base.trim()
+  const existing = base.trim() === usual && openFrom(conversation.pulls, branch);
+  const obstacle = existing
+    ? `#${existing.number} is already open from this branch. Push adds your new commits to it.`
+    : branch === base.trim()
       ? "A pull request needs a branch other than its base."
       : commits.length === 0 && "The branch has no commits of its own yet. Commit first.";
   const open = async () => {

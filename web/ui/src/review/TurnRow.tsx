@@ -46,10 +46,12 @@ export const TurnRow = memo(function TurnRow({ id, turn, local }: Props) {
           {diff && diff.total === diff.files.length && <Counts {...totals(diff)} />}
           {turn.reverted && <span className="chip">Reverted</span>}
           <span className="grow" />
-          {button}
-          <button type="button" className="button" onClick={() => review(id, { of })}>
-            Review
-          </button>
+          <span className="tools">
+            {button}
+            <button type="button" className="button" onClick={() => review(id, { of })}>
+              Review
+            </button>
+          </span>
         </header>
         {diff?.files.slice(0, MOST_FILES).map((file) => (
           <button
@@ -59,7 +61,10 @@ export const TurnRow = memo(function TurnRow({ id, turn, local }: Props) {
             onClick={() => review(id, { of, file: pathOf(file) })}
           >
             <Status file={file} />
-            <span className="grow truncate">{visible(pathOf(file))}</span>
+            <span className="grow truncate">
+              {file.from && <span className="muted">{visible(pathOf(file, file.from))} → </span>}
+              {visible(pathOf(file))}
+            </span>
             <Counts {...file} />
           </button>
         ))}

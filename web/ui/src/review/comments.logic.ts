@@ -27,7 +27,7 @@ export function placeOf({ path, line, removed }: Comment): string {
 export function reviewMessage(comments: readonly Comment[], summary: string): string {
   const parts = written(comments).map((comment) => {
     const code = [...comment.code.trim()].slice(0, MOST_CODE).join("");
-    return `${placeOf(comment)}\n> ${code}\n${comment.text.trim()}`;
+    return `${placeOf(comment)}\n> ${code}\n\n${comment.text.trim()}`;
   });
   const opening = "I have reviewed the changes. Please address these comments.";
   return [opening, summary.trim(), ...parts].filter(Boolean).join("\n\n");

@@ -3,6 +3,7 @@ import type { ChangedFile } from "../api/types";
 import { reviewMessage } from "./comments.logic";
 import { treeRows } from "./files.logic";
 import { numbered, sideBySide, visible } from "./lines.logic";
+import { differing, marked } from "./words.logic";
 
 const patch = (...lines: string[]) => ({ hunks: [{ old: 4, new: 6, lines }], capped: 0 });
 
@@ -30,12 +31,36 @@ test("nothing in a line hides, but for endings that every line has", () => {
   expect(numbered(patch("-a\r\n", "+a\n")).code.old).toBe("a␍");
 });
 
+test("the changed words of an edited line are marked, and none of a replaced one", () => {
+  expect(differing("const a = f(1);", "let a = f(1, 2);")).toEqual([
+    [[0, 5]],
+    [
+      [0, 3],
+      [11, 14],
+    ],
+  ]);
+  expect(differing("return total;", "throw new Error(why);")).toBeUndefined();
+  expect(differing("", "a")).toBeUndefined();
+  const tokens = [
+    { start: 0, text: "f(" },
+    { start: 2, text: "'a b'", kind: "string" },
+  ];
+  expect(
+    marked(tokens, [
+      [0, 1],
+      [5, 6],
+    ]).map(({ text, kind }) => `${text}|${kind ?? ""}`),
+  ).toEqual(["f|edited", "(|", "'a |string", "b|string edited", "'|string"]);
+});
+
 test("comments go as one message, in the order of the code", () => {
   const comment = { key: "", path: "a.rs", line: 9, removed: false, code: " x", text: "Why?" };
   const comments = [comment, { ...comment, text: " " }, { ...comment, line: 2, removed: true }];
   expect(reviewMessage(comments, "Close.").split("\n\n").slice(1)).toEqual([
     "Close.",
-    "a.rs:2 (a removed line)\n> x\nWhy?",
-    "a.rs:9\n> x\nWhy?",
+    "a.rs:2 (a removed line)\n> x",
+    "Why?",
+    "a.rs:9\n> x",
+    "Why?",
   ]);
 });

@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { call, onEvent } from "../api/client";
 import { queries, refresh } from "../api/queries";
-import type { Comparison, Conversation, Turn } from "../api/types";
+import type { Comparison, Conversation, Diff, Turn } from "../api/types";
 import { Store, stored, useStore } from "../lib/store";
 import { showTimeline } from "../terminal/views";
 import type { Comment } from "./comments.logic";
@@ -47,7 +47,7 @@ export function useDiff(id: string, of: Comparison, enabled = true) {
   return useQuery({
     queryKey: [of.is === "turn" ? "turn" : "changes", id, of],
     queryFn: () => call({ type: "diff", id, of }),
-    staleTime: of.is === "turn" ? Infinity : 0,
+    staleTime: ({ state }) => (of.is === "turn" && !isPartial(state.data) ? Infinity : 0),
     enabled,
   });
 }
@@ -80,11 +80,16 @@ const opened = new Store<Record<string, Opened | undefined>>({});
 const comments = stored<Record<string, Comment[]>>("pan.review.comments", {});
 
 onEvent((event) => {
-  if (event.type !== "reset" && event.type !== "asides") return;
+  if (!["reset", "asides", "projects"].includes(event.type)) return;
   const id = event.type === "asides" ? [event.value] : [];
   for (const name of ["turns", "changes"]) void refresh([name, ...id]);
   void queries.invalidateQueries({
     queryKey: ["turn", ...id],
-    predicate: ({ state }) => state.status === "error",
+    predicate: ({ state }) => state.status === "error" || isPartial(state.data as Diff | undefined),
   });
 });
+
+/** It lacks what a clone or a fetch of the project would bring. */
+function isPartial(diff: Diff | undefined): boolean {
+  return diff?.files.some(({ opaque }) => opaque === "missing") ?? false;
+}

@@ -4,6 +4,7 @@ import { Dialog } from "@base-ui/react/dialog";
 import { useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { focusAtOnce, isComposing } from "../lib/keys";
+import { Sentence } from "./Notices";
 
 export interface Option {
   key: string;
@@ -107,7 +108,11 @@ export function Picker({ label, placeholder, empty, groups, query, setQuery, onC
                 </div>
               ))}
           </div>
-          {!active && <output className="hint">{empty}</output>}
+          {!active && (
+            <output className="hint">
+              <Sentence text={empty} />
+            </output>
+          )}
         </Dialog.Popup>
       </Dialog.Portal>
     </Dialog.Root>

@@ -19,6 +19,7 @@ import {
 import { useState } from "react";
 import type { Aside, Deed } from "../api/types";
 import { useCommand } from "../commands/commands";
+import { pullAt } from "../pulls/pulls.logic";
 import { useAsides } from "../timeline/asides";
 import { Block } from "../timeline/Body";
 import { Age } from "../ui/Age";
@@ -78,7 +79,7 @@ export function DeedLine({ deed, dated }: { deed: Done; dated?: boolean }) {
     <>
       <Icon />
       <span className={dated ? "grow" : undefined}>
-        <Sentence text={text} />
+        {what === "pull_request" ? <Linked text={text} /> : <Sentence text={text} />}
         {output && <ChevronRight className="chevron" />}
       </span>
       {dated && (
@@ -99,5 +100,20 @@ export function DeedLine({ deed, dated }: { deed: Done; dated?: boolean }) {
     <div className="deed" data-failed={failed}>
       <p>{face}</p>
     </div>
+  );
+}
+
+/** A sentence in which a pull request's address can be followed. */
+function Linked({ text }: { text: string }) {
+  const [, before = "", url = "", after = ""] = /^(.*?)(https?:\/\/[!-~]+)(.*)$/.exec(text) ?? [];
+  if (!pullAt(url)) return <Sentence text={text} />;
+  return (
+    <>
+      <Sentence text={before} />
+      <a href={url} target="_blank" rel="noreferrer">
+        {url}
+      </a>
+      <Sentence text={after} />
+    </>
   );
 }

@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { GitBranch, GitCommitHorizontal, GitPullRequest, GitPullRequestDraft } from "lucide-react";
 import { useState } from "react";
-import { call } from "../api/client";
+import { ApiError, call } from "../api/client";
 import type { Targets } from "../api/types";
 import { matching } from "../lib/match.logic";
 import { clean } from "../lib/text.logic";
@@ -70,11 +70,13 @@ export function PullPicker({ cwd, onPick, onClose }: Props<number> & { cwd: stri
     }),
   );
   const none = data ? "No open pull request matches." : "Asking for the open pull requests…";
+  const why =
+    error && [error.message, error instanceof ApiError && error.hint].filter(Boolean).join(" ");
   return (
     <Picker
       label="Pull request"
       placeholder="A title, a branch or a number"
-      empty={error ? `${clean(error.message)} You can still type a number.` : none}
+      empty={why ? `${why} You can still type a number.` : none}
       groups={[
         { name: "Open", options: open },
         { name: "By number", options: unlisted },
