@@ -37,6 +37,7 @@ fn g1_turns_are_listed_reverted_committed_and_pushed_and_read_on_another_machine
 
     // The third turn is queued, so it begins the moment that the second ends.
     work.hold("second");
+    work.item("user", "HOLD: second");
     work.send("RUN: mv list numbers; echo 21 >> numbers; rm src/main.rs; printf 'a\\0' > image");
     assert!(work.refuses("revert", &["--turn", "1"]).contains("is running in this checkout"));
     assert!(work.refuses("diff", &["--turn", "2"]).contains("still running"));
@@ -101,7 +102,8 @@ fn g1_turns_are_listed_reverted_committed_and_pushed_and_read_on_another_machine
     assert!(partial["notes"][0].as_str().unwrap().contains("no checkout of shop"));
     assert!(afar.refuses("revert", &["--turn", "1"]).contains("read-only copy"));
     let copy = desktop.clone_of(&remote, "code/shop");
-    eventually("the clone is found", || afar.prints("diff", &["--turn", "1"]) == first);
+    desktop.pan(&["project", "add", copy.path().to_str().unwrap()]);
+    assert_eq!(afar.prints("diff", &["--turn", "1"]), first);
     assert_eq!(stat(&afar, &["--turn", "3"]), third);
     copy.write("../first.patch", &first);
     copy.git(&["apply", "--check", "../first.patch"]);

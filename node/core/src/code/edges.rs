@@ -106,7 +106,8 @@ impl Node {
             taking.done.notify_all();
             node.schedule(Chore::Shrink);
         });
-        while scans.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
+        let left = || deadline.checked_duration_since(Instant::now());
+        while left().is_some_and(|left| scans.recv_timeout(left).is_ok()) {}
         if let Some(earlier) = earlier.filter(|_| edge == Edge::Before) {
             earlier.is_overtaken.store(true, Ordering::SeqCst);
         }
