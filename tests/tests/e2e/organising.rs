@@ -1,11 +1,9 @@
 //! The Inbox, decisions, shared settings, search filters and deleting, between real nodes.
 
-use std::process::Command;
-
 use pan_tests::{Generator, Harness, Machine, Remote, Run, eventually, write};
 use serde_json::{Value, json};
 
-use crate::support::{Written, mesh, restored, reunite, texts};
+use crate::support::{Written, faketime_library, mesh, restored, reunite, texts};
 
 fn row(machine: &Machine, id: &str) -> Value {
     machine.api(json!({"type": "conversation", "id": id}))
@@ -49,17 +47,10 @@ fn rebuild_index(machine: &Machine) {
 /// Restarts a node with its clock some days ahead.
 fn restart_later(machine: &Machine, days: u32) {
     machine.down();
-    let library = Command::new("faketime")
-        .args(["-f", "+0", "printenv", "LD_PRELOAD"])
-        .run()
-        .success()
-        .stdout;
+    let library = faketime_library();
     let offset = format!("+{days}d");
-    let clock = [
-        ("LD_PRELOAD", library.trim()),
-        ("FAKETIME", &offset),
-        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-    ];
+    let clock =
+        [("LD_PRELOAD", &*library), ("FAKETIME", &offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")];
     machine.pan_command(&["up", "--no-open"]).envs(clock).run().success();
 }
 

@@ -3,7 +3,7 @@
 use pan_tests::{Forge, Harness, Machine, Run, Supervised, eventually, for_each_harness};
 use serde_json::{Value, json};
 
-use crate::support::Written;
+use crate::support::{Written, faketime_library};
 
 for_each_harness!(a_pull_request_that_the_agent_opens_is_linked);
 
@@ -25,6 +25,22 @@ fn wait_for(conversation: &Supervised<'_>, expected: &[&str]) {
 fn listed(machine: &Machine, flag: &str, value: &str) -> Vec<String> {
     let rows: Vec<pan_tests::Row> = machine.pan_json(&["conv", "list", flag, value]);
     rows.into_iter().map(|row| row.id).collect()
+}
+
+/// Starts a node, and moves its clock on by most of the wait for its first sweep.
+fn up_shortly_before_a_sweep(machine: &Machine) {
+    let [clock, next] = ["clock", "next"].map(|name| machine.home().root().join(name));
+    pan_tests::write(&clock, "-25");
+    let library = faketime_library();
+    let faked = [
+        ("LD_PRELOAD", &*library),
+        ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()),
+        ("FAKETIME_NO_CACHE", "1"),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "0"),
+    ];
+    machine.pan_command(&["up", "--no-open"]).envs(faked).run().success();
+    pan_tests::write(&next, "+0");
+    std::fs::rename(next, clock).unwrap();
 }
 
 /// Half of the agents use each forge, and half run outside pan.
@@ -80,7 +96,7 @@ fn one_machine_finds_and_follows_pull_requests_and_the_other_gets_the_result() {
         .map(|(folder, title)| Written::new(&laptop, folder, title));
     laptop.up();
     desktop.up();
-    let [id, other, secret] = written.map(|it| laptop.conversation(&it.id).id);
+    let [id, other, secret] = written.each_ref().map(|it| laptop.conversation(&it.id).id);
     laptop.pan(&["vault", "exclude", "--session", &secret]);
     laptop.pair(&desktop);
     [&id, &other].into_iter().for_each(|id| _ = desktop.conversation(id));
@@ -113,13 +129,22 @@ fn one_machine_finds_and_follows_pull_requests_and_the_other_gets_the_result() {
     wait_for(&here, &["1 branch open", "3 unlinked closed"]);
     laptop.sync();
 
-    // Nobody asks for this: it is a sweep's doing, with one listing for all three.
+    // Nobody asks for this: it is a sweep's doing, with one listing for both in the worktree.
+    laptop.down();
     forge.change(cart, |pull| pull.state = "MERGED");
+    up_shortly_before_a_sweep(&laptop);
+    // This wakes the thread that sweeps, which then sees the time.
+    written[2].add_turn("go on");
     wait_for(&there, &["1 branch merged", "3 unlinked closed"]);
-    wait_for(&desktop.supervised(&other), &["2 manual open"]);
     wait_for(&laptop.supervised(&secret), &["3 branch closed", "1 branch merged"]);
     assert!(forge.requests().iter().all(|request| request.contains("pullRequests(")));
     assert_eq!(there.row()["archived"], true);
+    eventually("the log says why", || there.prints("activity", &[]).contains("was merged"));
+
+    // The desktop's link is not the laptop's to ask about, until the user says so there.
+    assert_eq!(links(&laptop.supervised(&other)), ["2 manual unknown"]);
+    laptop.supervised(&other).pan("prs", &["--refresh"]);
+    wait_for(&desktop.supervised(&other), &["2 manual open"]);
     assert_eq!(listed(&laptop, "--pr", "1").len(), 2);
     assert_eq!(listed(&desktop, "--pr", &forge.url(cart)), [&*id]);
     assert!(listed(&desktop, "--pr", "3").is_empty());

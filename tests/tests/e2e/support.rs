@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pan_tests::{Checkout, Harness, Machine, Resumed, append, write};
+use pan_tests::{Checkout, Harness, Machine, Resumed, Run, append, write};
 use serde_json::{Value, json};
 
 /// Running machines, each paired with the first and connected to all.
@@ -136,4 +136,10 @@ impl Written {
         let record = json!({"type": kind, "uuid": uuid, "sessionId": self.id, "cwd": self.cwd, "gitBranch": "main", "timestamp": now, "message": message});
         format!("{record}\n")
     }
+}
+
+/// What to preload for a program's clock to follow `faketime`'s variables.
+pub fn faketime_library() -> String {
+    let asked = ["-f", "+0", "printenv", "LD_PRELOAD"];
+    std::process::Command::new("faketime").args(asked).run().success().stdout.trim().into()
 }

@@ -7,7 +7,7 @@ use pan_tests::{Generator, Harness, Machine, Run, eventually, files_under, write
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::support::{Written, mesh, restored, reunite, texts};
+use crate::support::{Written, faketime_library, mesh, restored, reunite, texts};
 
 #[test]
 fn check_names_damage_and_repairs_it_from_a_peer() {
@@ -131,13 +131,9 @@ fn s4_a_copied_home_loses_no_work_and_is_given_an_identity_of_its_own() {
 fn s3_with_wrong_clocks_the_later_edit_and_the_later_claim_still_win() {
     let [slow, fast] = [("slow", "-1h"), ("fast", "+3y")].map(|(name, offset)| {
         let machine = Machine::new(name);
-        let library = Command::new("faketime")
-            .args(["-f", "+0", "printenv", "LD_PRELOAD"])
-            .run()
-            .success()
-            .stdout;
+        let library = faketime_library();
         let clock = [
-            ("LD_PRELOAD", library.trim()),
+            ("LD_PRELOAD", &*library),
             ("FAKETIME", offset),
             ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
         ];

@@ -164,6 +164,8 @@ impl Node {
             "A restore is not in the activity log.",
             self.log_restore(id, &subject, &cwd, code),
         );
+        let adopted = self.find(&id.to_string()).and_then(|found| self.adopt_pulls(&found.row));
+        self.report("pulls", "Pull requests are not being followed.", adopted);
         // A conversation that is starting may be waiting for this lock, and what follows waits for it.
         drop(one_at_a_time);
         self.take_up_pending();

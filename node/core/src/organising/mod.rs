@@ -46,7 +46,8 @@ impl Organising {
 impl Node {
     /// Makes decisions about a conversation in one entry, or in none if they change nothing.
     pub fn decide(&self, row: &Row, decisions: Vec<Decision>) -> Result<()> {
-        self.edit(row.scope, decisions.iter().map(|decision| decision.edit(row.id)).collect())
+        self.edit(row.scope, decisions.iter().map(|decision| decision.edit(row.id)).collect())?;
+        self.adopt_decided(row, &decisions)
     }
 
     /// Changes a scope's catalog in one entry, or in none if the edits change nothing.

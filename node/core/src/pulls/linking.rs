@@ -113,6 +113,8 @@ impl Node {
         });
         let new = Link::new(repository, flavour, named.number, source, now());
         let _changing = self.pulls.changing.lock();
+        // Another machine may have linked it already, which leaves nothing to decide.
+        self.adopt(row.id, [new.name()].into())?;
         let decisions = link(&self.reread(row)?.decisions.pulls, new.clone());
         if !decisions.is_empty() {
             self.decide(row, decisions)?;

@@ -1,8 +1,10 @@
 //! Pull requests: linking them to conversations, and keeping their states current.
 //!
 //! The rules are in [`pan_model::pulls`]. Links and states are decisions in a conversation's own
-//! catalog, so they go wherever it goes and nowhere else.
+//! catalog, so they go wherever it goes and nowhere else. Only what happens on this machine
+//! leads to a sweep.
 
+mod adopting;
 mod created;
 mod issues;
 mod linking;
@@ -35,6 +37,8 @@ pub struct Pulls {
     no_sweep_before: Mutex<Instant>,
     /// Held from reading a conversation's links until they are changed.
     changing: Mutex<()>,
+    /// Held from reading what a conversation has adopted until it is written.
+    adopting: Mutex<()>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +58,7 @@ impl Default for Pulls {
             memory: Mutex::default(),
             no_sweep_before: Mutex::new(Instant::now() + span(FIRST_SWEEP)),
             changing: Mutex::default(),
+            adopting: Mutex::default(),
         }
     }
 }
@@ -61,15 +66,16 @@ impl Default for Pulls {
 impl Node {
     /// Takes in that a conversation has changed, and where it ended before.
     pub fn follow_pulls(&self, row: &Row, before: Position) {
-        let is_candidate = self.could_be_linked(row);
-        if is_candidate && row.tip != before {
+        if row.tip != before && self.could_be_linked(row) {
             self.pulls.grown.lock().entry(row.id).or_insert(before);
             self.pulls.jobs.within(GATHER, Job::Scan);
+            self.sweep_soon();
         }
-        if is_candidate || has_unsettled_link(row) {
-            let due = *self.pulls.no_sweep_before.lock();
-            self.pulls.jobs.within(due.saturating_duration_since(Instant::now()), Job::Sweep);
-        }
+    }
+
+    fn sweep_soon(&self) {
+        let due = *self.pulls.no_sweep_before.lock();
+        self.pulls.jobs.within(due.saturating_duration_since(Instant::now()), Job::Sweep);
     }
 
     /// Whether a conversation is this machine's, recent, and in a repository that could be on a forge.
@@ -98,7 +104,11 @@ pub fn work(node: &Arc<Node>) {
         node.report("pulls", "Pull requests are not being followed.", outcome);
     };
     node.indexer.wait_for_review();
-    let resume = |rows: Vec<Row>| rows.iter().for_each(|row| node.follow_pulls(row, row.tip));
+    let resume = |rows: Vec<Row>| {
+        if !rows.is_empty() {
+            node.sweep_soon();
+        }
+    };
     report(node, node.pull_rows().map(resume));
     loop {
         let (job, own) = (node.pulls.jobs.next(), node.clone());

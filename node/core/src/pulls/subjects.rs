@@ -61,6 +61,7 @@ impl Node {
             repositories,
             workplaces,
             decisions: row.decisions.clone(),
+            adopted: self.adopted(row.id)?,
         })
     }
 

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use pan_git::{Forge, ForgeError};
 use pan_index::Row;
-use pan_model::ConversationId;
-use pan_model::api::{Conversation, Failure};
+use pan_model::api::{Conversation, Deed, Failure};
 use pan_model::pulls::{Answer, Memory, Question, Repository, SWEEP_EVERY, Sweep};
+use pan_model::{ConversationId, Decision};
 
 use super::subjects::Survey;
 use super::{Job, span};
@@ -17,6 +17,7 @@ use crate::node::{Node, now};
 impl Node {
     /// Asks about one conversation now, whichever machine owns it. It fails if a forge did not answer.
     pub fn refresh_pulls(&self, row: &Row) -> Result<Conversation> {
+        self.adopt_pulls(row)?;
         let (_, trouble) =
             self.ask_about(std::slice::from_ref(row), &mut Memory::default(), true)?;
         trouble.map_or_else(|| self.describe(self.reread(row)?), |error| Err(error.into()))
@@ -80,7 +81,13 @@ impl Node {
             let _changing = self.pulls.changing.lock();
             let Some(row) = self.index.read(|view| view.conversation(row.id))? else { continue };
             *subject = self.pull_subject(&row, &mut survey)?;
-            self.decide(&row, sweep.decisions(subject, archives))?;
+            let decisions = sweep.decisions(subject, archives);
+            let is_archived = decisions.contains(&Decision::AutoArchived);
+            self.decide(&row, decisions)?;
+            if is_archived {
+                let text = "Archived the conversation, since its pull request was merged.";
+                self.log_deed(&row, Deed::PullRequest, text.into())?;
+            }
         }
         Ok((sweep.wait(&subjects), trouble))
     }

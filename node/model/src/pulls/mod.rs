@@ -12,4 +12,5 @@ pub use created::{opens_pull, printed_pulls};
 pub use links::{Link, Reading, link};
 pub use sweep::{
     Answer, FIRST_SWEEP, Found, Memory, Question, RECENT, SWEEP_EVERY, Subject, Sweep, Workplace,
+    adopted_by,
 };

@@ -29,6 +29,19 @@ pub struct Subject {
     pub repositories: Vec<Repository>,
     pub workplaces: Vec<Workplace>,
     pub decisions: Decisions,
+    /// The links and issues that were decided on this machine, or that the user took up here. It
+    /// asks about no others, so nothing that arrives from a peer makes it run a tool.
+    pub adopted: BTreeSet<String>,
+}
+
+/// What a machine adopts by making a decision itself: a link by its name, or an issue.
+pub fn adopted_by(decision: &Decision) -> Option<String> {
+    match decision {
+        Decision::Linked(link) => Some(link.name()),
+        Decision::Read(name, _) => Some(name.clone()),
+        Decision::Issue(issue) => issue.clone(),
+        _ => None,
+    }
 }
 
 /// A checkout that a conversation works in.
@@ -86,7 +99,7 @@ pub struct Sweep<'a> {
     memory: &'a mut Memory,
     machine: String,
     now: i64,
-    /// The user asked for it, so it takes in every link whoever follows it.
+    /// The user asked for it, so it takes in every adopted link, whoever follows it.
     is_wanted: bool,
     questions: BTreeSet<Question>,
     found: BTreeMap<(String, u32), (Flavour, Found)>,
@@ -99,6 +112,12 @@ impl Question {
     pub fn repository(&self) -> &Repository {
         let (Self::List(repository) | Self::One(repository, _)) = self;
         repository
+    }
+}
+
+impl Found {
+    fn is_from(&self, branch: &str) -> bool {
+        self.status.branch == branch && !self.is_from_fork
     }
 }
 
@@ -115,7 +134,8 @@ impl Subject {
                 (!is_default && (self.is_live || !is_shared)).then(|| (repository, branch.clone()))
             }
             Workplace::Unreadable(repository) => {
-                let issue = self.decisions.issue.as_ref().filter(|issue| !issue.contains('/'))?;
+                let issue = self.adopted.get(self.decisions.issue.as_ref()?);
+                let issue = issue.filter(|issue| !issue.contains('/'))?;
                 let issue = issue.trim_start_matches('#').to_lowercase();
                 Some((repository, format!("feature/{issue}")))
             }
@@ -203,8 +223,7 @@ impl<'a> Sweep<'a> {
                 let new =
                     Link::new(repository, *flavour, pull.number, LinkSource::Branch, self.now);
                 let name = new.name();
-                let is_its = pull.status.branch == branch && !pull.is_from_fork;
-                if let Some(linked) = link(known, new).pop().filter(|_| is_its) {
+                if let Some(linked) = link(known, new).pop().filter(|_| pull.is_from(&branch)) {
                     decisions.extend([linked, self.reading(name, pull.status.clone(), false)]);
                 }
             }
@@ -249,8 +268,8 @@ impl<'a> Sweep<'a> {
             .min()
     }
 
-    /// The links whose state this machine keeps current. That is the owner's job; another machine
-    /// does it only from reading a state at the user's wish until the owner has read it too.
+    /// The links whose state this machine keeps current. Of the machines that have adopted one, that
+    /// is the owner, or else the last to write its state.
     fn followed<'s>(
         &self,
         subject: &'s Subject,
@@ -267,17 +286,22 @@ impl<'a> Sweep<'a> {
     }
 
     fn reads(&self, subject: &Subject, link: &Link) -> bool {
-        self.is_wanted || subject.is_own || link.reader.as_ref() == Some(&self.machine)
+        let is_free = link.reader.as_ref().is_none_or(|reader| *reader == self.machine);
+        subject.adopted.contains(&link.name()) && (self.is_wanted || subject.is_own || is_free)
     }
 
     /// The status to store for a link, and whether it is stale.
     fn news(&self, subject: &Subject, link: &Link) -> Option<(PullStatus, bool)> {
         let Link { pull, reader, .. } = link;
-        if pull.state() == Some(PullState::Merged) || !self.reads(subject, link) {
+        let found = self.found.get(&(pull.repository.clone(), pull.number)).map(|it| &it.1);
+        let is_detected = subject.branches(self.now).any(|(repository, branch)| {
+            repository.key() == pull.repository && found.is_some_and(|it| it.is_from(&branch))
+        });
+        if pull.state() == Some(PullState::Merged) || !(is_detected || self.reads(subject, link)) {
             return None;
         }
         let is_reader = reader.as_ref() == Some(&self.machine);
-        if let Some((_, found)) = self.found.get(&(pull.repository.clone(), pull.number)) {
+        if let Some(found) = found {
             let mut status = found.status.clone();
             if found.is_partial && status.state.is_open() {
                 status.checks = pull.status.as_ref().and_then(|known| known.checks);

@@ -45,7 +45,7 @@ fn on(branch: &str, is_shared: bool) -> Vec<Workplace> {
 }
 
 fn pull(number: u32, branch: &str, state: PullState) -> Found {
-    let (title, author, branch) = ("A title".into(), "ada".into(), branch.into());
+    let (title, author, branch) = ("A title".into(), "user".into(), branch.into());
     let status = PullStatus { title, author, branch, state, review: None, checks: None };
     Found { number, status, is_from_fork: false, is_partial: false }
 }
@@ -89,6 +89,7 @@ impl World {
     }
 
     fn decide(&mut self, decisions: Vec<Decision>) {
+        self.subject.adopted.extend(decisions.iter().filter_map(adopted_by));
         let mut catalog = Catalog::load(self.changes.clone()).unwrap();
         let edits = decisions.iter().map(|decision| decision.edit(id())).collect();
         self.changes.extend(catalog.edit(self.machine, edits).unwrap());
@@ -112,6 +113,11 @@ impl World {
     /// Sweeps a minute later, and gives the numbers asked about; 0 is the listing.
     fn sweep(&mut self) -> Vec<u32> {
         self.round(false)
+    }
+
+    fn refresh(&mut self) -> Vec<u32> {
+        self.subject.adopted.extend(self.subject.decisions.pulls.iter().map(Link::name));
+        self.round(true)
     }
 
     fn round(&mut self, is_wanted: bool) -> Vec<u32> {

@@ -59,7 +59,7 @@ fn a_merged_one_stays_linked_and_is_never_read_again() {
     world.set(1, Open);
     world.sweep();
     world.subject.workplaces = on("main", false);
-    assert!(world.is_quiet() && world.round(true).is_empty());
+    assert!(world.is_quiet() && world.refresh().is_empty());
     assert_eq!((world.links(), world.shown().state()), (vec![(1, Branch)], Some(Merged)));
 }
 
@@ -115,7 +115,7 @@ fn a_link_outside_the_projects_repositories_is_never_asked_about() {
     let mut world = World::on("main");
     let foreign = Link::new(&repository("evil.example/a/b"), Flavour::GitHub, 1, Manual, 0);
     world.decide(vec![Decision::Linked(foreign)]);
-    assert!(world.is_quiet() && world.round(true).is_empty());
+    assert!(world.is_quiet() && world.refresh().is_empty());
 }
 
 #[test]
@@ -151,18 +151,53 @@ fn the_owner_asks_and_the_others_get_the_result() {
 }
 
 #[test]
-fn a_machine_that_read_a_state_at_the_users_wish_follows_it_until_the_owner_does() {
-    let mut owner = World { trouble: Some(Answer::SignedOut), ..World::on("main") };
+fn nothing_from_a_peer_makes_a_machine_ask() {
+    let mut owner = World { archives: true, ..World::on("main") };
+    owner.subject.workplaces.push(Workplace::Unreadable(shop()));
     let mut peer = owner.peer();
     peer.link(1, Manual);
-    assert_eq!([peer.round(true), peer.sweep()], [[1], [1]]);
+    peer.decide(vec![Decision::Issue(Some("SHOP-7".into()))]);
+    owner.receive(&peer);
+    assert!(owner.is_quiet() && owner.round(true).is_empty());
+
+    let reading =
+        Reading { status: pull(1, "cart", Open).status, stale: false, reader: "1".into() };
+    peer.decide(vec![Decision::Read(peer.subject.decisions.pulls[0].name(), reading)]);
+    owner.receive(&peer);
+    assert!(owner.is_quiet(), "being named as the reader is replicated too");
+}
+
+#[test]
+fn the_machine_that_made_a_link_follows_it_until_the_owner_refreshes_or_detects_it() {
+    for is_detected in [false, true] {
+        let mut owner = World::on("main");
+        let mut peer = owner.peer();
+        peer.link(1, Manual);
+        assert_eq!([peer.sweep(), peer.sweep()], [[1], [1]]);
+        owner.receive(&peer);
+        assert!(owner.is_quiet() && owner.shown().state() == Some(Open));
+        if is_detected {
+            owner.subject.workplaces = on("cart", false);
+            owner.sweep();
+            owner.subject.workplaces = on("main", false);
+        } else {
+            owner.refresh();
+        }
+        peer.receive(&owner);
+        assert!(peer.is_quiet() && owner.sweep() == [1]);
+    }
+}
+
+#[test]
+fn an_owner_that_is_signed_out_leaves_a_link_to_the_machine_that_reads_it() {
+    let mut owner = World { trouble: Some(Answer::SignedOut), ..World::on("main") };
+    owner.link(1, Manual);
+    let mut peer = owner.peer();
+    peer.refresh();
     owner.receive(&peer);
     owner.sweep();
-    assert!(!owner.shown().stale);
-    owner.trouble = None;
-    owner.sweep();
     peer.receive(&owner);
-    assert!(peer.is_quiet());
+    assert!(!owner.shown().stale && peer.sweep() == [1]);
 }
 
 #[test]
@@ -172,7 +207,7 @@ fn of_states_read_apart_a_merge_holds() {
     owner.set(1, Merged);
     peer.set(1, Draft);
     owner.sweep();
-    peer.round(true);
+    peer.refresh();
     peer.receive(&owner);
     assert_eq!(peer.shown().state(), Some(Merged));
 }
