@@ -41,6 +41,9 @@ pub enum Error {
     /// A snapshot names a path that could reach outside the work tree or into `.git`.
     #[error("the snapshot holds the unsafe path {0:?}")]
     UnsafePath(String),
+    /// A link or a file is where a folder of a worktree should be.
+    #[error("{} is not a folder inside the worktree", .0.display())]
+    NotInside(PathBuf),
     /// A branch name or URL is invalid, or could be taken for an option.
     #[error("{0:?} is not a usable branch name or URL")]
     UnsafeName(String),

@@ -35,7 +35,7 @@ const ENVIRONMENT: [(&str, &str); 6] = [
 ];
 
 /// Set when pan is started from a git hook or alias, and about some other repository.
-const INHERITED: [&str; 11] = [
+pub const INHERITED: [&str; 11] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_COMMON_DIR",

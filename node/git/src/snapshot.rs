@@ -121,6 +121,11 @@ impl Snapshot {
         self.changes.is_some()
     }
 
+    /// How many files it leaves behind without naming them, which comparisons then take for absent or unedited.
+    pub fn unnamed(&self) -> usize {
+        self.counts.left_behind.saturating_sub(self.left_behind.len())
+    }
+
     /// The ignored files that travel with it.
     pub fn carried(&self) -> Vec<String> {
         self.carried.iter().map(|file| file.path.to_string()).collect()

@@ -86,7 +86,10 @@ fn g6_a_worktree_is_made_set_up_followed_and_cleaned_and_the_checkout_never_move
     worktree.git(&["checkout", "-b", "stray"]);
     let moved = format!("moved from {branch} to stray");
     eventually("the move is noticed", || first.prints("activity", &[]).contains(&moved));
-    first.turn("The turn is not refused");
+    first.hold("unrefused");
+    assert!(first.refuses("branch", &["--switch-back"]).contains("is running in this checkout"));
+    laptop.model().release("unrefused");
+    first.finish();
     assert_eq!(first.pan("branch", &[])["moved"], json!({ "from": branch, "to": "stray" }));
     assert_eq!(first.pan("branch", &["--switch-back"])["branch"], branch);
 

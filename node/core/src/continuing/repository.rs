@@ -96,6 +96,8 @@ impl<'a> Repository<'a> {
             }
             Ok::<_, Error>(())
         })?;
+        wishes.is_foreign =
+            snapshot.head.branch.as_deref().and_then(crate::worktrees::pull_of).is_some();
         wishes.carry = config::carry(&node.home, &self.theirs.project.key)?;
         let plan = |store: &Store| {
             let among = if only {

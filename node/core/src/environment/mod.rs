@@ -1,7 +1,7 @@
 //! The environment that agents and shells get: the user's own, however the node was started.
 //!
 //! The node's own variables come first, and the login shell fills the gaps that a service manager
-//! leaves. Nothing remains of the agent, conversation or terminal that the node was started from.
+//! leaves. Nothing remains of the agent, conversation, terminal or git hook that the node was started from.
 
 mod login;
 
@@ -91,7 +91,9 @@ fn merge(own: Environment, mut login: Environment, home: &Home) -> Environment {
 
     pan_agents::remove_traces(&mut login);
     login.extend(own);
-    login.retain(|name, _| !PASSING.iter().any(|passing| name == passing));
+    login.retain(|name, _| {
+        !PASSING.iter().chain(&pan_git::INHERITED).any(|passing| name == passing)
+    });
     login.extend(path.map(|path| (OsString::from("PATH"), path)));
     login.insert("PAN_HOME".into(), home.path().into());
     login

@@ -11,7 +11,7 @@ use pan_model::api::{
 
 use super::source::Source;
 use super::turns::{Marked, numbered};
-use super::{no_repository, pick, within};
+use super::{no_repository, pick, unnamed, within};
 use crate::error::Result;
 use crate::node::Node;
 
@@ -158,6 +158,8 @@ impl Node {
                 touched,
             ));
             diff.notes.extend(listing(UNKNOWN, unknown));
+            let every: Vec<_> = snapshots.iter().flat_map(|(old, new)| [old, new]).collect();
+            diff.notes.extend(unnamed(&every));
             add(diff, folder, &source, (&differ, all), Some(last));
         }
         Ok(())
@@ -171,7 +173,7 @@ impl Node {
         let mut base = latest.head.commit;
         if on_branch && base.is_some() {
             // Another machine's snapshot says where its branch left the default one, as that machine knew it.
-            let recorded = latest.bases.first().copied().filter(|_| !source.is_own);
+            let recorded = (!source.is_own).then(|| differ.last_base(&latest)).flatten();
             let (name, found) = differ.fork_point(&latest).unzip();
             let none = || {
                 Failure::new(
@@ -190,11 +192,13 @@ impl Node {
             differ.differences(&Side::at(base), &side).map_err(|it| source.explain(it, &latest))?;
         diff.notes
             .extend(listing(UNKNOWN, side.unknown().iter().map(|it| within(folder, it)).collect()));
+        diff.notes.extend(unnamed(&[&latest]));
         add(diff, folder, &source, (&differ, found), Some(&latest));
         Ok(())
     }
 }
 
+const RULES_CHANGED: &str = "The ignore rules changed. A file that became ignored shows as deleted, and one that no longer is shows as added.";
 const UNKNOWN: &str = "Snapshots leave these out, so they are not compared";
 
 /// The commits on each side of `A..B`, or of `A...B`, which begins where the two diverged.
@@ -221,6 +225,11 @@ fn add(
     if files.iter().any(|file| file.body == Body::Missing) {
         let Failure { message, hint, .. } = source.lack(snapshot);
         diff.notes.push(format!("{message} {}", hint.unwrap_or_default()));
+    }
+    let is_rule = |file: &FileDiff| file.path.rsplit('/').next() == Some(".gitignore");
+    let is_untracked = |file: &FileDiff| matches!((file.old, file.new), (Some(only), None) | (None, Some(only)) if only.is_raw);
+    if files.iter().any(is_rule) && files.iter().any(|file| !is_rule(file) && is_untracked(file)) {
+        diff.notes.push(RULES_CHANGED.into());
     }
     diff.total += total as u32;
     diff.files.extend(files.into_iter().map(|FileDiff { path, from, old, new, body }| {

@@ -55,6 +55,15 @@ fn within(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
 }
 
+/// What to say of snapshots that left out more files than they name.
+fn unnamed(snapshots: &[&pan_git::Snapshot]) -> Option<String> {
+    let most = snapshots.iter().map(|snapshot| snapshot.unnamed()).max().filter(|&it| it > 0)?;
+    Some(format!(
+        "A snapshot left out {} that it does not name, which may be taken for added, deleted or unedited.",
+        counted(most, "file")
+    ))
+}
+
 fn counted(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

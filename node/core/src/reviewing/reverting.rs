@@ -13,7 +13,7 @@ use pan_model::{Edge, ItemId, TurnMark};
 use super::diffs::some;
 use super::source::Source;
 use super::turns::{Marked, numbered};
-use super::{counted, within};
+use super::{counted, unnamed, within};
 use crate::error::{Error, Result};
 use crate::node::{Node, now};
 
@@ -72,6 +72,7 @@ impl Node {
             reverted.spared.extend(plan.spared.iter().map(|path| within(&folder, path)));
             if !undo && !plan.paths().is_empty() {
                 reverted.warnings.extend(self.other_editors(row, &root, before.at)?);
+                reverted.warnings.extend(unnamed(&[&snapshot]));
                 if plan.present.head != snapshot.head {
                     reverted.notes.push(MOVED.into());
                 }
@@ -176,7 +177,7 @@ impl Node {
     }
 
     /// Fails if a turn is running in a checkout.
-    pub(super) fn refuse_busy(&self, root: &Path) -> Result<()> {
+    pub fn refuse_busy(&self, root: &Path) -> Result<()> {
         self.look_at_sessions()?;
         for id in self.presence.running() {
             let row = self.index.read(|view| view.conversation(id))?;

@@ -7,8 +7,7 @@ use pan_index::Row;
 use pan_model::api::{Consent, Deed, Failure, LinkSource, Verdict};
 use tokio::sync::watch;
 
-use super::targets::is_pull_branch;
-use super::{Entry, Stage, name_of};
+use super::{Entry, Stage, name_of, pull_of};
 use crate::config;
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -95,7 +94,7 @@ impl Node {
             return self.edit_entry(root, |entry| (entry.home, entry.moved_to) = (home, None));
         }
         let has_setup = !matches!(super::manifest::find(root, &checkout.main_root), Ok(None));
-        let is_foreign = is_pull_branch(&name_of(&home));
+        let is_foreign = pull_of(&name_of(&home)).is_some();
         let stage =
             if has_setup || is_foreign { Stage::once_cut(is_foreign) } else { Stage::Ready };
         let entry = Entry { source: checkout.main_root, stage, is_foreign, home, moved_to: None };
@@ -133,8 +132,10 @@ impl Job<'_> {
             Failure::new(format!("The worktree could not be made. {cause}")).hint(RETRY)
         })?;
         // The conversation's own folder may be one that is not committed.
-        if let Some(cwd) = &row.owner.record.cwd {
-            std::fs::create_dir_all(cwd).map_err(Error::at(cwd.as_ref()))?;
+        if let Some(cwd) =
+            row.owner.record.cwd.as_ref().filter(|it| Path::new(it).starts_with(folder))
+        {
+            worktree.make_folder(cwd.as_ref())?;
         }
         let home = worktree.head()?;
         let text = format!("Made a worktree on {}, from {from}.", name_of(&home));

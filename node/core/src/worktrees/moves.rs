@@ -41,6 +41,9 @@ impl Node {
         let mut entries = self.entries_of(row)?.into_iter();
         let (folder, entry) = entries.find(|(_, it)| it.moved_to.is_some()).ok_or_else(unmoved)?;
         let checkout = self.checkout_at(&folder).ok_or_else(unmoved)?;
+        if !stay {
+            self.refuse_busy(&folder)?;
+        }
         let home = self.edit_ledger(|ledger| {
             if !stay {
                 pan_git::switch_back(&checkout, &entry.home).map_err(|error| {

@@ -53,7 +53,9 @@ impl Node {
             }
             Target::NewWorktree { base, fetch } => {
                 let (start, from) = start_of(&source()?, base, fetch)?;
-                (start, label_of(words), from)
+                // The name is all that tells another machine, or a later cut, whose code it is.
+                let pull = pull_of(&from).map(|number| format!("{PULL_LABEL}{number}-"));
+                (start, pull.unwrap_or_default() + &label_of(words), from)
             }
             Target::PullRequest { number } => {
                 source()?.remote.ok_or(pan_git::Error::NoRemote)?;
@@ -68,8 +70,10 @@ impl Node {
             let entry = Entry {
                 source: source.main_root.clone(),
                 is_foreign: matches!(start, Start::PullRequest(_))
-                    || is_pull_branch(&from)
-                    || ledger.worktrees.get(&source.root).is_some_and(|it| it.is_foreign),
+                    || pull_of(&from).is_some()
+                    || ledger.worktrees.iter().any(|(root, it)| {
+                        it.is_foreign && (*root == source.root || name_of(&it.home) == from)
+                    }),
                 stage: Stage::Cut { start, label, from },
                 home: Head::default(),
                 moved_to: None,
@@ -105,10 +109,10 @@ impl Node {
     }
 }
 
-/// Whether a branch is one that pan made for a pull request, here or on another machine.
-pub fn is_pull_branch(name: &str) -> bool {
-    let number = name.strip_prefix("pan/").and_then(|label| label.strip_prefix(PULL_LABEL));
-    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+/// The pull request whose code a revision has, if it names a branch that pan made for one on any machine.
+pub fn pull_of(revision: &str) -> Option<u32> {
+    let (_, rest) = revision.split_once(&format!("pan/{PULL_LABEL}"))?;
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// Where `cwd` is in another checkout of its repository.
@@ -145,7 +149,8 @@ fn start_of(source: &Checkout, base: Option<String>, fetch: bool) -> Result<(Sta
 /// A message's first words as the name of a branch and a folder.
 fn label_of(words: &str) -> String {
     let mut label = String::new();
-    for word in words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    let line = words.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
+    for word in line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         if label.len() + word.len() >= MAX_LABEL {
             break;
         }
@@ -160,12 +165,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_pull_requests_branch_is_known_however_it_is_spelled() {
+        for base in ["pan/pr-7", "origin/pan/pr-7", "refs/heads/pan/pr-7~1", "pan/pr-7-mend-it"] {
+            assert_eq!(pull_of(base), Some(7), "{base}");
+        }
+        assert_eq!((pull_of("pan/pr-list"), pull_of("main")), (None, None));
+    }
+
+    #[test]
     fn any_message_gives_a_name_that_git_takes() {
         assert_eq!(
             label_of("Fix the login bug, then tidy up everything"),
             "fix-the-login-bug-then-tidy-up"
         );
         assert_eq!(label_of("--force ../x.lock @{1}"), "force-x-lock-1");
+        assert_eq!(label_of("---\nFix the cart\nIt is slow."), "fix-the-cart");
         assert_eq!(label_of("Größe ändern"), "größe-ändern");
         for words in ["", "?!", &"x".repeat(100)] {
             assert_eq!(label_of(words), "work");

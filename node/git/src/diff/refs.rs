@@ -56,18 +56,31 @@ impl Differ {
         bases.first().map(|base| Oid(base.detach()))
     }
 
+    /// Of the default branch's commits that a snapshot builds on, the last that it has merged, or
+    /// one that this machine lacks.
+    pub fn last_base(&self, snapshot: &Snapshot) -> Option<Oid> {
+        let (repo, bases) = (&self.objects.repo, || snapshot.bases.iter().copied());
+        let is_last = |base: &Oid| {
+            let others = bases().filter(|other| other != base);
+            !history::reaches(repo, others, *base).unwrap_or(false)
+        };
+        bases().find(|base| !repo.has_object(base.0)).or_else(|| bases().find(is_last))
+    }
+
     /// The default branch, and the commit at which `snapshot` left it. Of the remote's and the
     /// local one, it is the one left last.
     pub fn fork_point(&self, snapshot: &Snapshot) -> Option<(String, Oid)> {
         let repo = &self.objects.repo;
-        let known = history::incoming(&self.objects, snapshot.head.commit).ok();
-        let anchor = known.and_then(|span| span.boundary.first().copied());
+        let known = history::incoming(&self.objects, snapshot.head.commit).ok()?.boundary;
+        let known: Vec<_> = known.into_iter().map(|id| id.0).collect();
         let name = history::default_branch_name(&self.objects.repo)?;
         let remote = remote_name(repo).map(|remote| format!("{remote}/{name}"));
         let remote = remote.zip(history::default_branch(repo));
         let local = history::tip(repo, &format!("refs/heads/{name}"))
             .filter(|_| remote.is_none() || snapshot.head.branch.as_ref() != Some(&name));
-        let left = |(name, tip)| Some((name, self.merge_base(anchor?, tip)?));
+        let left = |(name, tip): (String, Oid)| {
+            Some((name, Oid(repo.merge_bases_many(tip.0, &known).ok()?.first()?.detach())))
+        };
         match (remote.and_then(left), local.and_then(|tip| left((name, tip)))) {
             (Some(remote), Some(local)) => {
                 let is_later = history::reaches(repo, [local.1], remote.1).unwrap_or(false);

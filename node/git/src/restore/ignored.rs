@@ -37,6 +37,9 @@ pub fn missing_config(snapshot: &Snapshot) -> Vec<String> {
 
 /// The ignored files that a new worktree gets from the checkout at `root`.
 pub(super) fn local(root: &Path, request: &Request) -> Result<Vec<CarriedFile>> {
+    if request.options.is_foreign {
+        return Ok(Vec::new());
+    }
     listed(root, &[&request.snapshot.carry[..], &request.options.carry].concat())
 }
 

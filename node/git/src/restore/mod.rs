@@ -21,6 +21,7 @@ pub use apply::{Applied, Outcome, apply};
 pub use branch::BranchMove;
 pub(crate) use branch::{numbered, own_branches};
 pub use clone::clone;
+pub(crate) use files::make_room;
 pub(crate) use ignored::copy_carried;
 pub use ignored::{Carried, missing_config};
 pub use import::fetch_base;

@@ -23,6 +23,8 @@ pub struct Options {
     /// This machine's carry list. A new worktree gets the checkout's ignored files that match it
     /// or the snapshot's.
     pub carry: Vec<String>,
+    /// The code is a stranger's, so a new worktree gets none of the checkout's ignored files.
+    pub is_foreign: bool,
     /// The folder of the new worktree, if one is made. It must be absent or empty.
     pub worktree_at: Option<PathBuf>,
 }

@@ -97,6 +97,8 @@ fn a_machine_without_the_base_reads_what_the_snapshots_carry() {
         let files = between(&differ, &Side::of(&before), &Side::of(&after));
         let bodies: Vec<_> = files.iter().map(|file| file.body).collect();
         assert_eq!(bodies, [Body::Missing, Body::Text { added: 1, removed: 0 }]);
+        let absent = files[0].old;
+        assert!(differ.hunks("renamed", absent, absent, 3).is_ok_and(|hunks| hunks.is_empty()));
         let across = differ.differences(&Side::of(&after), &Side::of(&later));
         assert!(matches!(across, Err(Error::MissingObject(_))));
     });
@@ -127,5 +129,26 @@ fn a_branch_is_compared_with_where_it_left_the_default_one_and_never_pushed_over
         );
         assert_eq!(found.unpushed, ["own", "local"]);
         assert_eq!(left("git remote remove origin"), "main local");
+    });
+}
+
+#[test]
+fn a_branch_that_merged_the_default_one_is_compared_with_the_last_merge_on_any_machine() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        a.sh("git switch -qc topic; git commit -qm own --allow-empty");
+        // Commits sort by their ids, so one round could be right by chance.
+        for round in 0..6 {
+            let merged = a.save(&format!(
+                "git switch -q main; echo {round} > theirs; git add -A; git commit -qm theirs
+                git push -q; git switch -q topic; git merge -q --no-edit main"
+            ));
+            b.sh("git fetch -q");
+            b.receive();
+            let differ = Differ::new(&b.store, &b.root).unwrap();
+            let last = differ.resolve("origin/main").ok();
+            assert_eq!(differ.last_base(&merged), last);
+            assert_eq!(differ.fork_point(&merged).map(|(_, commit)| commit), last);
+        }
     });
 }

@@ -163,6 +163,10 @@ fn a_worktree_takes_local_files_first_and_a_clone_takes_the_snapshots() {
         assert_eq!(sh(&applied.root, check), "b\na\nb\n");
         b.sh("test ! -e .env.a");
 
+        let foreign = Options { is_foreign: true, ..worktree("*.pem") };
+        let applied = b.apply(b.plan_with(&snapshot, &foreign).unwrap()).unwrap();
+        assert_eq!(sh(&applied.root, "cat .env; test ! -e b.pem"), "a\n");
+
         assert!(cut_short(2, || b.apply(plan())));
         assert_eq!(sh(&recover(&b.journal()).unwrap()[0].root, check), "b\na\nb\n");
 

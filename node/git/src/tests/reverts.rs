@@ -96,3 +96,14 @@ fn a_revert_cut_short_at_any_step_is_finished() {
         }
     });
 }
+
+#[test]
+fn a_snapshot_tells_how_much_it_leaves_behind_unnamed() {
+    isolated(|world| {
+        let a = world.first(FIRST_COMMIT);
+        for (more, unnamed) in [(100, 0), (3, 3)] {
+            let script = format!("for n in $(seq {more}); do truncate -s 2G large-{more}-$n; done");
+            assert_eq!(a.save(&script).unnamed(), unnamed);
+        }
+    });
+}

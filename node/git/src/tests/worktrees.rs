@@ -121,3 +121,18 @@ fn g7_looking_at_a_worktree_leaves_its_index_alone() {
         });
     });
 }
+
+#[test]
+fn a_conversations_folder_is_never_made_through_a_link() {
+    isolated(|world| {
+        let a = world.init("a", FIRST_COMMIT);
+        a.sh("ln -s \"$PWD/src\" web; git add web; git commit -qm link");
+        let made = cut(&a, &at_head(&a), "one", &[]).unwrap();
+        for (folder, is_inside) in
+            [("", true), ("new/app", true), ("web", false), ("web/app", false)]
+        {
+            assert_eq!(made.make_folder(&made.root.join(folder)).is_ok(), is_inside, "{folder}");
+        }
+        assert!(made.root.join("new/app").is_dir() && !a.root.join("src/app").exists());
+    });
+}

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{At, if_present};
 use crate::program::Git;
-use crate::restore::{copy_carried, own_branches};
+use crate::restore::{copy_carried, make_room, own_branches};
 use crate::{Checkout, Error, Oid, Result, Store, checkout, history};
 
 /// The folder, beside the worktrees, in which each is made.
@@ -84,6 +84,14 @@ impl Checkout {
     /// Whether this is a worktree that [`cut_worktree`] has not finished.
     pub fn is_unfinished(&self) -> bool {
         self.root.parent().is_some_and(|parent| parent.ends_with(UNFINISHED))
+    }
+
+    /// Makes a folder in this checkout, but never through a link, which could lead out of it.
+    pub fn make_folder(&self, folder: &Path) -> Result<()> {
+        let refused = || Error::NotInside(folder.into());
+        let inside = folder.strip_prefix(&self.root).map_err(|_| refused())?.join("file");
+        let is_made = make_room(&self.root, inside.as_os_str().as_encoded_bytes()).at(folder)?;
+        is_made.then_some(()).ok_or_else(refused)
     }
 
     /// The path of every file in the index.

@@ -32,8 +32,13 @@ fn a2_a_service_finds_an_agent_under_a_version_manager() {
     for program in ["pi", "node"] {
         fs::rename(programs.join(program), home.join("versions").join(program)).unwrap();
     }
-    let left =
-        [("CLAUDECODE", "1"), ("CODEX_SESSION_ID", "x"), ("PAN_TERMINAL", "1"), ("TMUX", "x")];
+    let left = [
+        ("CLAUDECODE", "1"),
+        ("CODEX_SESSION_ID", "x"),
+        ("PAN_TERMINAL", "1"),
+        ("TMUX", "x"),
+        ("GIT_DIR", "x"),
+    ];
     start_as_service(&machine, &[&left[..], &[("SHARED", "node")]].concat());
 
     let folder = machine.folder("notes");
