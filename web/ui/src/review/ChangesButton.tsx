@@ -4,17 +4,19 @@ import { useCommand } from "../commands/commands";
 import { later } from "../lib/later";
 import { useStore } from "../lib/store";
 import { IconButton } from "../ui/IconButton";
+import { useWhereabouts } from "../worktrees/Branch";
 import { RevertDialog } from "./Revert";
 import { reverting, review, useOpenedReview, useTurns } from "./state";
 
 export const ReviewPanel = later(async () => (await import("./Panel")).Panel);
 
-/** Opens and closes the diff panel of a conversation that has had a turn in a repository. */
+/** Opens and closes the diff panel of a conversation in a repository. Before any turn, it shows the branch. */
 export function ChangesButton({ conversation }: { conversation: Conversation }) {
   const { id } = conversation;
   const [opened, asked] = [useOpenedReview(id), useStore(reverting)];
-  const when = useTurns(conversation).length > 0;
-  const toggle = () => review(id, opened ? undefined : { of: { is: "all" } });
+  const [hasTurns, place] = [useTurns(conversation).length > 0, useWhereabouts(id)];
+  const when = hasTurns || Boolean(place);
+  const toggle = () => review(id, opened ? undefined : { of: { is: hasTurns ? "all" : "branch" } });
   const compare = () => review(id, { of: { is: "range", range: "", folder: null } });
   useCommand({ id: "review.panel", run: toggle, when });
   useCommand({ id: "review.compare", run: compare, when });

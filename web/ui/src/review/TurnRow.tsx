@@ -42,7 +42,11 @@ export const TurnRow = memo(function TurnRow({ id, turn, local }: Props) {
       <section className="turn-files" aria-label={`Changes of turn ${turn.turn}`}>
         <header>
           <strong>Turn {turn.turn}</strong>
-          {diff && <span className="muted">{count(diff.total, "file")}</span>}
+          {diff && (
+            <span className="muted">
+              {diff.total > 0 ? count(diff.total, "file") : "No files changed"}
+            </span>
+          )}
           {diff && diff.total === diff.files.length && <Counts {...totals(diff)} />}
           {turn.reverted && <span className="chip">Reverted</span>}
           <span className="grow" />
