@@ -68,7 +68,7 @@ fn graphql(records: &mut Records, query: &str, variables: &Value) -> Value {
             json!({ "repository": { "issues": { "nodes": issues } }, "search": { "nodes": issues } })
         }
         () if query.contains("repo_000") => {
-            json!({ "viewer": { "login": "ada" }, "repo_000": repository })
+            json!({ "viewer": { "login": "user" }, "repo_000": repository })
         }
         () => json!({ "repository": repository }),
     };
@@ -91,7 +91,7 @@ fn pull((number, pull): (u32, &ForgePull)) -> Value {
     json!({
         "number": number, "title": pull.title, "state": pull.state, "isDraft": pull.draft,
         "headRefName": pull.branch, "baseRefName": pull.base, "isCrossRepository": pull.from_fork,
-        "author": { "login": "ada" },
+        "author": { "login": "user" },
         "reviewDecision": pull.needs_review.then_some("REVIEW_REQUIRED"),
         "commits": { "nodes": [{ "commit": { "statusCheckRollup": rollup } }] },
     })

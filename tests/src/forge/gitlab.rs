@@ -83,7 +83,7 @@ fn request(records: &Records, number: u32, is_whole: bool) -> Value {
         "state": if pull.state == "OPEN" { "opened".into() } else { pull.state.to_lowercase() },
         "source_branch": pull.branch, "target_branch": pull.base,
         "source_project_id": if pull.from_fork { 2 } else { 1 }, "target_project_id": 1,
-        "author": { "username": "ada" }, "web_url": records.url(number),
+        "author": { "username": "user" }, "web_url": records.url(number),
         "detailed_merge_status": if pull.needs_review { "not_approved" } else { "mergeable" },
         "created_at": "2026-01-01T09:00:00.000Z",
     });

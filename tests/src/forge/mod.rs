@@ -90,7 +90,7 @@ impl Forge {
             home.install("gh", &tools::system("gh"));
             let socket = self.home.temp().join("forge.sock");
             settle("gh/config.yml", format!("http_unix_socket: {}\n", socket.display()));
-            settle("gh/hosts.yml", format!("{host}:\n  oauth_token: {TOKEN}\n  user: ada\n"));
+            settle("gh/hosts.yml", format!("{host}:\n  oauth_token: {TOKEN}\n  user: user\n"));
         }
     }
 
