@@ -22,6 +22,13 @@ const FRESH: Duration = Duration::from_secs(3);
 #[derive(Default)]
 pub struct Sources(Mutex<HashMap<String, (Instant, Option<PathBuf>)>>);
 
+impl Sources {
+    /// Has the next diff look again.
+    pub fn forget(&self) {
+        self.0.lock().clear();
+    }
+}
+
 pub struct Source<'a> {
     node: &'a Node,
     row: &'a Row,

@@ -129,6 +129,7 @@ impl Node {
         }
         change(&mut all);
         self.home.write(FILE, &json(&all))?;
+        self.sources.forget();
         self.announce(|| Ok(Some(Event::Projects)))
     }
 }

@@ -149,8 +149,7 @@ fn start_of(source: &Checkout, base: Option<String>, fetch: bool) -> Result<(Sta
 /// A message's first words as the name of a branch and a folder.
 fn label_of(words: &str) -> String {
     let mut label = String::new();
-    let line = words.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
-    for word in line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         if label.len() + word.len() >= MAX_LABEL {
             break;
         }
@@ -179,7 +178,6 @@ mod tests {
             "fix-the-login-bug-then-tidy-up"
         );
         assert_eq!(label_of("--force ../x.lock @{1}"), "force-x-lock-1");
-        assert_eq!(label_of("---\nFix the cart\nIt is slow."), "fix-the-cart");
         assert_eq!(label_of("Größe ändern"), "größe-ändern");
         for words in ["", "?!", &"x".repeat(100)] {
             assert_eq!(label_of(words), "work");

@@ -172,6 +172,10 @@ impl Differ {
         new: Option<Blob>,
         context: u32,
     ) -> std::result::Result<Vec<Hunk>, Body> {
+        // A file that was only renamed need not be on this machine.
+        if old.map(|blob| blob.id) == new.map(|blob| blob.id) {
+            return Ok(Vec::new());
+        }
         let (before, after) = self.texts(path.as_bytes(), old, new)?;
         Ok(lines::hunks(&before, &after, context))
     }

@@ -81,6 +81,8 @@ fn a_plan_is_implemented_in_a_worktree_that_is_set_up_followed_and_cleaned() {
     send(&tab, "Review it");
     tab.sees(&with(ARMED, "a pull request's code"));
     tab.sees(&role("button", &format!("Branch: pan/pr-{number}")));
+    tab.push("Changes");
+    tab.sees(&with(".review-views [aria-pressed=true]", "vs main"));
     assert_eq!(open().row()["pulls"][0]["number"], number);
     assert_eq!(shop.state(), before);
 }
