@@ -75,7 +75,9 @@ pub trait Agent: Send + Sync {
     /// Whether a session that was captured from this path is still there to resume.
     fn has_session(&self, transcript: &Path) -> bool {
         match self.rows() {
-            Some(rows) => rows.logs().map_or(true, |logs| logs.iter().any(|log| log.path == transcript)),
+            Some(rows) => {
+                rows.logs().map_or(true, |logs| logs.iter().any(|log| log.path == transcript))
+            }
             None => transcript.is_file(),
         }
     }

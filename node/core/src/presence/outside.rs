@@ -17,6 +17,9 @@ use crate::upkeep::Chore;
 /// An agent that is killed leaves no sign, so open sessions are looked at this often.
 const RECHECK: Duration = Duration::from_secs(15);
 
+/// An agent can say that it is idle this long before it has written the last of its turn.
+const LAST_LINES: Duration = Duration::from_secs(2);
+
 /// In milliseconds.
 const JUST_NOW: i64 = 60_000;
 
@@ -35,6 +38,8 @@ struct Session {
     by_hook: Option<(Signal, Instant)>,
     /// What was last made of the two.
     state: Option<State>,
+    /// Since when the agent has said that it is idle, while its transcript lacks the end of the turn.
+    ending: Option<Instant>,
 }
 
 impl Node {
@@ -97,6 +102,9 @@ impl Node {
                 is_watching = true;
                 let was = session.state;
                 let now = session.judge(open.get(native).copied(), row.in_turn);
+                if session.ending.is_some() {
+                    self.chores.within(LAST_LINES, Chore::Presence);
+                }
                 let is_done = was >= Some(State::Running) && now.state == State::Idle;
                 if was != Some(now.state)
                     && (is_done
@@ -169,14 +177,35 @@ impl Session {
             self.by_hook.take_if(is_overtaken);
         }
         let signal = self.by_hook.as_ref().map(|(signal, _)| signal);
-        let state = *self
-            .state
-            .insert(signal.map(|signal| signal.state).or(by_files).unwrap_or(State::Stopped));
+        let said = signal.map(|signal| signal.state).or(by_files).unwrap_or(State::Stopped);
+        let is_ending = said == State::Idle && in_turn && self.state >= Some(State::Running);
+        self.ending = is_ending.then(|| self.ending.unwrap_or_else(Instant::now));
+        self.ending.take_if(|since| since.elapsed() >= LAST_LINES);
+        let state = *self.state.insert(self.ending.map_or(said, |_| State::Running));
         Now {
             state,
             activity: None,
             trouble: signal.and_then(|signal| signal.trouble.clone()),
             holder: Some(Holder::Outside),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turn_runs_until_its_transcript_has_ended_it_or_the_agent_has_long_been_idle() {
+        let (running, idle) = (Some(Some(State::Running)), Some(Some(State::Idle)));
+        for is_written in [true, false] {
+            let mut session = Session::default();
+            session.judge(running, true);
+            assert_eq!(session.judge(idle, true).state, State::Running);
+            session.ending =
+                session.ending.map(|since| if is_written { since } else { since - LAST_LINES });
+            assert_eq!(session.judge(idle, !is_written).state, State::Idle);
+            assert_eq!(session.judge(idle, !is_written).state, State::Idle);
         }
     }
 }

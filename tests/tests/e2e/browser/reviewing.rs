@@ -1,7 +1,7 @@
 //! Several agents on one project, and reviewing their work to the end, in the dashboard.
 
 use pan_tests::browser::{Browser, role, with};
-use pan_tests::{Forge, Harness, eventually};
+use pan_tests::{Forge, Harness};
 
 use crate::reviewing::{hook, patient};
 use crate::worktrees::folder_of;
@@ -67,7 +67,8 @@ fn three_agents_work_at_once_in_three_worktrees_and_a_turn_is_reviewed_and_rever
     };
     revert();
     tab.push("Undo revert");
-    eventually("the revert is undone", || worktree.state() == spoilt);
+    tab.gone(&role("button", "Undo revert"));
+    assert_eq!(worktree.state(), spoilt);
     revert();
     tab.push("Send to the agent…");
     tab.push("Send");

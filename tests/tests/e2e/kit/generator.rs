@@ -20,7 +20,8 @@ fn sizes_and_compression_are_near_those_of_real_transcripts(harness: Harness) {
     };
     let (laptop, mut generator) = (Machine::new("laptop"), Generator::new(1));
     let files = [(); 8].map(|()| {
-        let transcript = generator.conversation(&laptop, harness, "/home/user/code/shop", 1_500_000);
+        let transcript =
+            generator.conversation(&laptop, harness, "/home/user/code/shop", 1_500_000);
         fs::read_to_string(transcript.path).unwrap()
     });
     let mut lines: Vec<_> = files.iter().flat_map(|file| file.split_inclusive('\n')).collect();
