@@ -2,6 +2,8 @@ import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/inter/wght-italic.css";
 import "./ui/base.css";
 import "./ui/controls.css";
+import "./ui/marks.css";
+import "./ui/layers.css";
 import "./ui/sheet.css";
 
 import { CSPProvider } from "@base-ui/react/csp-provider";

@@ -62,21 +62,17 @@ export function ContinueDialog({
       description={<span className="clamp">{titleOf(conversation)}</span>}
       busy={run.isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={run.isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button primary"
-            disabled={!ready || run.isPending}
-            onClick={() => plan && run.mutate(plan.target)}
-          >
-            {run.isPending && <Spinner />}
-            Continue
-          </button>
-        </>
+        <button
+          type="button"
+          className="button primary"
+          disabled={!ready || run.isPending}
+          onClick={() => plan && run.mutate(plan.target)}
+        >
+          {run.isPending && <Spinner />}
+          Continue
+        </button>
       }
     >
       <fieldset className="stack" disabled={run.isPending} aria-busy={isFetching}>

@@ -116,15 +116,11 @@ export function TextDialog(props: TextProps) {
   return (
     <Modal
       {...{ title, description, onClose }}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" form={form} className="button primary" disabled={saving.isPending}>
-            Save
-          </button>
-        </>
+        <button type="submit" form={form} className="button primary" disabled={saving.isPending}>
+          Save
+        </button>
       }
     >
       <form

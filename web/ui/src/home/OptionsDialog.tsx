@@ -68,21 +68,17 @@ export function OptionsDialog({ from, onClose }: { from: string; onClose: () => 
       description="The project remembers these choices for its next one."
       busy={isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button primary"
-            disabled={isPending}
-            onClick={() => mutate()}
-          >
-            {isPending && <Spinner />}
-            Start
-          </button>
-        </>
+        <button
+          type="button"
+          className="button primary"
+          disabled={isPending}
+          onClick={() => mutate()}
+        >
+          {isPending && <Spinner />}
+          Start
+        </button>
       }
     >
       {failure && <Problem error={failure} />}

@@ -106,21 +106,17 @@ export function Review({ node, title, next, busy, onNext, onClose, children }: R
       title={title}
       description={`These projects will be shared from ${node.machine}, with their conversations and code. Switch off any that should stay here.`}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button primary"
-            disabled={!shown || reading || changing || busy}
-            onClick={onNext}
-          >
-            {busy && <Spinner />}
-            {next}
-          </button>
-        </>
+        <button
+          type="button"
+          className="button primary"
+          disabled={!shown || reading || changing || busy}
+          onClick={onNext}
+        >
+          {busy && <Spinner />}
+          {next}
+        </button>
       }
     >
       {reading && (

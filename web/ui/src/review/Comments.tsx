@@ -105,20 +105,16 @@ function SendDialog(props: { id: string; onSent: () => void; onClose: () => void
       description="The comments go to the agent as one message, each with its file and line."
       busy={send.isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button primary"
-            disabled={written(comments).length === 0 || send.isPending}
-            onClick={() => send.mutate()}
-          >
-            Send
-          </button>
-        </>
+        <button
+          type="button"
+          className="button primary"
+          disabled={written(comments).length === 0 || send.isPending}
+          onClick={() => send.mutate()}
+        >
+          Send
+        </button>
       }
     >
       {comments.map((comment) => (

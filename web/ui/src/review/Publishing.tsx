@@ -212,21 +212,17 @@ function Step(props: {
     <Modal
       {...{ title, description, onClose }}
       busy={isPending}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="submit"
-            form={form}
-            className="button primary"
-            disabled={!isReady || isPending}
-          >
-            {isPending && <Spinner />}
-            {title}
-          </button>
-        </>
+        <button
+          type="submit"
+          form={form}
+          className="button primary"
+          disabled={!isReady || isPending}
+        >
+          {isPending && <Spinner />}
+          {title}
+        </button>
       }
     >
       <form

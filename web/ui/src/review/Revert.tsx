@@ -41,20 +41,16 @@ export function RevertDialog({ id, turn, onClose }: Props) {
       description="This also takes back later turns and your own edits since. The files are saved first, so you can undo it. Commits and ignored files stay."
       busy={revert.isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={revert.isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className={`button ${warnings.length > 0 ? "danger" : "primary"}`}
-            disabled={files.length === 0 || plan.isError || revert.isPending}
-            onClick={() => revert.mutate()}
-          >
-            {warnings.length > 0 ? "Revert anyway" : "Revert"}
-          </button>
-        </>
+        <button
+          type="button"
+          className={`button ${warnings.length > 0 ? "danger" : "primary"}`}
+          disabled={files.length === 0 || plan.isError || revert.isPending}
+          onClick={() => revert.mutate()}
+        >
+          {warnings.length > 0 ? "Revert anyway" : "Revert"}
+        </button>
       }
     >
       {plan.isPending && <Loading />}

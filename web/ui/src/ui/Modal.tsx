@@ -7,6 +7,8 @@ interface Props {
   description: ReactNode;
   /** The buttons of its footer, the main one last. */
   actions: ReactNode;
+  /** Puts a Cancel button before them. */
+  cancellable?: boolean;
   /** An action is under way whose outcome must be seen, so it cannot be closed. */
   busy?: boolean;
   onClose: () => void;
@@ -14,7 +16,15 @@ interface Props {
 }
 
 /** A dialog that is open for as long as it is mounted. */
-export function Modal({ title, description, actions, busy, onClose, children }: Props) {
+export function Modal({
+  title,
+  description,
+  actions,
+  cancellable,
+  busy,
+  onClose,
+  children,
+}: Props) {
   const popup = useRef<HTMLDivElement>(null);
   useEffect(() => {
     // The button that led to this step is gone, and took the focus with it.
@@ -36,7 +46,14 @@ export function Modal({ title, description, actions, busy, onClose, children }: 
             <Dialog.Description className="muted">{description}</Dialog.Description>
           </header>
           {children && <div className="modal-body">{children}</div>}
-          <footer>{actions}</footer>
+          <footer>
+            {cancellable && (
+              <button type="button" className="button" disabled={busy} onClick={onClose}>
+                Cancel
+              </button>
+            )}
+            {actions}
+          </footer>
           <Dialog.Close className="icon-button" aria-label="Close" disabled={busy}>
             <X />
           </Dialog.Close>

@@ -34,21 +34,17 @@ export function AddProject({ onClose }: { onClose: () => void }) {
       description="A folder in which an agent has worked is listed by itself."
       busy={isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="submit"
-            form={form}
-            className="button primary"
-            disabled={isPending || !(cloning ? url : folder).trim()}
-          >
-            {isPending && <Spinner />}
-            {cloning ? "Clone" : "Add"}
-          </button>
-        </>
+        <button
+          type="submit"
+          form={form}
+          className="button primary"
+          disabled={isPending || !(cloning ? url : folder).trim()}
+        >
+          {isPending && <Spinner />}
+          {cloning ? "Clone" : "Add"}
+        </button>
       }
     >
       <div>

@@ -127,21 +127,17 @@ function Cleanup({ worktrees, onClose }: { worktrees: Worktree[]; onClose: () =>
       description="Their folders are deleted. Their branches and commits stay."
       busy={isPending}
       onClose={onClose}
+      cancellable
       actions={
-        <>
-          <button type="button" className="button" disabled={isPending} onClick={onClose}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button danger"
-            disabled={isPending || chosen.length === 0}
-            onClick={() => mutate()}
-          >
-            {isPending && <Spinner />}
-            Remove {count(chosen.length, "worktree")}
-          </button>
-        </>
+        <button
+          type="button"
+          className="button danger"
+          disabled={isPending || chosen.length === 0}
+          onClick={() => mutate()}
+        >
+          {isPending && <Spinner />}
+          Remove {count(chosen.length, "worktree")}
+        </button>
       }
     >
       {worktrees.map((worktree) => (
