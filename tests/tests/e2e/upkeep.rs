@@ -12,8 +12,11 @@ use crate::support::{Written, faketime_library, mesh, restored, reunite, texts};
 #[test]
 fn check_names_damage_and_repairs_it_from_a_peer() {
     let [laptop, desktop] = mesh(["laptop", "desktop"]);
+    // A running node could catch the file half written, and save it as two entries.
+    laptop.down();
     let transcript =
         Generator::new(5).conversation(&laptop, Harness::Codex, laptop.folder("notes"), 1_500_000);
+    reunite(&laptop, &desktop);
     laptop.sync();
     desktop.sync();
     laptop.down();
