@@ -214,11 +214,7 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
         for row in now.iter().filter(|_| changed.asides) {
             node.announce(|| Ok(Some(Event::Asides(row.id))))?;
         }
-        for row in &now {
-            let was = before.iter().find(|(id, _)| *id == row.id);
-            node.follow_pulls(row, was.map_or(pan_model::Position::ORIGIN, |&(_, tip)| tip));
-        }
-        for (id, tip) in before {
+        for &(id, tip) in &before {
             match now.iter().find(|row| row.id == id) {
                 None => node.schedule(Chore::Relist),
                 Some(row) if (tip.len + 1..=tip.len + PUSHED_BYTES).contains(&row.tip.len) => node
@@ -235,6 +231,10 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
                     })?,
                 Some(_) => {}
             }
+        }
+        for row in &now {
+            let was = before.iter().find(|(id, _)| *id == row.id);
+            node.follow_pulls(row, was.map_or(pan_model::Position::ORIGIN, |&(_, tip)| tip));
         }
         node.follow_supervised(&now)?;
         rows.extend(now);

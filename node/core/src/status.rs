@@ -58,9 +58,12 @@ impl Node {
         let mut peers: Vec<_> = roster.peers().map(|peer| self.peer(peer.id)).collect();
         peers.sort_by(|a, b| a.name.cmp(&b.name));
         let mut unshared = self.vault.unshared()?;
+        unshared.sort_unstable();
         let (conversations, unsent) = self.index.read(|view| {
             // A conversation is not safe elsewhere until its code is.
-            for scope in unshared.clone() {
+            let mut code = view.code_scopes()?;
+            code.retain(|scope| unshared.binary_search(scope).is_ok());
+            for scope in code {
                 unshared.extend(
                     view.users_of(scope)?
                         .into_iter()

@@ -127,6 +127,14 @@ impl<'a> View<'a> {
         self.column("SELECT DISTINCT scope FROM checkpoints WHERE code = ?", [code])
     }
 
+    /// The scopes that hold the snapshots of any checkpoint.
+    pub fn code_scopes(&self) -> Result<Vec<Scope>> {
+        let sql = "WITH RECURSIVE next (code) AS (SELECT min(code) FROM checkpoints UNION ALL
+                       SELECT (SELECT min(code) FROM checkpoints WHERE code > next.code) FROM next WHERE code IS NOT NULL)
+                   SELECT code FROM next WHERE code IS NOT NULL";
+        self.column(sql, [])
+    }
+
     /// A snapshot's git pack.
     pub fn pack(&self, snapshot: &StoredSnapshot) -> Result<ContentReader<'a>> {
         let mut content = self.vault.open_body(snapshot.entry)?.into_reader(self.vault);

@@ -1,5 +1,7 @@
 //! Listing and finding conversations, their sessions and their projects.
 
+use std::collections::{HashMap, HashSet};
+
 use pan_model::{ConversationId, Decisions, Harness, ItemId, Key, Position, Project, Session};
 use pan_vault::{MachineId, Scope};
 use rusqlite::{Params, params};
@@ -92,15 +94,21 @@ const COLUMNS: &str =
 pub(crate) const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine))))
     AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))
     AND (?3 IS NULL OR c.harness = ?3) AND (?4 IS NULL OR c.id IN (SELECT value FROM json_each(?4)))";
+/// Up to this many scopes are looked up one by one.
+const FEW: usize = 500;
 const NEWEST_FIRST: &str = "ORDER BY updated_at DESC, id DESC";
 
 impl View<'_> {
     /// A page of the selected conversations, newest first, and how many there are.
     pub fn list(&self, selection: &Selection, offset: u32, limit: u32) -> Result<(Vec<Row>, u32)> {
         let [a, b, c, d] = self.bind(selection)?;
-        let sql = format!("SELECT count(*) FROM {} c WHERE {MATCHING}", selection.table());
+        // The sidebar lists each project alone, and SQLite uses no index for a condition that may be off.
+        let is_one = selection.projects.as_ref().is_some_and(|projects| projects.len() == 1);
+        let matching =
+            format!("{} {MATCHING}", if is_one { "c.project = ?2 ->> 0 AND" } else { "" });
+        let sql = format!("SELECT count(*) FROM {} c WHERE {matching}", selection.table());
         let total = self.value(&sql, params![a, b, c, d])?;
-        let page = format!("{MATCHING} {NEWEST_FIRST} LIMIT ?5 OFFSET ?6");
+        let page = format!("{matching} {NEWEST_FIRST} LIMIT ?5 OFFSET ?6");
         Ok((
             self.rows_in(selection.table(), &page, params![a, b, c, d, limit, offset])?,
             total.unwrap_or(0),
@@ -153,6 +161,12 @@ impl View<'_> {
 
     /// How many of these scopes hold conversations.
     pub fn count_in(&self, scopes: &[Scope]) -> Result<u32> {
+        // One pass costs less than a query each, as when no peer has any of them.
+        if scopes.len() > FEW {
+            let held: HashSet<Scope> =
+                self.column("SELECT scope FROM conversations", [])?.into_iter().collect();
+            return Ok(scopes.iter().filter(|scope| held.contains(scope)).count() as u32);
+        }
         let holds =
             |scope| self.value::<u32>("SELECT 1 FROM conversations WHERE scope = ?", [scope]);
         scopes.iter().map(|scope| Ok(holds(scope)?.unwrap_or(0))).sum()
@@ -233,7 +247,7 @@ impl View<'_> {
         );
         let rows: Vec<(String, Scope, Text<ConversationId>, At, i64, bool)> =
             self.all(&sql, [self.vault.machine()], |row| row.try_into())?;
-        let (mut projects, mut places) = (Vec::new(), std::collections::HashMap::new());
+        let (mut projects, mut places) = (Vec::new(), HashMap::new());
         for (key, scope, Text(id), At(tip), updated_at, local) in rows {
             if !places.contains_key(&key) {
                 let Some(row) = self.conversation(id)? else {

@@ -154,6 +154,7 @@ CREATE TABLE conversations (
 );
 CREATE INDEX conversations_by_scope ON conversations (scope);
 CREATE INDEX conversations_by_time ON conversations (updated_at, id);
+CREATE INDEX conversations_by_project ON conversations (project, updated_at, id);
 CREATE INDEX conversations_taken_up ON conversations (updated_at) WHERE taken_up;
 
 -- The conversations that were deleted, until their scope is erased.
