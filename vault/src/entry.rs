@@ -33,6 +33,10 @@ impl Kind {
     pub const GRANT: Self = Self(4);
     /// The wish that a scope be gone.
     pub const FORGET: Self = Self(5);
+    /// Epochs that nothing more is sealed to.
+    pub const RETIRE: Self = Self(20);
+    /// One member naming another.
+    pub const RENAME: Self = Self(21);
 }
 
 /// An entry whose signature has been checked.

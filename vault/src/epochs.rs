@@ -1,7 +1,7 @@
 //! The keys that data is sealed to, and who holds them.
 //!
 //! Every full member gets every epoch, so joining re-encrypts nothing. New data is sealed only to
-//! an epoch that began after every known removal.
+//! an epoch that began after every known removal, and that no rotation has retired.
 //!
 //! Keys are passed on at once only between machines that paired, and by the machine that made them.
 //! If every holder did so, each would wrap each key for each member before hearing of the others.
@@ -56,6 +56,7 @@ struct Sharing {
     /// Machines that have it by a grant in effect.
     granted: BTreeSet<MachineId>,
     barred: BTreeSet<MachineId>,
+    retired: bool,
 }
 
 impl Vault {
@@ -74,6 +75,15 @@ impl Vault {
     /// Wraps keys for every full member that still lacks them. Call it once the roster is quiet.
     pub fn share_keys(&self) -> Result<()> {
         self.grant(|_| true)
+    }
+
+    /// Starts an epoch, and has every member that hears of it stop sealing to those held here.
+    pub fn rotate(&self) -> Result<()> {
+        let old: Vec<EpochId> = self.epochs.lock().held.iter().map(|epoch| epoch.id).collect();
+        // The new key goes first, or each member would start one of its own.
+        self.start_epoch()?;
+        self.write_clear(Kind::RETIRE, Scope::ROSTER, &old)?;
+        self.flush()
     }
 
     /// Wraps keys for those of the chosen members that lack them.
@@ -104,16 +114,20 @@ impl Vault {
             if let Some(epoch) = &self.epochs.lock().current {
                 return Ok(epoch.clone());
             }
-            let roster = self.roster();
-            let out = roster.members().filter(|member| member.standing != Standing::Active);
-            let epoch = Epoch::new(age::pq::Identity::generate());
-            let keys = [(&epoch, out.map(|member| member.id).collect())];
-            let grant = Grant::new(self.machine(), &self.identity.unwrapping.to_public(), &keys)?;
-            self.write_clear(Kind::GRANT, Scope::ROSTER, &grant)?;
-            self.share_keys()?;
-            // Losing the key to a power cut would make what peers already have unreadable.
-            self.flush()?;
+            self.start_epoch()?;
         }
+    }
+
+    fn start_epoch(&self) -> Result<()> {
+        let roster = self.roster();
+        let out = roster.members().filter(|member| member.standing != Standing::Active);
+        let epoch = Epoch::new(age::pq::Identity::generate());
+        let keys = [(&epoch, out.map(|member| member.id).collect())];
+        let grant = Grant::new(self.machine(), &self.identity.unwrapping.to_public(), &keys)?;
+        self.write_clear(Kind::GRANT, Scope::ROSTER, &grant)?;
+        self.share_keys()?;
+        // Losing the key to a power cut would make what peers already have unreadable.
+        self.flush()
     }
 
     pub(crate) fn epoch(&self, id: EpochId) -> Result<Arc<Epoch>> {
@@ -148,11 +162,17 @@ impl Epochs {
                 }
             }
         }
+        for (entry, retired) in bodies::<Vec<EpochId>>(entries, Kind::RETIRE) {
+            if roster.trusts(entry.machine, entry.kind, entry.id) {
+                retired.iter().for_each(|id| self.sharing.entry(*id).or_default().retired = true);
+            }
+        }
         // A removed machine may hold a key by grants that no longer count, or that are yet to come.
         let out = || roster.members().filter(|member| member.standing != Standing::Active);
         let is_safe = |epoch: &&Arc<Epoch>| {
             self.sharing.get(&epoch.id).is_some_and(|sharing| {
-                sharing.granted.contains(&identity.machine())
+                !sharing.retired
+                    && sharing.granted.contains(&identity.machine())
                     && out().all(|member| sharing.barred.contains(&member.id))
                     && sharing.exposed.iter().all(|&machine| roster.is_active(machine))
             })

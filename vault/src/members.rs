@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rusqlite::params;
 
-use crate::roster::{Admit, Profile, Remove};
+use crate::roster::{Admit, Profile, Remove, Rename};
 use crate::{Change, Identity, Kind, MachineId, Result, Role, Roster, Scope, Vault};
 
 impl Vault {
@@ -17,9 +17,11 @@ impl Vault {
     pub fn introduce(&self, name: &str, role: Role) -> Result<()> {
         let recipient =
             (role == Role::Full).then(|| self.identity.unwrapping.to_public().to_string());
-        let count = match self.roster().get(self.machine()).and_then(|me| me.profile.as_ref()) {
-            Some(known) if known.name == name && known.recipient == recipient => return Ok(()),
-            known => known.map_or(0, |known| known.count.saturating_add(1)),
+        let roster = self.roster();
+        let count = match roster.get(self.machine()).and_then(|me| Some((me, me.profile.as_ref()?)))
+        {
+            Some((_, known)) if known.name == name && known.recipient == recipient => return Ok(()),
+            known => known.map_or(0, |(me, _)| me.named.saturating_add(1)),
         };
         self.write_clear(
             Kind::PROFILE,
@@ -73,12 +75,32 @@ impl Vault {
         self.flush()
     }
 
+    /// Gives a member a name, until it or another member gives it a later one.
+    pub fn rename(&self, machine: MachineId, name: &str) -> Result<()> {
+        let count = self.roster().get(machine).map_or(0, |member| member.named).saturating_add(1);
+        let rename = Rename { machine, count, name: name.into() };
+        self.write_clear(Kind::RENAME, Scope::ROSTER, &rename).map(drop)
+    }
+
     /// Puts a machine out, accepting those of its entries that are in effect here.
     pub fn remove(&self, machine: MachineId) -> Result<()> {
-        let accepted = self
-            .store
-            .lock()
-            .column("SELECT id FROM entries WHERE machine = ? AND live", [machine])?;
+        self.remove_accepting(machine, false)
+    }
+
+    /// Accepts a removed machine's sealed entries that are set aside here. It stays out.
+    pub fn adopt(&self, machine: MachineId) -> Result<()> {
+        self.remove_accepting(machine, true)
+    }
+
+    /// A machine's sealed entries that have no effect.
+    pub fn set_aside(&self, machine: MachineId) -> Result<Vec<crate::Summary>> {
+        let condition = "machine = ? AND NOT live AND kind = ?";
+        self.store.lock().summaries(condition, params![machine, Kind::DATA.0])
+    }
+
+    fn remove_accepting(&self, machine: MachineId, all_data: bool) -> Result<()> {
+        let sql = "SELECT id FROM entries WHERE machine = ? AND (live OR ? AND kind = ?)";
+        let accepted = self.store.lock().column(sql, params![machine, all_data, Kind::DATA.0])?;
         let remove = Remove { machine, accepted: accepted.into_iter().collect() };
         self.write_clear(Kind::REMOVE, Scope::ROSTER, &remove).map(drop)
     }

@@ -24,6 +24,8 @@ pub struct Member {
     pub role: Role,
     pub standing: Standing,
     pub(crate) profile: Option<Profile>,
+    /// The count of the profile or renaming that gave it its name.
+    pub(crate) named: u32,
     /// This machine admitted it itself.
     pub(crate) paired: bool,
     /// The entries that still count, once it is out.
@@ -69,6 +71,14 @@ pub(crate) struct Admit {
 pub(crate) struct Remove {
     pub machine: MachineId,
     pub accepted: BTreeSet<EntryId>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Rename {
+    pub machine: MachineId,
+    /// Counted together with the machine's profiles.
+    pub count: u32,
+    pub name: String,
 }
 
 impl Roster {
@@ -152,7 +162,7 @@ impl Roster {
                 let paired =
                     admits.any(|(entry, admit)| (entry.machine, admit.machine) == (me, id));
                 let name = name.into();
-                (id, Member { id, name, role, standing, profile: None, paired, accepted })
+                (id, Member { id, name, role, standing, profile: None, named: 0, paired, accepted })
             })
             .collect();
 
@@ -164,10 +174,20 @@ impl Roster {
                 member.filter(|m| m.standing == Standing::Active || m.accepted.contains(&entry.id))
             {
                 member.name.clone_from(&profile.name);
+                member.named = profile.count;
                 member.profile = Some(profile);
             }
         }
-        Self { me, members }
+        let mut roster = Self { me, members };
+        for (entry, Rename { machine, count, name }) in bodies(entries, Kind::RENAME) {
+            if roster.trusts(entry.machine, entry.kind, entry.id)
+                && let Some(member) = roster.members.get_mut(&machine)
+                && (count, &name) > (member.named, &member.name)
+            {
+                (member.named, member.name) = (count, name);
+            }
+        }
+        roster
     }
 }
 

@@ -102,6 +102,9 @@ pub trait Agent: Send + Sync {
     /// The agent's program, or why it cannot run.
     fn program(&self) -> Result<PathBuf, Error>;
 
+    /// Asks the agent's program for its version.
+    fn release(&self) -> Release;
+
     /// How to resume a session in a terminal, under this machine's own permission mode.
     ///
     /// Call it once the session is installed: an agent with no flag for the `note` has it appended to its transcript.
@@ -128,6 +131,16 @@ pub enum Found {
     Rows,
     /// Changes when [`Agent::open_sessions`] may have.
     Activity,
+}
+
+/// Which version of an agent is here.
+pub struct Release {
+    /// `None` if the program did not say.
+    pub found: Option<String>,
+    /// The version that pan is tested with.
+    pub tested: &'static str,
+    /// The command that installs the newest.
+    pub install: &'static str,
 }
 
 /// A command to run in the conversation's folder.

@@ -13,7 +13,7 @@ use std::time::Duration;
 use pan_model::Harness;
 
 use crate::drive::{self, Start};
-use crate::{Environment, Error, Launch};
+use crate::{Environment, Error, Launch, Release};
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 
@@ -23,6 +23,8 @@ pub struct Product {
     pub program: &'static str,
     /// The command that installs it.
     pub install: &'static str,
+    /// The version that pan is tested with.
+    pub tested: &'static str,
     /// Its folder below the person's home.
     pub folder: &'static str,
     /// The variable that moves that folder.
@@ -98,6 +100,14 @@ impl Installation {
         let _ = child.kill();
         let _ = child.wait();
         answer.ok()??.ok()
+    }
+
+    /// The version that the program says it is, and the one that it should be.
+    pub fn release(&self) -> Release {
+        let is_version = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());
+        let said = self.ask("--version").unwrap_or_default();
+        let Product { tested, install, .. } = *self.product;
+        Release { found: said.split_whitespace().find(is_version).map(Into::into), tested, install }
     }
 
     /// The agent's program with these arguments, set to use this folder.

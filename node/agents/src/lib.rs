@@ -29,7 +29,7 @@ mod surroundings;
 mod text;
 mod tool;
 
-pub use agent::{Agent, Environment, Error, Found, Launch, agent, agents};
+pub use agent::{Agent, Environment, Error, Found, Launch, Release, agent, agents};
 pub use enclosure::enclose;
 pub use inside::{Inside, inside, remove_traces};
 pub use parsed::{Image, Parsed, Title, Turn, image, is_transcript, parse, subagent};

@@ -1,5 +1,6 @@
 //! The command line. The doc comments here are the help text.
 
+mod machine;
 mod organising;
 mod pulls;
 mod reviewing;
@@ -14,6 +15,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
 
+pub use self::machine::*;
 pub use self::organising::*;
 pub use self::pulls::*;
 pub use self::reviewing::*;
@@ -78,6 +80,19 @@ pub enum Command {
     /// Get exact states from agents that run outside pan
     #[command(subcommand)]
     Hooks(Hooks),
+    /// Check the agents, git, the disk and each peer, and say how to fix what is wrong
+    Doctor,
+    /// Show or change this machine's settings
+    #[command(subcommand)]
+    Config(Config),
+    /// Keep the node running, with systemd or launchd
+    #[command(subcommand)]
+    Service(Service),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Man { folder: PathBuf },
     /// Tell the node what an agent's hook was given on standard input
     #[command(hide = true)]
     Hook { harness: String },
@@ -106,6 +121,9 @@ pub struct Up {
     /// Stay in this terminal and log to it
     #[arg(long)]
     pub foreground: bool,
+    /// Stay in this process, print nothing and log to pan's files, for a service manager
+    #[arg(long, conflicts_with = "foreground")]
+    pub service: bool,
     /// Be the node that another `pan` started, with these flags as JSON
     #[arg(long, hide = true)]
     pub detached: Option<String>,
@@ -150,6 +168,8 @@ pub enum Vault {
         #[arg(long, value_name = "DIR")]
         to: PathBuf,
     },
+    #[command(flatten)]
+    Members(Members),
     /// Make a copied pan home a machine of its own, still paired
     NewIdentity {
         /// Its name from now on

@@ -1,6 +1,5 @@
 //! Running the node, in this process or in one that outlives it.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -10,16 +9,25 @@ use pan_model::api::{Failure, Status};
 
 use crate::Result;
 use crate::client::{self, Client};
+use crate::log::Log;
 use crate::output::to_json;
+use crate::service::Service;
 
 /// How long to wait for a node that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// A log past this size is started again.
-const MAX_LOG: u64 = 4 << 20;
+/// How long a service manager gets to start it.
+const SERVICE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Starts a node in the background and connects to it, or to one that another command has just started.
 pub fn start(home: &Home, flags: &Flags) -> Result<Client> {
-    wait(home, || {
+    // Started here, it would not come back after a crash. If the service fails, this says why.
+    if *flags == Flags::default()
+        && Service::of(home).start()
+        && let Ok(client) = wait(home, SERVICE_PATIENCE, || Ok(Client::running(home)))
+    {
+        return Ok(client);
+    }
+    wait(home, PATIENCE, || {
         let is_free = home.lock()?.is_some();
         if is_free {
             spawn(home, flags)?;
@@ -30,14 +38,22 @@ pub fn start(home: &Home, flags: &Flags) -> Result<Client> {
 
 /// Waits until no node is running.
 pub fn wait_until_stopped(home: &Home) -> Result {
-    wait(home, || home.lock()).map(drop)
+    wait(home, PATIENCE, || home.lock()).map(drop)
+}
+
+/// Waits for the node that the service is starting.
+pub fn wait_until_started(home: &Home) -> Result {
+    wait(home, PATIENCE, || Ok(Client::running(home))).map(drop).map_err(|_| {
+        Failure::new("The service is installed, but its node does not answer.")
+            .hint("Run `pan doctor` to see why.")
+    })
 }
 
 /// Runs the node in this process, unless one is running.
-pub fn run(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<Option<()>> {
+pub fn run(home: &Home, flags: &Flags, log: Log, ready: impl FnOnce(Status)) -> Result<Option<()>> {
     refuse_in_sandbox(home)?;
     let Some(lock) = home.lock()? else { return Ok(None) };
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    log.begin(home);
     // The lock must outlast the workers, which end only with the process.
     std::mem::forget(lock);
     pan_core::run(home, flags, ready).map(Some)
@@ -50,7 +66,7 @@ pub fn run_detached(home: &Home, flags: &str) -> Result {
     let _ = rustix::process::setsid();
     let flags = serde_json::from_str(flags)
         .map_err(|error| Failure::new(format!("Bad flags: {error}.")))?;
-    let outcome = run(home, &flags, |_| tell(None));
+    let outcome = run(home, &flags, Log::Files, |_| tell(None));
     tell(outcome.as_ref().err());
     outcome.map(drop)
 }
@@ -74,9 +90,8 @@ fn refuse_in_sandbox(home: &Home) -> Result {
 fn spawn(home: &Home, flags: &Flags) -> Result {
     let log = home.log();
     let spawn = || {
-        let is_small = log.metadata().is_ok_and(|log| log.len() < MAX_LOG);
-        let stderr =
-            if is_small { File::options().append(true).open(&log) } else { File::create(&log) }?;
+        // What the runtime says when it aborts goes here.
+        let stderr = std::fs::File::options().append(true).create(true).open(&log)?;
         let mut command = Command::new(std::env::current_exe()?);
         command
             .args(["up", "--detached", &to_json(flags)])
@@ -96,9 +111,13 @@ fn spawn(home: &Home, flags: &Flags) -> Result {
     serde_json::from_str::<Option<Failure>>(&line).map_err(|_| crashed())?.map_or(Ok(()), Err)
 }
 
-fn wait<T>(home: &Home, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+fn wait<T>(
+    home: &Home,
+    patience: Duration,
+    mut attempt: impl FnMut() -> Result<Option<T>>,
+) -> Result<T> {
     refuse_in_sandbox(home)?;
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + patience;
     loop {
         if let Some(found) = attempt()? {
             return Ok(found);

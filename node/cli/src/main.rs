@@ -5,8 +5,10 @@ mod client;
 mod commands;
 mod daemon;
 mod inside;
+mod log;
 mod output;
 mod prompt;
+mod service;
 mod when;
 
 use std::process::ExitCode;

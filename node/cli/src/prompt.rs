@@ -30,7 +30,16 @@ pub fn ask<T>(
 
 /// Asks whether to go on, and fails if not.
 pub fn confirm(question: &str, unanswered: Failure) -> Result {
-    ask(unanswered, || inquire::Confirm::new(question).with_default(true).prompt())?
+    confirm_with(true, question, unanswered)
+}
+
+/// The same for what cannot be undone, where Enter alone says no.
+pub fn confirm_grave(question: &str, unanswered: Failure) -> Result {
+    confirm_with(false, question, unanswered)
+}
+
+fn confirm_with(default: bool, question: &str, unanswered: Failure) -> Result {
+    ask(unanswered, || inquire::Confirm::new(question).with_default(default).prompt())?
         .then_some(())
         .ok_or_else(cancelled)
 }

@@ -1,5 +1,7 @@
 //! `config.toml`: what `pan up` was told, and what the user wrote there.
 
+pub mod keys;
+
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -89,16 +91,8 @@ impl Flags {
     /// These, then the file's, then the defaults.
     pub(crate) fn settle(&self, home: &Home) -> Result<Config> {
         let file = read(home)?;
-        let name = self.name.clone().or(file.name).unwrap_or_else(host_name).trim().to_owned();
-        if name.is_empty()
-            || name.chars().count() > MAX_NAME_CHARS
-            || name.contains(char::is_control)
-        {
-            let message = format!(
-                "{name:?} cannot be a machine's name: it needs 1 to {MAX_NAME_CHARS} printable characters."
-            );
-            return Err(Failure::new(message).hint("Choose one with `pan up --name NAME`.").into());
-        }
+        let name = machine_name(&self.name.clone().or(file.name).unwrap_or_else(host_name))
+            .map_err(|failure| failure.hint("Choose one with `pan up --name NAME`."))?;
         Ok(Config {
             name,
             port: self.port.or(file.port).unwrap_or(DASHBOARD_PORT),
@@ -144,6 +138,17 @@ impl Agents {
     pub fn idle_seconds(&self) -> u64 {
         self.idle_seconds.unwrap_or(IDLE_SECONDS).max(1).into()
     }
+}
+
+/// A machine's name as it is kept, if it can be one.
+pub(crate) fn machine_name(typed: &str) -> std::result::Result<String, Failure> {
+    let name = typed.trim();
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+        return Err(Failure::new(format!(
+            "{name:?} cannot be a machine's name: it needs 1 to {MAX_NAME_CHARS} printable characters."
+        )));
+    }
+    Ok(name.into())
 }
 
 pub(crate) fn agents(home: &Home) -> Result<Agents> {

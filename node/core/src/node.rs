@@ -90,6 +90,11 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
     let node = Node::open(home, &config, last.listen, pan_web::sign_in_url(port, &token))?;
     LastPorts { dashboard: port, listen: node.mesh.listen().port() }.write(home, &last)?;
     flags.remember(home)?;
+    // Another machine may have renamed this one since it last gave that name.
+    if flags.name.is_some() && node.vault.roster().name(node.vault.machine()) != config.name {
+        node.vault.rename(node.vault.machine(), &config.name)?;
+    }
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %node.mesh.listen(), "started");
 
     let listen = || {
         let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];

@@ -50,6 +50,7 @@ impl Node {
             .filter_map(|(job, counts)| counts.map(|(done, total)| Progress { job, done, total }));
 
         let mut warnings = mesh.warnings;
+        warnings.extend(crate::members::dispute(&roster));
         warnings.extend(self.news.warnings.lock().values().cloned());
         if warnings.len() > MAX_WARNINGS {
             let more = warnings.split_off(MAX_WARNINGS).len();
@@ -75,6 +76,7 @@ impl Node {
             Ok::<_, pan_index::Error>((view.count()?, view.count_in(&unshared)?))
         })?;
         Ok(Status {
+            id: self.vault.machine().to_string(),
             machine: roster.name(self.vault.machine()),
             pid: std::process::id(),
             url: self.url.clone(),
@@ -176,7 +178,7 @@ impl Node {
         }
         match warning {
             Some(warning) => {
-                tracing::warn!("{warning}");
+                tracing::warn!("{}", without_quotations(&warning));
                 warnings.insert(about.into(), warning)
             }
             None => warnings.remove(about),
@@ -194,6 +196,14 @@ impl Node {
             outcome.as_ref().err().map(|error| format!("{what_fails} {}", error.sentence())),
         );
         outcome.ok()
+    }
+}
+
+/// A sentence for the log. Titles and other words of the user's stand in quotation marks.
+fn without_quotations(sentence: &str) -> String {
+    match sentence.find('"').zip(sentence.rfind('"')) {
+        Some((first, last)) => format!("{}…{}", &sentence[..=first], &sentence[last..]),
+        None => sentence.into(),
     }
 }
 

@@ -49,7 +49,7 @@ pub use error::{Error, Result};
 pub use files::unignored_files;
 pub use forge::{Forge, ForgeError, Proposal};
 pub use objects::Oid;
-pub use program::INHERITED;
+pub use program::{INHERITED, OLDEST, version};
 pub use remote::{Remote, normalise_remote};
 pub use restore::{
     Action, Applied, BranchMove, Carried, Obstacle, Options, Outcome, Plan, Recovered, Revert,

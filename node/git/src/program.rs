@@ -49,6 +49,15 @@ pub const INHERITED: [&str; 11] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
+/// The oldest git that pan is tested with.
+pub const OLDEST: &str = "2.39";
+
+/// The version of the `git` program.
+pub fn version() -> Result<String> {
+    let said = Git::new(Path::new("/"), "version").run()?;
+    Ok(said.to_str_lossy().trim().trim_start_matches("git version ").into())
+}
+
 /// One run of git.
 pub struct Git {
     command: Command,

@@ -31,6 +31,7 @@ const PRODUCT: Product = Product {
     harness: Harness::ClaudeCode,
     program: "claude",
     install: "npm install -g @anthropic-ai/claude-code",
+    tested: "2.1.358",
     folder: ".claude",
     variable: "CLAUDE_CONFIG_DIR",
 };
@@ -110,6 +111,10 @@ impl Agent for Claude {
 
     fn program(&self) -> Result<PathBuf, Error> {
         self.installation.program()
+    }
+
+    fn release(&self) -> crate::Release {
+        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, _cwd: &Path, note: Option<&str>) -> Launch {

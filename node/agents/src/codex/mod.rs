@@ -40,6 +40,7 @@ const PRODUCT: Product = Product {
     harness: Harness::Codex,
     program: "codex",
     install: "npm install -g @openai/codex",
+    tested: "0.177.4",
     folder: ".codex",
     variable: "CODEX_HOME",
 };
@@ -136,6 +137,10 @@ impl Agent for Codex {
 
     fn program(&self) -> Result<PathBuf, Error> {
         self.installation.program()
+    }
+
+    fn release(&self) -> crate::Release {
+        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {

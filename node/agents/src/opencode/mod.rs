@@ -47,6 +47,7 @@ const PRODUCT: Product = Product {
     harness: Harness::OpenCode,
     program: "opencode",
     install: "npm install -g opencode-ai",
+    tested: "1.19.5",
     folder: ".local/share",
     variable: "XDG_DATA_HOME",
 };
@@ -145,6 +146,10 @@ impl Agent for OpenCode {
 
     fn program(&self) -> Result<PathBuf, Error> {
         self.installation.program()
+    }
+
+    fn release(&self) -> crate::Release {
+        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {

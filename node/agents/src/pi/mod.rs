@@ -31,6 +31,7 @@ const PRODUCT: Product = Product {
     harness: Harness::Pi,
     program: "pi",
     install: "npm install -g @earendil-works/pi-coding-agent",
+    tested: "1.11.0",
     folder: ".pi/agent",
     variable: "PI_CODING_AGENT_DIR",
 };
@@ -118,6 +119,10 @@ impl Agent for Pi {
 
     fn program(&self) -> Result<PathBuf, Error> {
         self.installation.program()
+    }
+
+    fn release(&self) -> crate::Release {
+        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {

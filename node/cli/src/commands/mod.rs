@@ -3,9 +3,13 @@
 mod agents;
 mod attach;
 mod catalog;
+mod config;
+mod doctor;
 mod drafts;
 mod guard;
 mod listing;
+mod manual;
+mod members;
 mod node;
 mod organising;
 mod pairing;
@@ -14,6 +18,7 @@ mod pulls;
 mod reader;
 mod resume;
 mod reviewing;
+mod service;
 mod show;
 mod supervising;
 mod vault;
@@ -29,9 +34,12 @@ use crate::args::{Args, Command, Conv, Hooks, Up, Vault};
 use crate::client::Client;
 
 pub fn run(Args { command, json }: Args) -> Result {
-    // A guard has its program's environment, in which there may be no home.
-    if let Some(Command::Guard(guard)) = command {
-        return guard::guard(guard);
+    // A guard has its program's environment, and a packager's build has none: there may be no home.
+    match command {
+        Some(Command::Guard(guard)) => return guard::guard(guard),
+        Some(Command::Completions { shell }) => return manual::completions(shell, json),
+        Some(Command::Man { folder }) => return manual::pages(&folder),
+        _ => {}
     }
     let home = Home::find();
     // A hook must not fail, even for want of a home.
@@ -46,13 +54,20 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Down { yes } => node::down(&home, yes, json),
         Command::Agents { name } => agents::agents(client()?, name, json),
         Command::Hooks(hooks) => agents::hooks(client()?, matches!(hooks, Hooks::Install), json),
-        Command::Hook { .. } | Command::Guard(_) => Ok(()),
+        Command::Hook { .. }
+        | Command::Guard(_)
+        | Command::Completions { .. }
+        | Command::Man { .. } => Ok(()),
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
         Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
         Command::Conv(Conv::Current) => listing::current(client()?, json),
         Command::Project(command) => projects::run(client()?, command, json),
         Command::Worktree(command) => worktrees::run(client()?, command, json),
         Command::Conv(Conv::Checkout(command)) => worktrees::checkout(client()?, command, json),
+        Command::Doctor => doctor::run(&home, json),
+        Command::Config(command) => config::run(&home, command, json),
+        Command::Service(command) => service::run(&home, command, json),
+        Command::Vault(Vault::Members(command)) => members::run(client()?, command, json),
         Command::Status => node::status(client()?, json),
         Command::Search(search) => listing::search(client()?, search, json),
         Command::Inbox { all } => organising::inbox(client()?, all, json),

@@ -6,6 +6,7 @@ use pan_model::api::{Failure, Request, Status};
 
 use crate::args::Up;
 use crate::client::Client;
+use crate::log::Log;
 use crate::output::{self, cell, line, remark};
 use crate::{Result, daemon, prompt};
 
@@ -24,8 +25,12 @@ pub fn up(home: &Home, up: Up, json: bool) -> Result {
             open_dashboard(home, status);
         }
     };
+    // Its output would put the dashboard's token into the system's journal.
+    if up.service {
+        return daemon::run(home, &flags, Log::Files, drop).map(drop);
+    }
     if up.foreground {
-        return daemon::run(home, &flags, |status| greet(&status))?
+        return daemon::run(home, &flags, Log::Terminal, |status| greet(&status))?
             .ok_or_else(|| already_running(""));
     }
     let mut client = match Client::running(home) {
@@ -43,6 +48,15 @@ pub fn up(home: &Home, up: Up, json: bool) -> Result {
 }
 
 pub fn down(home: &Home, yes: bool, json: bool) -> Result {
+    let was_running = stop(home, yes)?;
+    output::result(json, &serde_json::json!({ "stopped": was_running }), |_| {
+        line(if was_running { "Stopped." } else { "pan is not running here." })
+    });
+    Ok(())
+}
+
+/// Stops the node, and says whether there was one.
+pub fn stop(home: &Home, yes: bool) -> Result<bool> {
     let client = Client::running(home);
     let was_running = client.is_some();
     if let Some(mut client) = client {
@@ -52,11 +66,7 @@ pub fn down(home: &Home, yes: bool, json: bool) -> Result {
         // The node may be gone before its reply is, and waiting shows whether it stopped.
         let _ = client.call::<()>(Request::Down {});
     }
-    daemon::wait_until_stopped(home)?;
-    output::result(json, &serde_json::json!({ "stopped": was_running }), |_| {
-        line(if was_running { "Stopped." } else { "pan is not running here." })
-    });
-    Ok(())
+    daemon::wait_until_stopped(home).map(|()| was_running)
 }
 
 pub fn new_identity(mut client: Client, name: String, json: bool) -> Result {

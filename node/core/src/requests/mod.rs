@@ -154,6 +154,16 @@ impl Node {
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
+            Request::Former {} => Reply::Former(self.former()?),
+            Request::RemoveMachine { machine } => {
+                Reply::RemoveMachine(self.remove_machine(&machine)?)
+            }
+            Request::Adopt { machine } => Reply::Adopt(self.adopt_from(&machine)?),
+            Request::RotateKey {} => Reply::RotateKey(self.rotate_key()?),
+            Request::RenameMachine { machine, name } => {
+                Reply::RenameMachine(self.rename_machine(machine.as_deref(), &name)?)
+            }
+            Request::Doctor {} => Reply::Doctor(self.doctor()?),
             Request::Asides { id } => Reply::Asides(self.asides(&self.find(&id)?.row)?),
             Request::Attachment { id, name } => {
                 Reply::Attachment(self.attachment(&self.find(&id)?.row, &name)?)

@@ -9,6 +9,8 @@ use crate::Project;
 /// A node's account of itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Status {
+    /// This machine's id.
+    pub id: String,
     /// This machine's name.
     pub machine: String,
     pub pid: u32,

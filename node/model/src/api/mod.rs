@@ -6,6 +6,7 @@ mod agents;
 mod continuing;
 mod conversations;
 mod machines;
+mod members;
 mod organising;
 mod pulls;
 mod reviewing;
@@ -17,6 +18,7 @@ pub use agents::*;
 pub use continuing::*;
 pub use conversations::*;
 pub use machines::*;
+pub use members::*;
 pub use organising::*;
 pub use pulls::*;
 pub use reviewing::*;
@@ -99,6 +101,18 @@ requests! {
     Sync {} -> Status;
     /// Verifies every entry and object, and repairs from peers what it can.
     Check {} -> Checked;
+    /// The machines that were removed, or that removed each other.
+    Former {} -> Vec<Former>;
+    /// Puts a machine out, by its name or the start of its id, and seals to a new key from now on.
+    RemoveMachine { machine: String } -> Removal;
+    /// Accepts what a removed machine wrote that was set aside, and counts the entries.
+    Adopt { machine: String } -> u32;
+    /// Seals to a new key from now on, and gives the names of the members that have not heard yet.
+    RotateKey {} -> Vec<String>;
+    /// Names a member, by default this machine.
+    RenameMachine { machine: Option<String>, name: String } -> Status;
+    /// Checks this machine's setup and its reach.
+    Doctor {} -> Vec<Finding>;
 
     /// The agents on this machine, the built-in ones first.
     Instances {} -> Vec<Instance>;
