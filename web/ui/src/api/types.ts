@@ -259,7 +259,15 @@ failed?: boolean,
 /**
  * A `user` message that joined a turn under way, and so is not counted as a prompt.
  */
-steering?: boolean, };
+steering?: boolean, 
+/**
+ * A failed `result` of a call that the user refused.
+ */
+denied?: boolean, 
+/**
+ * Who put a `user` message that the user did not type.
+ */
+sender?: Sender, };
 
 /**
  * What an agent is started with, besides its tuning.
@@ -455,6 +463,11 @@ export type Deed = "restore" | "worktree" | "script" | "branch" | "revert" | "co
 export type Delivery = "started" | "queued" | "steered";
 
 /**
+ * Why a machine is out.
+ */
+export type Departure = "removed" | "disputed" | "left";
+
+/**
  * The files that differ.
  */
 export type Diff = { files: Array<ChangedFile>, 
@@ -514,7 +527,15 @@ failed?: boolean,
 /**
  * A `user` message that joined a turn under way, and so is not counted as a prompt.
  */
-steering?: boolean, };
+steering?: boolean, 
+/**
+ * A failed `result` of a call that the user refused.
+ */
+denied?: boolean, 
+/**
+ * Who put a `user` message that the user did not type.
+ */
+sender?: Sender, };
 
 /**
  * Something that changed, sent to every listening client.
@@ -637,11 +658,7 @@ export type Format = "text" | "diff" | "markdown";
 /**
  * A machine that is out.
  */
-export type Former = { id: string, name: string, 
-/**
- * It and another removed each other, and the user has yet to say which is out.
- */
-disputed: boolean, 
+export type Former = { id: string, name: string, why: Departure, 
 /**
  * How many of its entries are here without effect.
  */
@@ -796,7 +813,15 @@ failed?: boolean,
 /**
  * A `user` message that joined a turn under way, and so is not counted as a prompt.
  */
-steering?: boolean, };
+steering?: boolean, 
+/**
+ * A failed `result` of a call that the user refused.
+ */
+denied?: boolean, 
+/**
+ * Who put a `user` message that the user did not type.
+ */
+sender?: Sender, };
 
 /**
  * A timeline item's name on every machine: where its record ends, and which of its items it is.
@@ -850,7 +875,15 @@ note: string | null,
 /**
  * How many subagents or commands go on in the background.
  */
-background: number, };
+background: number, 
+/**
+ * Null in Manual.
+ */
+run: Run | null, 
+/**
+ * The earliest first.
+ */
+resumes: Array<Resume>, };
 
 /**
  * The short name of a position, such as `1f40-9c0e55d2`; a version is one.
@@ -874,7 +907,11 @@ export type MentionKind = "file" | "skill" | "conversation" | "note" | "task";
 /**
  * What the user says.
  */
-export type Message = { text: string, attachments: Array<Attachment>, };
+export type Message = { text: string, attachments: Array<Attachment>, 
+/**
+ * Absent if the user typed it.
+ */
+sender?: Sender, };
 
 /**
  * How much an agent may do without asking.
@@ -1176,12 +1213,12 @@ untold: Array<string>, };
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "former", "value": Array<Former> } | { "type": "remove_machine", "value": Removal } | { "type": "adopt", "value": number } | { "type": "rotate_key", "value": Array<string> } | { "type": "rename_machine", "value": Status } | { "type": "doctor", "value": Array<Finding> } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "turns", "value": Array<Turn> } | { "type": "diff", "value": Diff } | { "type": "patch", "value": Patch } | { "type": "refs", "value": Array<GitRef> } | { "type": "revert", "value": Reverted } | { "type": "outgoing", "value": Array<Outgoing> } | { "type": "commit", "value": string } | { "type": "push", "value": string } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "link_pull", "value": PullLink } | { "type": "unlink_pull", "value": PullLink } | { "type": "refresh_pulls", "value": Conversation } | { "type": "open_pulls", "value": Array<Pull> } | { "type": "create_pull", "value": PullLink } | { "type": "issues", "value": Issues } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "former", "value": Array<Former> } | { "type": "remove_machine", "value": Removal } | { "type": "adopt", "value": number } | { "type": "rotate_key", "value": Array<string> } | { "type": "rename_machine", "value": Status } | { "type": "doctor", "value": Array<Finding> } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "cancel_shell", "value": null } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "turns", "value": Array<Turn> } | { "type": "diff", "value": Diff } | { "type": "patch", "value": Patch } | { "type": "refs", "value": Array<GitRef> } | { "type": "revert", "value": Reverted } | { "type": "outgoing", "value": Array<Outgoing> } | { "type": "commit", "value": string } | { "type": "push", "value": string } | { "type": "run", "value": Run | null } | { "type": "defer", "value": Resume } | { "type": "change_resume", "value": Array<Resume> } | { "type": "reopened", "value": null } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "link_pull", "value": PullLink } | { "type": "unlink_pull", "value": PullLink } | { "type": "refresh_pulls", "value": Conversation } | { "type": "open_pulls", "value": Array<Pull> } | { "type": "create_pull", "value": PullLink } | { "type": "issues", "value": Issues } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "former", } | { "type": "remove_machine", machine: string, } | { "type": "adopt", machine: string, } | { "type": "rotate_key", } | { "type": "rename_machine", machine: string | null, name: string, } | { "type": "doctor", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "turns", id: string, } | { "type": "diff", id: string, of: Comparison, } | { "type": "patch", id: string, file: ChangedFile, context: number, } | { "type": "refs", id: string, folder: string | null, } | { "type": "revert", id: string, turn: number, undo: boolean, dry_run: boolean, } | { "type": "outgoing", id: string, } | { "type": "commit", id: string, folder: string | null, message: string, staged: boolean, } | { "type": "push", id: string, folder: string | null, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "link_pull", id: string, pull: string, source: LinkSource, } | { "type": "unlink_pull", id: string, pull: string, } | { "type": "refresh_pulls", id: string, } | { "type": "open_pulls", cwd: string, } | { "type": "create_pull", id: string, title: string, body: string, draft: boolean, base: string | null, } | { "type": "issues", id: string | null, cwd: string | null, query: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "former", } | { "type": "remove_machine", machine: string, } | { "type": "adopt", machine: string, } | { "type": "rotate_key", } | { "type": "rename_machine", machine: string | null, name: string, } | { "type": "doctor", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "cancel_shell", id: string, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "turns", id: string, } | { "type": "diff", id: string, of: Comparison, } | { "type": "patch", id: string, file: ChangedFile, context: number, } | { "type": "refs", id: string, folder: string | null, } | { "type": "revert", id: string, turn: number, undo: boolean, dry_run: boolean, } | { "type": "outgoing", id: string, } | { "type": "commit", id: string, folder: string | null, message: string, staged: boolean, } | { "type": "push", id: string, folder: string | null, } | { "type": "run", id: string, change: RunChange, } | { "type": "defer", id: string, at: string | null, prompt: string, } | { "type": "change_resume", id: string, key: string, change: ResumeChange, } | { "type": "reopened", id: string, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "link_pull", id: string, pull: string, source: LinkSource, } | { "type": "unlink_pull", id: string, pull: string, } | { "type": "refresh_pulls", id: string, } | { "type": "open_pulls", cwd: string, } | { "type": "create_pull", id: string, title: string, body: string, draft: boolean, base: string | null, } | { "type": "issues", id: string | null, cwd: string | null, query: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
 
 /**
  * Where a restore wrote.
@@ -1191,6 +1228,20 @@ export type Restored = { transcript: string,
  * Every file, the transcript first.
  */
 files: Array<string>, };
+
+/**
+ * A prompt that is to be sent later, once.
+ */
+export type Resume = { key: string, prompt: string, at: string, trigger: Trigger, by_agent: boolean, 
+/**
+ * The id of the machine that set the trigger, which holds on no other.
+ */
+set_on: string, };
+
+/**
+ * What the user does to a deferred resume.
+ */
+export type ResumeChange = "fire" | "cancel" | "on_reopening" | "on_time";
 
 /**
  * What a revert or its undoing did, or would do.
@@ -1214,6 +1265,43 @@ warnings: Array<string>,
 notes: Array<string>, };
 
 /**
+ * A conversation's run mode, and how far it has come.
+ */
+export type Run = { mode: RunMode, 
+/**
+ * The goal, the prompt to repeat, or Nudge's first message, which may be empty.
+ */
+prompt: string, status: RunStatus, 
+/**
+ * Why it is paused, or how it ended, in a sentence.
+ */
+note: string | null, 
+/**
+ * How many turns it has begun. Reviews and the user's own messages do not count.
+ */
+turns: number, limit: number, tasks: Array<RunTask>, };
+
+/**
+ * What the user does to a run. Each may be repeated.
+ */
+export type RunChange = { "is": "start", mode: RunMode, prompt: string, limit: number | null, } | { "is": "pause" } | { "is": "resume" } | { "is": "complete" } | { "is": "manual" };
+
+/**
+ * The ways in which turns follow each other unasked. A conversation with none is in Manual.
+ */
+export type RunMode = "nudge" | "mission" | "loop";
+
+/**
+ * Where a run stands.
+ */
+export type RunStatus = "running" | "reviewing" | "waiting" | "paused" | "done";
+
+/**
+ * One line of a mission's task list.
+ */
+export type RunTask = { text: string, done: boolean, };
+
+/**
  * What an owner tells the machine that is about to continue.
  */
 export type Saved = { state: State, 
@@ -1234,6 +1322,11 @@ machine?: string,
  * A project's key, name, remote or absolute folder.
  */
 project?: string, harness?: Harness, since?: string, until?: string, };
+
+/**
+ * Who put a message that the user did not just type.
+ */
+export type Sender = "agent" | "run" | "resume" | "review";
 
 /**
  * What became of a message.
@@ -1388,6 +1481,11 @@ export type Terminal = { id: number, kind: TerminalKind, conversation: Conversat
  * What a terminal shows.
  */
 export type TerminalKind = "agent" | "log" | "shell";
+
+/**
+ * What fires a deferred resume.
+ */
+export type Trigger = "time" | "reopening" | "user";
 
 /**
  * Why an agent cannot go on.
