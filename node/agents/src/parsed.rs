@@ -7,7 +7,7 @@ use pan_model::{Content, Harness};
 
 use crate::damage::{DAMAGED, Piece, pieces};
 use crate::reading::Reading;
-use crate::{claude, codex, opencode, pi};
+use crate::{Link, Node, claude, codex, opencode, pi};
 
 /// Reads one line, with or without its line feed. Never fails: damage becomes a notice.
 pub fn parse(harness: Harness, line: &[u8]) -> Parsed {
@@ -43,6 +43,11 @@ pub struct Parsed {
     pub substance: bool,
     pub turn: Option<Turn>,
     pub title: Option<Title>,
+    /// What later lines call this one, if they may go on from it.
+    pub node: Option<Node>,
+    pub link: Option<Link>,
+    /// It prepares what follows, so a transcript that is cut before that ends before this too.
+    pub leads: bool,
 }
 
 /// A line's part in the bounds of a turn.
@@ -93,5 +98,6 @@ fn read(harness: Harness, line: &[u8], wanted: Option<(u32, u32)>) -> Reading {
         }
     }
     reading.parsed.items.iter_mut().for_each(crate::enclosure::open);
+    reading.parsed.items.iter_mut().for_each(crate::denials::mark);
     reading
 }

@@ -1,10 +1,13 @@
 //! The command line. The doc comments here are the help text.
 
+mod branching;
 mod machine;
 mod organising;
 mod pulls;
 mod reviewing;
+mod ssh;
 mod supervising;
+mod unattended;
 mod worktrees;
 
 use std::ffi::OsString;
@@ -15,11 +18,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
 
+pub use self::branching::*;
 pub use self::machine::*;
 pub use self::organising::*;
 pub use self::pulls::*;
 pub use self::reviewing::*;
+pub use self::ssh::*;
 pub use self::supervising::*;
+pub use self::unattended::*;
 pub use self::worktrees::*;
 
 const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, a part of a title, or `self` inside a conversation.";
@@ -96,6 +102,9 @@ pub enum Command {
     /// Tell the node what an agent's hook was given on standard input
     #[command(hide = true)]
     Hook { harness: String },
+    /// Join standard input and output to the node, for another machine's ssh
+    #[command(hide = true)]
+    Tunnel(Tunnel),
 }
 
 #[derive(clap::Args, Default)]
@@ -115,6 +124,9 @@ pub struct Up {
     /// Look for machines on the local network again
     #[arg(long, conflicts_with = "no_mdns")]
     pub mdns: bool,
+    /// Only store and relay for your other machines, without the key; for a server or a NAS
+    #[arg(long)]
+    pub keeper: bool,
     /// Do not open a browser
     #[arg(long)]
     pub no_open: bool,
@@ -133,6 +145,9 @@ pub struct Up {
 pub enum Vault {
     /// Show what will be shared, then a one-use code for another machine
     Invite {
+        /// Make the code for a keeper, which never gets the key
+        #[arg(long)]
+        keeper: bool,
         /// Share every project that is not excluded, without asking
         #[arg(long, short)]
         yes: bool,
@@ -142,13 +157,18 @@ pub enum Vault {
         /// What `pan vault invite` showed on the other machine
         #[arg(required = true, num_args = 1..)]
         code: Vec<String>,
-        /// The other machine's address, where mDNS does not reach
+        /// The other machine's address, or that of its keeper, where mDNS does not reach
         #[arg(long, value_name = "HOST:PORT")]
         peer: Option<String>,
+        /// Go on only if the other machine is a keeper
+        #[arg(long)]
+        keeper: bool,
         /// Share every project that is not excluded, without asking
         #[arg(long, short)]
         yes: bool,
     },
+    /// Pair with a machine through your ssh, and sync through it where UDP is blocked
+    Add(Add),
     /// Save now, and wait until every reachable machine and this one have each other's data
     #[command(visible_alias = "save")]
     Sync,
@@ -207,9 +227,13 @@ pub enum Conv {
     /// Open the agent's own terminal on a conversation; Ctrl+] detaches and leaves it running
     Attach(Attach),
     #[command(flatten)]
+    Unattended(Unattended),
+    #[command(flatten)]
     Organise(Organise),
     #[command(flatten)]
     Review(Review),
+    #[command(flatten)]
+    Branch(Branch),
     #[command(flatten)]
     Pulls(Pulls),
     #[command(flatten)]

@@ -4,6 +4,7 @@
 //! entry and a received one take the same path, and every request goes through one handler.
 
 mod agenda;
+mod branching;
 mod capture;
 mod code;
 mod config;
@@ -14,7 +15,9 @@ mod error;
 mod heap;
 mod home;
 mod indexer;
+mod keeper;
 mod members;
+mod network;
 mod node;
 mod organising;
 mod place;
@@ -28,6 +31,7 @@ mod socket;
 mod status;
 mod supervising;
 mod terminals;
+mod unattended;
 mod upkeep;
 mod worktrees;
 
@@ -35,6 +39,7 @@ pub use config::{Flags, keys as settings};
 pub use home::Home;
 pub use node::run;
 pub use pan_supervise::{RESET_MODES, guard};
+pub use pan_sync::ssh;
 pub use sandbox::{SandboxLine, refusal as sandbox_refusal};
 pub use sharing::Reader;
-pub use socket::{LISTEN, VIEW, encode_input};
+pub use socket::{LISTEN, TUNNEL, VIEW, encode_input};

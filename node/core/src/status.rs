@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use pan_index::Row;
 use pan_model::api::{Conversation, Event, Failure, Job, Peer, Progress, State, Status};
+use pan_sync::Route;
 use pan_vault::MachineId;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
@@ -41,7 +42,7 @@ impl Node {
         let roster = self.vault.roster();
         let mesh = self.mesh.state().borrow().clone();
         let jobs = [
-            (Job::Import, self.capture.progress()),
+            (Job::Import, self.capture.progress().filter(|_| !self.is_keeper())),
             (Job::Receive, mesh.receiving),
             (Job::Index, self.indexer.progress()),
         ];
@@ -78,6 +79,7 @@ impl Node {
         Ok(Status {
             id: self.vault.machine().to_string(),
             machine: roster.name(self.vault.machine()),
+            keeper: self.is_keeper(),
             pid: std::process::id(),
             url: self.url.clone(),
             listen: self.mesh.listen().to_string(),
@@ -95,12 +97,23 @@ impl Node {
     }
 
     pub fn peer(&self, machine: MachineId) -> Peer {
-        let address = self.mesh.state().borrow().online.get(&machine).map(ToString::to_string);
+        let roster = self.vault.roster();
+        let route = self.mesh.state().borrow().online.get(&machine).copied();
+        let (address, through) = match route {
+            Some(Route::Direct(address)) => (Some(address.to_string()), None),
+            Some(Route::Relay(relay)) => (None, Some(roster.name(relay))),
+            Some(Route::Ssh) => (None, Some("ssh".into())),
+            None => (None, None),
+        };
         Peer {
             id: machine.to_string(),
-            name: self.vault.roster().name(machine),
-            online: address.is_some(),
+            name: roster.name(machine),
+            online: route.is_some(),
+            keeper: roster
+                .get(machine)
+                .is_some_and(|member| member.role == pan_vault::Role::Keeper),
             address,
+            through,
         }
     }
 
@@ -110,6 +123,7 @@ impl Node {
         let state = if self.is_unseen(&row) { state.max(State::Unseen) } else { state };
         let first_words = row.is_unnamed().then(|| self.presence.first_words(&row)).flatten();
         let pulls = row.decisions.pulls.iter().map(|link| link.pull.clone()).collect();
+        let origin = row.decisions.origin;
         let (project, standing) = (row.project(), self.standing(&row));
         let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =
             row;
@@ -137,6 +151,7 @@ impl Node {
             bytes: tip.len,
             version: tip.mark(),
             parent,
+            origin,
             updated_at: timestamp(updated_at),
             excluded: self.vault.is_withheld(scope)?,
         })

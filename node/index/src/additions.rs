@@ -58,7 +58,9 @@ impl View<'_> {
         for Json(aside) in self.column::<Json<Aside>>(sql, [row.scope])? {
             let belongs = match aside.after {
                 Some(item) => {
-                    self.shows(&history, item)? || self.holder(row.scope, item)? == Some(row.id)
+                    self.shows(&history, item)?
+                        || self.holder(row.scope, item)? == Some(row.id)
+                            && !self.is_left(&history, item)?
                 }
                 None => true,
             };
@@ -87,6 +89,21 @@ impl View<'_> {
     pub(crate) fn add_aside(&self, scope: Scope, aside: &Aside) -> Result<bool> {
         let values = params![scope, aside.at.as_microsecond(), Json(aside)];
         Ok(self.run("INSERT OR IGNORE INTO asides VALUES (?, ?, ?)", values)? > 0)
+    }
+
+    /// Whether an item is on a branch that was left, rather than in the file as it was before a rewrite.
+    fn is_left(&self, history: &crate::History, item: pan_model::ItemId) -> Result<bool> {
+        let earlier = &history.path[..history.path.len() - history.edition().len()];
+        let sql = "SELECT 1 FROM items WHERE strand = ? AND end = ? AND tag = ?";
+        for strand in earlier {
+            if self
+                .value::<i64>(sql, params![strand.key, item.record.len, item.record.tag])?
+                .is_some()
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn scope_with(&self, id: ConversationId) -> Result<Option<Scope>> {

@@ -5,8 +5,8 @@
 
 use std::io::BufRead;
 
-use pan_agents::{Parsed, Turn};
-use pan_model::tree::Strand;
+use pan_agents::{Link, Node, Parsed, Turn};
+use pan_model::tree::{self, Strand};
 use pan_model::{Harness, Key, Kind, Position, TRANSCRIPT};
 use pan_vault::{ContentReader, EntryId, Scope};
 use rusqlite::params;
@@ -34,6 +34,12 @@ pub(crate) enum Landmark {
     ChosenTitle,
     MadeUpTitle,
     Compaction,
+    /// It goes on from the earlier length that its text gives.
+    Jump,
+    /// A jump that may still be taken back.
+    Undo,
+    /// Nudge's question, which is no item; nor are the words that answer it.
+    Review,
 }
 
 struct Waiting {
@@ -116,6 +122,21 @@ impl View<'_> {
         })
     }
 
+    /// Whether no item follows the last review on the way to a strand's end.
+    fn ends_in_review(&self, mut strand: i64) -> Result<bool> {
+        let sql = "SELECT (SELECT max(end) FROM landmarks WHERE strand = ?1 AND kind = ?2),
+                          (SELECT max(end) FROM items WHERE strand = ?1), parent FROM strands WHERE key = ?1";
+        loop {
+            let found = self.first(sql, params![strand, Landmark::Review as u8], |row| {
+                <(Option<u64>, Option<u64>, Option<i64>)>::try_from(row)
+            })?;
+            match found.unwrap_or_default() {
+                (None, None, Some(parent)) => strand = parent,
+                (review, item, _) => return Ok(review > item),
+            }
+        }
+    }
+
     /// Says whether what the save builds on is here.
     fn attach(&self, save: &Waiting, open: Option<&mut ContentReader<'_>>) -> Result<bool> {
         let Some(session) = self.session(save.scope, save.session)? else { return Ok(false) };
@@ -149,6 +170,8 @@ impl View<'_> {
             strand,
             entered: save.from.len,
             last_key: 0,
+            last_node: None,
+            is_in_review: None,
         };
         let range = save.offset..save.offset + (save.to.len - save.from.len);
         let end = match open {
@@ -185,6 +208,10 @@ struct Walk<'a> {
     /// Where the save came onto `strand`.
     entered: u64,
     last_key: i64,
+    /// The node that a link may name to no effect.
+    last_node: Option<Node>,
+    /// Whether the last that was said is part of a review, once that is known.
+    is_in_review: Option<bool>,
 }
 
 impl Walk<'_> {
@@ -254,9 +281,15 @@ impl Walk<'_> {
 
     fn record(&mut self, line: &Line<'_>, parsed: Parsed) -> Result<()> {
         self.strand.substance |= parsed.substance;
+        if self.save.name == TRANSCRIPT {
+            self.link(line, &parsed)?;
+        }
         // A save's own time would depend on how the bytes were cut into saves.
         let at = parsed.at.map_or(0, |at| at.as_millisecond());
         for (part, item) in parsed.items.iter().enumerate() {
+            if self.hides(line, item)? {
+                continue;
+            }
             let key = self.add_item(line, part, at)?;
             let mut words = tokens::of_item(item);
             if !words.is_empty() {
@@ -283,6 +316,46 @@ impl Walk<'_> {
                 &title.text,
             )
         })
+    }
+
+    /// A review is hidden up to the first item that is more than words, so no deed ever is.
+    fn hides(&mut self, line: &Line<'_>, item: &pan_model::Content) -> Result<bool> {
+        let is_hidden = match item.kind {
+            Kind::User if item.sender == Some(pan_model::api::Sender::Review) => {
+                self.mark(line, Landmark::Review, "").map(|()| true)?
+            }
+            Kind::Assistant | Kind::Reasoning => {
+                self.is_in_review.map_or_else(|| self.view.ends_in_review(self.strand.key), Ok)?
+            }
+            _ => false,
+        };
+        Ok(*self.is_in_review.insert(is_hidden))
+    }
+
+    /// Notes a line's place in the agent's own tree.
+    fn link(&mut self, line: &Line<'_>, parsed: &Parsed) -> Result<()> {
+        match &parsed.link {
+            Some(Link::After(node) | Link::TurnAfter(node))
+                if node.is_some() && *node == self.last_node => {}
+            Some(link) => {
+                let mut path = tree::path(&self.view.strands(self.save.file)?, self.strand.key);
+                path.drain(..path.iter().rposition(Strand::begins_file).unwrap_or(0));
+                path.last_mut().into_iter().for_each(|last| last.end = line.start);
+                if let Some(target) = self.view.target_of(&path, link)? {
+                    let kind =
+                        if matches!(link, Link::Undo(_)) { Landmark::Undo } else { Landmark::Jump };
+                    self.mark(line, kind, &target.to_string())?;
+                    self.last_node = None;
+                }
+            }
+            None => {}
+        }
+        if let Some(node) = parsed.node {
+            let values = params![self.strand.key, line.end.len, node.cast_signed()];
+            self.view.run("INSERT INTO nodes VALUES (?, ?, ?)", values)?;
+        }
+        self.last_node = parsed.node.or(self.last_node.filter(|_| parsed.items.is_empty()));
+        Ok(())
     }
 
     fn add_item(&mut self, line: &Line<'_>, part: usize, at: i64) -> Result<i64> {

@@ -133,6 +133,11 @@ impl View<'_> {
         self.rows_in("deleted", &format!("true {NEWEST_FIRST}"), [])
     }
 
+    /// The conversations that are listed under one.
+    pub fn children(&self, id: ConversationId) -> Result<Vec<Row>> {
+        self.rows("parent = ?", [id.to_string()])
+    }
+
     /// The conversations in other scopes that were forked from one, deleted ones included.
     pub fn forks_of(&self, row: &Row) -> Result<Vec<Row>> {
         let forks = |table| {

@@ -8,6 +8,7 @@ use pan_model::{Key, Mark, Position, TRANSCRIPT};
 use pan_vault::{ContentReader, EntryId, Scope};
 use rusqlite::params;
 
+use crate::jumps::{Stretch, stretches};
 use crate::rows::At;
 use crate::{Result, Row, View};
 
@@ -16,6 +17,8 @@ use crate::{Result, Row, View};
 pub struct History {
     /// From the root, earlier editions of a rewritten file included; the last ends at the tip.
     pub(crate) path: Vec<Strand>,
+    /// What its timeline is made of: all of the file but the branches that the agent has left.
+    pub(crate) shown: Vec<Stretch>,
 }
 
 impl History {
@@ -27,14 +30,6 @@ impl History {
     /// The strands that the file is made of since it was last rewritten.
     pub(crate) fn edition(&self) -> &[Strand] {
         &self.path[self.path.iter().rposition(Strand::begins_file).unwrap_or(0)..]
-    }
-
-    fn ending(strands: &[Strand], leaf: i64, tip: Position) -> Self {
-        let mut path = tree::path(strands, leaf);
-        if let Some(last) = path.last_mut() {
-            last.end = tip;
-        }
-        Self { path }
     }
 }
 
@@ -52,7 +47,7 @@ impl<'a> View<'a> {
     /// A conversation's transcript as it is now.
     pub fn history(&self, row: &Row) -> Result<History> {
         let Some(leaf) = row.leaf else { return Ok(History::default()) };
-        Ok(History::ending(&self.strands_of(row.scope, TRANSCRIPT)?, leaf, row.tip))
+        self.ending(&self.strands_of(row.scope, TRANSCRIPT)?, leaf, row.tip)
     }
 
     /// A scope's transcript as it was at a version, on whichever fork.
@@ -62,7 +57,7 @@ impl<'a> View<'a> {
             if let Some(tip) =
                 self.position_at(strand, version.len)?.filter(|tip| tip.mark() == version)
             {
-                return Ok(Some(History::ending(&strands, strand.key, tip)));
+                return self.ending(&strands, strand.key, tip).map(Some);
             }
         }
         Ok(None)
@@ -90,7 +85,7 @@ impl<'a> View<'a> {
                 .writer(leaf.key, leaf.end.len)?
                 .is_some_and(|writer| writer.record.key == owner);
             if is_owners || chosen.is_none() {
-                chosen = Some(History::ending(&strands, leaf.key, leaf.end));
+                chosen = Some(self.ending(&strands, leaf.key, leaf.end)?);
             }
         }
         Ok(chosen.unwrap_or_default())
@@ -117,6 +112,20 @@ impl<'a> View<'a> {
             .rev()
             .map(|strand| (strand.key, strand.start.len..strand.end.len));
         HistoryReader { view: *self, spans: spans.collect(), content: None, selected: 0 }
+    }
+
+    pub(crate) fn history_along(&self, path: Vec<Strand>) -> Result<History> {
+        let file = History { path, shown: Vec::new() };
+        let shown = stretches(file.edition(), &self.jumps(file.edition())?, file.tip().len);
+        Ok(History { shown, ..file })
+    }
+
+    fn ending(&self, strands: &[Strand], leaf: i64, tip: Position) -> Result<History> {
+        let mut path = tree::path(strands, leaf);
+        if let Some(last) = path.last_mut() {
+            last.end = tip;
+        }
+        self.history_along(path)
     }
 
     /// A strand's bytes from a length on.

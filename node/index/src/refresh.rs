@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use pan_model::api::{ChildKind, Origin};
 use pan_model::tree::{self, Strand};
-use pan_model::{ConversationId, Decisions, Deletion, Facts, Position, TRANSCRIPT};
+use pan_model::{ConversationId, Decisions, Deletion, Facts, Position};
 use pan_vault::Scope;
 use rusqlite::params;
 
 use crate::attach::Landmark;
+use crate::branches::{id_of, ways};
 use crate::conversations::listed_under;
 use crate::rows::{At, Json, Text};
 use crate::{Changed, History, Result, Row, SessionRow, Touched, View};
@@ -51,8 +53,8 @@ impl View<'_> {
     }
 
     fn add_conversations(&self, scope: Scope) -> Result<()> {
-        let strands = self.strands_of(scope, TRANSCRIPT)?;
         let sessions = self.sessions(scope)?;
+        let strands = self.part_at_moves(scope, &sessions)?;
         let facts = self.facts(scope)?;
         self.place_claims(scope, &sessions, &strands)?;
         let root = ConversationId::root(scope.0);
@@ -65,7 +67,7 @@ impl View<'_> {
             if let Some(owner) = begun.or(sessions.first().filter(|_| has_files)) {
                 self.add_conversation(
                     scope,
-                    (root, origin),
+                    (root, origin, None),
                     &History::default(),
                     &[],
                     owner,
@@ -75,21 +77,21 @@ impl View<'_> {
             return Ok(());
         }
 
-        let branches = tree::branches(&strands);
-        let id = |index: usize| match branches[index].parent {
-            None => root,
-            Some(_) => ConversationId::fork(scope.0, branches[index].own[0].first),
-        };
+        let ways = ways(&strands, &sessions);
         let mut labels = std::collections::BTreeMap::new();
-        for (index, branch) in branches.iter().enumerate() {
-            let history =
-                History { path: tree::path(&strands, branch.own[branch.own.len() - 1].key) };
+        for way in &ways {
+            let history = self.history_along(tree::path(&strands, way.leaf))?;
             let Some(owner) = self.owner_of(scope, &history)? else { continue };
-            let ids = (id(index), branch.parent.map(id).or(origin));
+            let (id, parent) = (id_of(scope, way), way.parent.map(|at| id_of(scope, &ways[at])));
+            let shared =
+                parent.map(|_| self.last_place(&history.shown, way.start.len)).transpose()?;
+            let parted =
+                shared.map(|last| Origin { kind: ChildKind::Fork, item: last.map(|it| it.id) });
+            let ids = (id, parent.or(origin), parted);
             // A parent comes first, so a fork is given only what it shared with one that is deleted.
-            if self.add_conversation(scope, ids, &history, &branch.own, &owner, &facts)? {
-                for strand in &history.path {
-                    labels.entry(strand.key).or_insert_with(|| id(index).to_string());
+            if self.add_conversation(scope, ids, &history, &way.own, &owner, &facts)? {
+                for strand in history.path.iter().chain(&way.own) {
+                    labels.entry(strand.key).or_insert_with(|| id.to_string());
                 }
             }
         }
@@ -105,20 +107,18 @@ impl View<'_> {
     fn add_conversation(
         &self,
         scope: Scope,
-        (id, parent): (ConversationId, Option<ConversationId>),
+        (id, parent, parted): (ConversationId, Option<ConversationId>, Option<Origin>),
         history: &History,
         own: &[Strand],
         owner: &SessionRow,
         facts: &Facts,
     ) -> Result<bool> {
         let edition = history.edition();
-        let (mut prompts, mut compactions) = (0, 0);
+        let tally = |kind| self.tally(&history.shown, kind);
+        let ((prompts, prompt), (compactions, _)) =
+            (tally(Landmark::Prompt)?, tally(Landmark::Compaction)?);
         let mut updated_at = None;
         for strand in edition {
-            let sql = "SELECT count(*) FROM landmarks WHERE strand = ? AND kind = ?";
-            let count = |kind: Landmark| self.value::<u32>(sql, params![strand.key, kind as u8]);
-            prompts += count(Landmark::Prompt)?.unwrap_or(0);
-            compactions += count(Landmark::Compaction)?.unwrap_or(0);
             let sql = "SELECT at FROM items WHERE strand = ? AND at != 0 ORDER BY end DESC LIMIT 1";
             updated_at = self.value::<i64>(sql, [strand.key])?.or(updated_at);
         }
@@ -128,12 +128,12 @@ impl View<'_> {
                 [scope],
             )?;
         }
-        let place = |kind| Ok::<_, crate::Error>(self.last(edition, kind)?.map(|(place, _)| place));
-        let end = place(Landmark::End)?;
-        let in_turn = place(Landmark::Prompt)? > end;
+        let (_, end) = tally(Landmark::End)?;
+        let in_turn = prompt > end;
         let answer =
-            end.filter(|_| !in_turn).map_or(Ok(None), |(_, len)| self.item_within(edition, len))?;
+            end.filter(|_| !in_turn).map_or(Ok(None), |len| self.item_within(edition, len))?;
         let mut decisions = facts.decisions(id);
+        decisions.origin = decisions.origin.or(parted);
         decisions.setup = decisions.setup.or_else(|| facts.decisions(parent?).setup);
         let title =
             decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;

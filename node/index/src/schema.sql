@@ -88,6 +88,14 @@ CREATE TABLE landmarks (
 );
 CREATE INDEX landmarks_in_order ON landmarks (strand, kind, end);
 
+-- The lines that a later one may go on from, by a digest of the agent's own id.
+CREATE TABLE nodes (
+    strand INTEGER NOT NULL REFERENCES strands ON DELETE CASCADE,
+    end INTEGER NOT NULL,
+    node INTEGER NOT NULL,
+    PRIMARY KEY (strand, end)
+) WITHOUT ROWID;
+
 CREATE TABLE agent_titles (scope BLOB, count INTEGER, text TEXT, PRIMARY KEY (scope, count, text)) WITHOUT ROWID;
 CREATE TABLE changes (scope BLOB, bytes BLOB, PRIMARY KEY (scope, bytes)) WITHOUT ROWID;
 -- What a scope's changes add up to.
@@ -153,6 +161,7 @@ CREATE TABLE conversations (
     decisions TEXT
 );
 CREATE INDEX conversations_by_scope ON conversations (scope);
+CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;
 CREATE INDEX conversations_by_time ON conversations (updated_at, id);
 CREATE INDEX conversations_by_project ON conversations (project, updated_at, id);
 CREATE INDEX conversations_taken_up ON conversations (updated_at) WHERE taken_up;

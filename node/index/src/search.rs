@@ -79,8 +79,8 @@ impl View<'_> {
             while matches.len() < limit as usize
                 && let Some(found) = found.next()?
             {
-                let (place, name): (Place, String) = (Place::read(found)?, found.get(5)?);
-                let Text::<ConversationId>(id) = found.get(6)?;
+                let (place, name): (Place, String) = (Place::read(found)?, found.get(6)?);
+                let Text::<ConversationId>(id) = found.get(7)?;
                 let Some(row) =
                     self.conversation(id)?.filter(|_| seen.insert((place.strand, place.id)))
                 else {
@@ -92,7 +92,7 @@ impl View<'_> {
                 };
                 let (subagent, snippet) =
                     (pan_agents::subagent(harness, &name), tokens::snippet(&item.content, words));
-                matches.push(Match { row, item: item.id, subagent, snippet, at: found.get(7)? });
+                matches.push(Match { row, item: item.id, subagent, snippet, at: found.get(8)? });
             }
         }
         Ok(matches)

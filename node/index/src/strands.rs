@@ -113,6 +113,7 @@ impl View<'_> {
         )?;
         for sql in [
             "UPDATE items SET strand = ?2 WHERE strand = ?1 AND end > ?3",
+            "UPDATE nodes SET strand = ?2 WHERE strand = ?1 AND end > ?3",
             "UPDATE landmarks SET strand = ?2 WHERE strand = ?1 AND end > ?3",
             "UPDATE sessions SET strand = ?2 WHERE strand = ?1 AND claim_len > ?3
              AND scope = (SELECT scope FROM files WHERE key = (SELECT file FROM strands WHERE key = ?1))",

@@ -8,6 +8,7 @@ use pan_model::{ConversationId, Harness, Item, ItemId, Mark, Position};
 use pan_vault::Scope;
 use rusqlite::params;
 
+use crate::jumps::Stretch;
 use crate::lines::{self, MAX_LINE};
 use crate::rows::Text;
 use crate::{History, HistoryReader, Result, Row, View};
@@ -26,19 +27,21 @@ pub struct Slice {
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub strand: i64,
-    start: u64,
+    pub start: u64,
     pub id: ItemId,
+    /// In milliseconds since 1970, or 0.
+    pub at: i64,
 }
 
 /// A pivot after every item.
 const END: (u64, u32) = (i64::MAX as u64, 0);
 
-pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part";
+pub(crate) const PLACE: &str = "strand, items.start, items.end, tag, part, items.at";
 
 impl Place {
     pub fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let id = ItemId { record: Mark { len: row.get(2)?, tag: row.get(3)? }, part: row.get(4)? };
-        Ok(Self { strand: row.get(0)?, start: row.get(1)?, id })
+        Ok(Self { strand: row.get(0)?, start: row.get(1)?, id, at: row.get(5)? })
     }
 }
 
@@ -66,8 +69,8 @@ impl View<'_> {
             Window::After(item) => ((item.record.len, item.part + 1), 0, limit),
             Window::Around(item) => (key(item), limit / 2, limit - limit / 2),
         };
-        let (mut places, earlier) = self.places(history, pivot, back, true)?;
-        let (after, later) = self.places(history, pivot, forward, false)?;
+        let (mut places, earlier) = self.places(&history.shown, pivot, back, true)?;
+        let (after, later) = self.places(&history.shown, pivot, forward, false)?;
         places.reverse();
         places.extend(after);
 
@@ -90,13 +93,14 @@ impl View<'_> {
 
     /// The last item of a history's timeline.
     pub fn last_item(&self, history: &History) -> Result<Option<ItemId>> {
-        Ok(self.places(history, END, 1, true)?.0.pop().map(|place| place.id))
+        Ok(self.places(&history.shown, END, 1, true)?.0.pop().map(|place| place.id))
     }
 
-    /// The last item that a history had when it ended at `tip`, unless it was rewritten since.
+    /// The last item that a history had when it ended at `tip`, unless it was rewritten or rewound since.
     pub fn last_item_at(&self, history: &History, tip: Position) -> Result<Option<ItemId>> {
-        let is_append = self.locate(history.edition(), tip)?.is_some();
-        let last = self.places(history, (tip.len + 1, 0), 1, true)?.0.pop();
+        let is_append = self.locate(history.edition(), tip)?.is_some()
+            && self.jumps(history.edition())?.iter().all(|jump| jump.start < tip.len);
+        let last = self.places(&history.shown, (tip.len + 1, 0), 1, true)?.0.pop();
         Ok(last.filter(|_| is_append).map(|place| place.id))
     }
 
@@ -112,13 +116,12 @@ impl View<'_> {
     /// Whether an item is on a history's timeline.
     pub fn shows(&self, history: &History, item: ItemId) -> Result<bool> {
         let len = item.record.len;
-        let strand =
-            history.edition().iter().find(|strand| strand.start.len < len && len <= strand.end.len);
+        let stretch = history.shown.iter().find(|it| it.from < len && len <= it.to);
         let sql = "SELECT 1 FROM items WHERE strand = ? AND end = ? AND tag = ? AND part = ?";
         Ok(self
             .value::<i64>(
                 sql,
-                params![strand.map(|strand| strand.key), len, item.record.tag, item.part],
+                params![stretch.map(|it| it.strand), len, item.record.tag, item.part],
             )?
             .is_some())
     }
@@ -158,10 +161,15 @@ impl View<'_> {
         self.first(&sql, params![scope, item.record.len, item.record.tag, item.part], Place::read)
     }
 
+    /// The last item that ends within a length.
+    pub(crate) fn last_place(&self, shown: &[Stretch], within: u64) -> Result<Option<Place>> {
+        Ok(self.places(shown, (within + 1, 0), 1, true)?.0.pop())
+    }
+
     /// Up to `limit` places on one side of `pivot`, the nearest first, and whether there are more.
     fn places(
         &self,
-        history: &History,
+        shown: &[Stretch],
         pivot: (u64, u32),
         limit: u32,
         backward: bool,
@@ -171,18 +179,18 @@ impl View<'_> {
             "SELECT {PLACE} FROM items WHERE strand = ?1 AND end BETWEEN ?2 AND ?3 AND (end, part) {side} (?4, ?5)
              ORDER BY end {order}, part {order} LIMIT ?6"
         );
-        let mut strands: Vec<_> = history.edition().iter().collect();
+        let mut stretches = shown.to_vec();
         if backward {
-            strands.reverse();
+            stretches.reverse();
         }
         let mut places = Vec::new();
-        for strand in strands {
+        for Stretch { strand, from, to } in stretches {
             let wanted = u64::from(limit) + 1 - places.len() as u64;
             let (least, most) =
-                if backward { (0, strand.end.len.min(pivot.0)) } else { (pivot.0, strand.end.len) };
+                if backward { (from + 1, to.min(pivot.0)) } else { (pivot.0.max(from + 1), to) };
             places.extend(self.all(
                 &sql,
-                params![strand.key, least, most, pivot.0, pivot.1, wanted],
+                params![strand, least, most, pivot.0, pivot.1, wanted],
                 Place::read,
             )?);
             if places.len() > limit as usize {
@@ -214,7 +222,7 @@ pub(crate) fn read_items(
     Ok(wanted.collect())
 }
 
-fn read_line(reader: &mut HistoryReader<'_>, place: Place) -> Result<Vec<u8>> {
+pub(crate) fn read_line(reader: &mut HistoryReader<'_>, place: Place) -> Result<Vec<u8>> {
     let mut line = Vec::new();
     let len = place.id.record.len - place.start;
     if len <= MAX_LINE {

@@ -81,10 +81,10 @@ impl View<'_> {
         within: u64,
     ) -> Result<Option<(ItemId, i64)>> {
         let sql = format!(
-            "SELECT {PLACE}, at FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC, part DESC LIMIT 1"
+            "SELECT {PLACE} FROM items WHERE strand = ? AND end <= ? ORDER BY end DESC, part DESC LIMIT 1"
         );
         let found = |strand: &Strand| {
-            let read = |row: &rusqlite::Row<'_>| Ok((Place::read(row)?.id, row.get(5)?));
+            let read = |row: &rusqlite::Row<'_>| Place::read(row).map(|place| (place.id, place.at));
             self.first(&sql, params![strand.key, within], read).transpose()
         };
         edition.iter().rev().find_map(found).transpose()

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Setup, Usage};
+use crate::api::{Origin, Resume, Run, Setup, Usage};
 use crate::pulls::{Link, Reading};
 use crate::{ConversationId, Edit, Facts, ItemId, Position, Project};
 
@@ -14,6 +14,8 @@ pub struct Decisions {
     pub title: Option<String>,
     pub setup: Option<Setup>,
     pub usage: Option<Usage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     pub archived: bool,
     pub locked: bool,
     pub settled: bool,
@@ -29,6 +31,10 @@ pub struct Decisions {
     /// A merge has archived it, which happens only once.
     #[serde(default)]
     pub auto_archived: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resumes: Vec<Resume>,
     /// pan has run it, or the user has put it somewhere in the Inbox.
     pub taken_up: bool,
 }
@@ -40,6 +46,7 @@ pub enum Decision {
     Title(Option<String>),
     Setup(Setup),
     Usage(Usage),
+    Origin(Origin),
     Archived(bool),
     Locked(bool),
     Settled(bool),
@@ -53,6 +60,9 @@ pub enum Decision {
     Unlinked(String, bool),
     Read(String, Reading),
     AutoArchived,
+    Run(Option<Run>),
+    /// By its key.
+    Resume(String, Option<Resume>),
 }
 
 /// The deleting of a conversation as far as it had come. It names no id, since a fork can move one to another side.
@@ -68,12 +78,12 @@ pub struct Deletion {
 impl Decision {
     /// The edit that makes it.
     pub fn edit(&self, id: ConversationId) -> Edit {
-        let of_pull =
-            |field, name: &str, value| Edit { key: format!("{field}/{id}/{name}"), value };
+        let named = |field, name: &str, value| Edit { key: format!("{field}/{id}/{name}"), value };
         let (field, value) = match self {
             Self::Title(title) => ("title", title.clone()),
             Self::Setup(setup) => ("setup", json(setup)),
             Self::Usage(usage) => ("usage", json(usage)),
+            Self::Origin(origin) => ("origin", json(origin)),
             Self::Archived(is) => ("archived", json(is)),
             Self::Locked(is) => ("locked", is.then(|| is.to_string())),
             Self::Settled(is) => ("settled", json(is)),
@@ -83,11 +93,15 @@ impl Decision {
             Self::Project(project) => ("project", project.as_ref().and_then(json)),
             Self::Issue(issue) => ("issue", issue.clone()),
             Self::AutoArchived => ("auto-archived", json(&true)),
-            Self::Linked(link) => return of_pull("pull", &link.name(), link.stored()),
-            Self::Unlinked(name, is) => {
-                return of_pull("unlinked", name, is.then(|| is.to_string()));
+            Self::Run(run) => ("run", run.as_ref().and_then(json)),
+            Self::Resume(key, resume) => {
+                return named("resume", key, resume.as_ref().and_then(json));
             }
-            Self::Read(name, reading) => return of_pull("pull-state", name, json(reading)),
+            Self::Linked(link) => return named("pull", &link.name(), link.stored()),
+            Self::Unlinked(name, is) => {
+                return named("unlinked", name, is.then(|| is.to_string()));
+            }
+            Self::Read(name, reading) => return named("pull-state", name, json(reading)),
         };
         Edit { key: format!("{field}/{id}"), value }
     }
@@ -108,6 +122,7 @@ impl Facts {
             title: field("title").last().cloned(),
             setup: parsed(field("setup")).pop(),
             usage: parsed(field("usage")).pop(),
+            origin: parsed(field("origin")).pop(),
             archived: parsed(field("archived")).pop().unwrap_or(false),
             locked: !field("locked").is_empty(),
             settled: parsed(field("settled")).pop().unwrap_or(false),
@@ -118,6 +133,11 @@ impl Facts {
             issue: field("issue").last().cloned(),
             pulls: self.links(id),
             auto_archived: !field("auto-archived").is_empty(),
+            run: parsed(field("run")).pop(),
+            resumes: Vec::from_iter(
+                self.under(&format!("resume/{id}/"))
+                    .filter_map(|(_, text)| serde_json::from_str(text).ok()),
+            ),
             taken_up: ["setup", "archived", "settled", "snoozed"]
                 .into_iter()
                 .any(|name| !field(name).is_empty()),

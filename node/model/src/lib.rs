@@ -5,6 +5,7 @@ mod attachment;
 mod catalog;
 mod decisions;
 mod ids;
+pub mod moves;
 mod paths;
 mod position;
 mod preferences;

@@ -122,6 +122,9 @@ pub struct Claim {
     pub generation: u32,
     /// Milliseconds since 1970; it only sorts the list.
     pub made_at: i64,
+    /// The end of the branch that it leaves, if it goes to another point of the conversation's tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left: Option<Position>,
 }
 
 /// A repository or plain folder, recognised on every machine by its key.

@@ -23,8 +23,12 @@ impl World {
         let (rows, sessions) =
             self.machines[machine].view(|view| Ok((view.in_scope(scope)?, view.sessions(scope)?)));
         let last = sessions.iter().map(|session| session.record.generation()).max();
-        let claim =
-            |row: &Row| Claim { at: row.tip, generation: last.unwrap_or(0) + 1, made_at: 0 };
+        let claim = |row: &Row| Claim {
+            at: row.tip,
+            generation: last.unwrap_or(0) + 1,
+            made_at: 0,
+            left: None,
+        };
         let claim = rows.iter().find(|row| row.parent.is_none()).map(claim);
         let key = Key(self.ledger.next() as i64);
         let session = Session {

@@ -18,7 +18,7 @@ use pan_model::Harness;
 use pan_model::api::State;
 
 pub use find::subagent;
-pub use parse::read;
+pub use parse::{CALLS, read};
 pub use surroundings::CLUES;
 
 use crate::drive::Driver;

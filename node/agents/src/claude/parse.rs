@@ -5,6 +5,7 @@ use pan_model::{Content, Kind};
 use super::tools::summary;
 use crate::Turn;
 use crate::json::Json;
+use crate::links::{Calls, Link, node};
 use crate::reading::{Picture, Reading};
 use crate::text::{append, tagged, without_elements, without_escapes};
 use crate::tool;
@@ -17,12 +18,14 @@ const INJECTED: [(&str, &str); 4] = [
     ("<user-prompt-submit-hook>", "</user-prompt-submit-hook>"),
 ];
 
+pub const CALLS: Calls = Calls { block: "tool_use", stop: "stop_reason", stopped: "end_turn" };
+
 /// Reads one record; `None`, with nothing noted, if `line` is not exactly one.
 pub fn read(line: &str, out: &mut Reading) -> Option<()> {
     #[rustfmt::skip]
-    let [kind, uuid, timestamp, message, attachment, outcome, meta, sidechain, compacted, error] =
+    let [kind, uuid, parent, timestamp, message, attachment, outcome, meta, sidechain, compacted, error] =
         Json::parse_fields(line, [
-            "type", "uuid", "timestamp", "message", "attachment", "toolUseResult",
+            "type", "uuid", "parentUuid", "timestamp", "message", "attachment", "toolUseResult",
             "isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage",
         ])?;
     // The rarer records are short, so a second pass costs less than more names in the first.
@@ -34,6 +37,9 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
             let body = Body::of(message.get("content"));
             for block in &body.results {
                 result(*block, outcome, out);
+            }
+            if body.results.is_empty() && parent.exists() {
+                out.parsed.link = Some(Link::TurnAfter(node(parent)));
             }
             if compacted.is_true() {
                 out.say(Kind::Compaction, &body.text);
@@ -48,15 +54,24 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
         "queue-operation" if record().get("operation").word() == "enqueue" => {
             out.parsed.turn = Some(Turn::Opening);
         }
-        "last-prompt" => substance = record().get("explicit").is_true(),
+        "last-prompt" => {
+            let [explicit, leaf] = record().fields(["explicit", "leafUuid"]);
+            substance = explicit.is_true();
+            out.parsed.link = substance.then(|| Link::TurnAfter(node(leaf)));
+        }
         "custom-title" => out.title(record().get("customTitle"), true),
         "ai-title" => out.title(record().get("aiTitle"), false),
         "summary" => out.title(record().get("summary"), false),
         _ => {}
     }
     out.parsed.substance |= substance || !out.parsed.items.is_empty();
+    // A rewind never ends within a turn, whose parallel calls branch for no such reason.
+    let is_within =
+        |item: &Content| matches!(item.kind, Kind::Tool | Kind::Reasoning) || item.call.is_some();
     if sidechain.is_true() {
-        out.parsed.turn = None;
+        (out.parsed.turn, out.parsed.link) = (None, None);
+    } else if !out.parsed.items.iter().any(is_within) {
+        out.parsed.node = node(uuid);
     }
     Some(())
 }
@@ -227,6 +242,7 @@ fn system(record: Json<'_>, out: &mut Reading) {
         record.fields(["subtype", "content", "error", "apiRefusalExplanation", "hookErrors"]);
     let content = content.text();
     match subtype.word() {
+        "compact_boundary" => out.parsed.leads = true,
         "turn_duration" => out.parsed.turn = Some(Turn::End),
         // A Stop hook that objects sends the agent back to work.
         "stop_hook_summary" if hook_errors.list().is_empty() => out.parsed.turn = Some(Turn::End),
@@ -235,6 +251,7 @@ fn system(record: Json<'_>, out: &mut Reading) {
         "local_command" => {
             let text = slash_command(&content).unwrap_or_else(|| command_output(&content));
             out.say(Kind::Notice, &without_escapes(&text));
+            out.parsed.link = node(record.get("parentUuid")).map(|it| Link::TurnAfter(Some(it)));
         }
         "error" => out.fail(&error.get("message").or(error).text()),
         "api_refusal" => out.fail(&refusal.some_text().unwrap_or_else(|| content.into_owned())),

@@ -10,6 +10,7 @@ use pan_model::{Content, Format, Kind};
 use super::tools;
 use crate::Turn;
 use crate::json::Json;
+use crate::links::Link;
 use crate::reading::{Picture, Reading};
 use crate::text::{append, tagged};
 use crate::tool::{self, Summary};
@@ -72,7 +73,10 @@ fn event(payload: Json<'_>, out: &mut Reading) -> bool {
         }
         "error" => out.fail(&message.text()),
         "entered_review_mode" => review(payload, out),
-        "thread_rolled_back" => out.say(Kind::Notice, "Went back to an earlier turn."),
+        "thread_rolled_back" => {
+            out.say(Kind::Notice, "Went back to an earlier turn.");
+            out.parsed.link = payload.get("num_turns").number().map(Link::TurnsBack);
+        }
         "sub_agent_activity" => subagent_activity(payload, out),
         "thread_name_updated" => {
             out.title(payload.get("thread_name"), false);
@@ -146,6 +150,13 @@ fn response_item(payload: Json<'_>, has_items: bool, out: &mut Reading) {
         }
         _ => {}
     }
+    out.parsed.leads = match kind.word() {
+        "message" => {
+            role.word() != "assistant" && out.parsed.items.iter().all(|it| it.kind == Kind::Notice)
+        }
+        "reasoning" | "function_call" | "custom_tool_call" => out.parsed.items.is_empty(),
+        _ => false,
+    };
 }
 
 /// The two things that only the model's copy of a user message holds: a `!` command, and the bytes

@@ -3,18 +3,19 @@
 use jiff::Timestamp;
 use pan_model::{Content, Kind};
 
-use super::memory::Shown;
+use super::memory::{Key, Shown, message_key};
 use super::tools;
 use crate::Turn;
 use crate::damage::DAMAGED;
 use crate::json::Json;
+use crate::links::Link;
 use crate::reading::{Picture, Reading};
 use crate::text::append;
 
 /// Reads one line; `None`, with nothing noted, if it is not exactly one record.
 pub fn read(line: &str, out: &mut Reading) -> Option<()> {
-    let [kind, subagent, at, role, parts, show, data] =
-        Json::parse_fields(line, ["type", "subagent", "at", "role", "parts", "show", "data"])?;
+    let names = ["type", "subagent", "message", "at", "role", "parts", "show", "data", "rows"];
+    let [kind, subagent, id, at, role, parts, show, data, rows] = Json::parse_fields(line, names)?;
     let (show, is_subagent) = (Shown::read(show), subagent.is_true());
     let sender = if is_subagent { Kind::Notice } else { Kind::User };
     note_time(at, out);
@@ -26,6 +27,9 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
                 role @ ("user" | "addition") => {
                     let shown = parts.filter(|(show, _)| show.start).map(|(_, part)| part);
                     prompt(shown, sender, role == "addition", out);
+                    out.parsed.node = (role == "user").then(|| message_key(id.word()));
+                    // Such a message asks for a compaction, or announces a shell command.
+                    out.parsed.leads = role == "user" && out.parsed.items.is_empty();
                 }
                 role => parts.for_each(|(show, part)| reply(part, show, role, out)),
             }
@@ -33,12 +37,21 @@ pub fn read(line: &str, out: &mut Reading) -> Option<()> {
         "message" => message(data, show, sender, out),
         "removed" => {
             out.parsed.substance = true;
+            let keys = rows.list().into_iter().flat_map(|key| Key::from_str_radix(key.word(), 16));
+            out.parsed.link = Some(Link::Without(keys.collect()));
             if show.start {
-                out.say(Kind::Notice, "Some of the messages above were undone.");
+                out.say(Kind::Notice, "Some messages were undone.");
             }
         }
-        "session" if !is_subagent && !is_placeholder(data.get("title").word()) => {
-            out.title(data.get("title"), false);
+        "session" if !is_subagent => {
+            let [title, revert] = data.fields(["title", "revert"]);
+            if !is_placeholder(title.word()) {
+                out.title(title, false);
+            }
+            // The database holds it as text.
+            let nested = revert.text();
+            let undone = Json::parse(&nested).unwrap_or(revert).get("messageID").some_text();
+            out.parsed.link = Some(undone.map_or(Link::Redo, |id| Link::Undo(message_key(&id))));
         }
         _ => {}
     }

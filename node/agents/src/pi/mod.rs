@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use pan_model::Harness;
 use pan_model::api::State;
 
-pub use parse::read;
+pub use parse::{CALLS, read};
 pub use surroundings::CLUES;
 
 use self::find::Header;

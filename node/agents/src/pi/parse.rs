@@ -4,6 +4,7 @@ use pan_model::{Content, Format, Kind};
 
 use crate::Turn;
 use crate::json::Json;
+use crate::links::{Calls, Link, node};
 use crate::reading::{Picture, Reading};
 use crate::text::append;
 use crate::tool::{self, Summary, diff};
@@ -12,10 +13,14 @@ use crate::tool::{self, Summary, diff};
 pub const QUESTION: &str = "ask_user";
 pub const PLAN: &str = "propose_plan";
 
+pub const CALLS: Calls = Calls { block: "toolCall", stop: "stopReason", stopped: "stop" };
+
 /// Reads one entry; `None`, with nothing noted, if `line` is not exactly one.
 pub fn read(line: &str, out: &mut Reading) -> Option<()> {
-    let [kind, timestamp, inner, summary, name] =
-        Json::parse_fields(line, ["type", "timestamp", "message", "summary", "name"])?;
+    let names = ["type", "id", "parentId", "timestamp", "message", "summary", "name"];
+    let [kind, id, parent, timestamp, inner, summary, name] = Json::parse_fields(line, names)?;
+    out.parsed.node = node(id);
+    out.parsed.link = (!parent.raw().is_empty()).then(|| Link::After(node(parent)));
     out.at(timestamp);
     match kind.word() {
         "message" => message(inner, out),

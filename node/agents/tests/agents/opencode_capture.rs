@@ -100,7 +100,7 @@ fn commands_compactions_errors_and_undoing_show() {
     store.sql("UPDATE session SET revert = NULL");
     store.sql("DELETE FROM message WHERE id > 'msg_c'; DELETE FROM part WHERE id > 'prt_c'");
     store.prompt("d", "stay");
-    store.newly_shows(&[(Notice, "Some of the messages above were undone."), (User, "stay")]);
+    store.newly_shows(&[(Notice, "Some messages were undone."), (User, "stay")]);
 }
 
 #[test]

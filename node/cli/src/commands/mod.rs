@@ -2,6 +2,7 @@
 
 mod agents;
 mod attach;
+mod branching;
 mod catalog;
 mod config;
 mod doctor;
@@ -20,7 +21,9 @@ mod resume;
 mod reviewing;
 mod service;
 mod show;
+mod ssh;
 mod supervising;
+mod unattended;
 mod vault;
 mod worktrees;
 
@@ -59,6 +62,7 @@ pub fn run(Args { command, json }: Args) -> Result {
         | Command::Completions { .. }
         | Command::Man { .. } => Ok(()),
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
+        Command::Conv(Conv::Unattended(command)) => unattended::run(client()?, command, json),
         Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
         Command::Conv(Conv::Current) => listing::current(client()?, json),
         Command::Project(command) => projects::run(client()?, command, json),
@@ -74,12 +78,17 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Rules(rules) => organising::rules(client()?, rules, json),
         Command::Vault(Vault::Forget(forget)) => organising::forget(client()?, forget, json),
         Command::Conv(Conv::Pulls(command)) => pulls::run(client()?, command, json),
+        Command::Conv(Conv::Branch(command)) => branching::run(client()?, command, json),
         Command::Conv(Conv::Review(command)) => reviewing::run(client()?, command, json),
         Command::Conv(Conv::Organise(command)) => organising::run(client()?, command, json),
-        Command::Vault(Vault::Invite { yes }) => pairing::invite(client()?, yes, json),
-        Command::Vault(Vault::Join { code, peer, yes }) => {
-            pairing::join(client()?, code.join(" "), peer, yes, json)
+        Command::Vault(Vault::Invite { keeper, yes }) => {
+            pairing::invite(client()?, keeper, yes, json)
         }
+        Command::Vault(Vault::Join { code, peer, keeper, yes }) => {
+            pairing::join(client()?, code.join(" "), peer, keeper, yes, json)
+        }
+        Command::Vault(Vault::Add(add)) => ssh::add(client()?, add, json),
+        Command::Tunnel(tunnel) => ssh::tunnel(&home, tunnel),
         Command::Vault(Vault::Sync) => vault::sync(client()?, json),
         Command::Vault(Vault::List(list)) | Command::Conv(Conv::List(list)) => {
             listing::list(client()?, list, json)

@@ -45,6 +45,8 @@ pub struct Capture {
     /// The stamps of the logs of rows that are known to be saved, so that a write costs only its own log.
     row_stamps: Mutex<HashMap<[u8; 16], u64>>,
     pub locks: locks::Locks,
+    /// Large forks that are in place, and may not be saved and indexed yet.
+    pub arriving: Mutex<std::collections::HashSet<Scope>>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,7 +140,12 @@ impl Node {
             let transcript = self.agent(session.harness)?.home().join(&session.path);
             if !session.path.is_empty() {
                 paths.extend([transcript.with_extension(""), transcript]);
-            } else if sessions.len() == 1 && session.claim.is_some() {
+            } else if session.claim.is_some()
+                && sessions
+                    .iter()
+                    .map(|other| &other.record)
+                    .all(|other| other.path.is_empty() || other.generation() < session.generation())
+            {
                 // pan has begun it, and only the agent knows where its transcript will be.
                 let agents = self.agents.iter().filter(|agent| agent.harness() == session.harness);
                 paths.extend(agents.flat_map(|agent| agent.roots()));
@@ -148,6 +155,16 @@ impl Node {
         self.save_below(&paths, Some(scope))?;
         self.indexer.settle_scope(scope);
         Ok(())
+    }
+
+    /// Waits for a large fork that was just made, so that nobody reads half of it. Says whether it was one.
+    pub fn finish_arriving(&self, scope: Scope) -> Result<bool> {
+        let is_arriving = self.capture.arriving.lock().contains(&scope);
+        if is_arriving {
+            self.save_conversation(scope)?;
+            self.capture.arriving.lock().remove(&scope);
+        }
+        Ok(is_arriving)
     }
 
     /// Saves a session that an agent has only just begun, on this thread.

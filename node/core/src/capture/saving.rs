@@ -169,10 +169,20 @@ impl Node {
     pub(super) fn commit_save(
         &self,
         draft: Draft<'_>,
-        session: Option<Session>,
+        mut session: Option<Session>,
         save: Save,
         cursor: Note,
     ) -> Result<()> {
+        // A conversation that went back to its very start goes on in a session that the agent begins.
+        if let Some(new) = session.as_mut().filter(|new| new.claim.is_none()) {
+            let known = self.index.read(|view| view.sessions(cursor.scope))?;
+            let begun = known
+                .iter()
+                .filter(|it| it.machine == self.vault.machine() && it.record.id == new.id);
+            new.claim = begun
+                .filter_map(|it| it.record.claim)
+                .find(|claim| claim.left.is_some() && claim.at == Position::ORIGIN);
+        }
         let rules = self.sharing.rules();
         match &session {
             Some(session) => self.judge_session(&rules, cursor.scope, session)?,

@@ -39,11 +39,7 @@ struct Planner<'a> {
 }
 
 impl Node {
-    pub(super) fn plan_code(
-        &self,
-        subject: &Subject,
-        options: &ContinueOptions,
-    ) -> Result<CodePlan> {
+    pub fn plan_code(&self, subject: &Subject, options: &ContinueOptions) -> Result<CodePlan> {
         self.finish_restores();
         let chosen = options
             .cwd

@@ -15,12 +15,12 @@ use std::path::{Path, PathBuf};
 use pan_agents::Agent;
 use pan_index::Row;
 use pan_model::api::{
-    CodeOutcome, ContinueOptions, ContinuePlan, Continued, Deed, Failure, Holder, OnDrift,
-    Question, Request, Saved, State,
+    ChildKind, CodeOutcome, ContinueOptions, ContinuePlan, Continued, Deed, Failure, Holder,
+    OnDrift, Origin, Question, Request, Saved, State,
 };
 use pan_vault::Scope;
 
-use self::subject::Subject;
+pub use self::subject::Subject;
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::place::text;
@@ -131,7 +131,11 @@ impl Node {
         let mut subject = Subject::new(self, &named)?;
         let script = subject.script(self, agent)?;
         subject.is_fork = claim == FORK || script.is_some();
-        if !subject.is_fork {
+        if subject.is_fork {
+            let kind = if script.is_some() { ChildKind::Conversion } else { ChildKind::Fork };
+            let item = self.index.read(|view| view.last_item(&subject.history))?;
+            subject.decisions.push(pan_model::Decision::Origin(Origin { kind, item }));
+        } else {
             self.refuse_if_claimed_since(
                 subject.row.scope,
                 claim.parse().map_err(|_| unplanned())?,
@@ -220,7 +224,7 @@ impl Node {
     }
 
     /// Has the owner save, if it is this machine or can be reached, and takes in what it saved.
-    fn hear_from_owner(&self, row: &Row) -> Result<State> {
+    pub fn hear_from_owner(&self, row: &Row) -> Result<State> {
         let (id, owner) = (row.id.to_string(), row.owner.machine);
         if owner == self.vault.machine() {
             return Ok(self.save(&id, false)?.state);

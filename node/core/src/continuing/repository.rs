@@ -48,7 +48,13 @@ impl<'a> Repository<'a> {
         theirs: &'a pan_model::Checkout,
     ) -> Result<Self> {
         let code = node.index.read(|view| {
-            view.code(subject.row.scope, &subject.history, subject.from.record.key, &theirs.folder)
+            let (scope, owner) = (subject.row.scope, subject.from.record.key);
+            let mut code = view.code(scope, &subject.history, owner, &theirs.folder)?;
+            if let Some(mark) = subject.marks.iter().rfind(|mark| mark.folder == theirs.folder) {
+                let chain = view.snapshot_chain(Scope(mark.snapshot.code), mark.snapshot.key)?;
+                code.chain = chain.unwrap_or(code.chain);
+            }
+            Ok::<_, Error>(code)
         })?;
         Ok(Self {
             node,

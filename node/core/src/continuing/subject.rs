@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use pan_agents::{Agent, Script, Surroundings};
 use pan_index::{History, Row, SessionRow};
-use pan_model::Key;
 use pan_model::api::{Failure, Window};
+use pan_model::{Decision, Item, ItemId, Key, Position, TurnMark};
 
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -24,21 +24,32 @@ pub struct Subject {
     pub is_fork: bool,
     /// The snapshots that come along.
     pub restored: Vec<Key>,
+    /// One more line of the transcript, after `history`.
+    pub tail: Option<Vec<u8>>,
+    /// The end of the branch that it leaves, if it goes to another point of its own tree.
+    pub left: Option<Position>,
+    /// What a fork begins with.
+    pub decisions: Vec<Decision>,
+    /// Snapshots to bring in place of the newest that go with `history`.
+    pub marks: Vec<TurnMark>,
     surroundings: OnceCell<Surroundings>,
 }
 
 impl Subject {
     pub fn new(node: &Node, named: &Named) -> Result<Self> {
-        node.index.read(|view| {
-            let row = view.conversation(named.row.id)?.unwrap_or_else(|| named.row.clone());
-            let history = named.history(view)?;
-            if history.tip().len == 0 {
-                return Err(Failure::new(
-                    "This conversation has no transcript yet, so there is nothing to continue.",
-                )
-                .into());
-            }
+        let history = node.index.read(|view| named.history(view))?;
+        if history.tip().len == 0 {
+            let message =
+                "This conversation has no transcript yet, so there is nothing to continue.";
+            return Err(Failure::new(message).into());
+        }
+        Self::at(node, &named.row, history)
+    }
 
+    /// A conversation as far as one of its histories goes, which may be nowhere.
+    pub fn at(node: &Node, row: &Row, history: History) -> Result<Self> {
+        node.index.read(|view| {
+            let row = view.conversation(row.id)?.unwrap_or_else(|| row.clone());
             let generation = view
                 .sessions(row.scope)?
                 .iter()
@@ -61,6 +72,10 @@ impl Subject {
                 is_earlier,
                 is_fork: is_earlier,
                 restored: Vec::new(),
+                tail: None,
+                left: None,
+                decisions: Vec::new(),
+                marks: Vec::new(),
                 surroundings: OnceCell::new(),
             })
         })
@@ -103,7 +118,15 @@ impl Subject {
                 window = slice.items.last().map(|last| Window::After(last.id));
                 Some(slice.items)
             });
-            let script = Script::new(harness, &self.row.title, pages.flatten(), agent.room());
+            let tail = self.tail.iter().flat_map(|line| pan_agents::parse(harness, line).items);
+            let id = ItemId { record: self.history.tip().mark(), part: 0 };
+            let items = pages.flatten().chain(tail.map(|content| Item {
+                id,
+                at: None,
+                content,
+                cut: false,
+            }));
+            let script = Script::new(harness, &self.row.title, items, agent.room());
             failure.map_or(Ok(Some(script)), |error| Err(Error::from(error)))
         })
     }

@@ -92,7 +92,7 @@ impl Node {
     }
 
     /// The project that a conversation may be moved to. Its key is sent along with the conversation.
-    fn destination(&self, row: &Row, key: &str) -> Result<Project> {
+    pub fn destination(&self, row: &Row, key: &str) -> Result<Project> {
         if key == Project::none().key {
             return Ok(Project::none());
         }

@@ -31,7 +31,7 @@ impl Node {
                 return Err(Failure::new(format!("Item {item} has no bookmark.")).into());
             }
             (true, ..) => None,
-            _ if !self.index.read(|view| view.shows(&view.history(row)?, item))? => {
+            _ if self.index.read(|view| view.branch_with(row, item))?.is_none() => {
                 return Err(no_item(row, item));
             }
             (false, Some(label), _) => Some(one_line("label", &label)?),
@@ -44,12 +44,12 @@ impl Node {
         self.bookmarks(row)
     }
 
-    /// The bookmarks on a conversation's own side; those before a fork show on both.
+    /// The bookmarks on all of a conversation's branches; those before a fork show on both.
     pub(super) fn bookmarks(&self, row: &Row) -> Result<Vec<Bookmark>> {
         self.index.read(|view| {
             let (history, mut marks) = (view.history(row)?, Vec::new());
             for mark in view.facts(row.scope)?.bookmarks() {
-                if view.shows(&history, mark.item)? {
+                if view.shows(&history, mark.item)? || view.branch_with(row, mark.item)?.is_some() {
                     marks.push(mark);
                 }
             }
@@ -58,7 +58,8 @@ impl Node {
     }
 }
 
-fn one_line(what: &str, text: &str) -> Result<String> {
+/// A title or label as it is stored.
+pub fn one_line(what: &str, text: &str) -> Result<String> {
     if text.chars().count() > MAX_CHARS {
         return Err(
             Failure::new(format!("A {what} can have at most {MAX_CHARS} characters.")).into()

@@ -39,6 +39,15 @@ impl Node {
 
     /// Like [`Node::find`], among the conversations that an audience may know of.
     pub fn find_for(&self, text: &str, audience: Audience) -> Result<Named> {
+        let named = self.look_up(text, audience)?;
+        if self.finish_arriving(named.row.scope)? {
+            self.look_up(text, audience)
+        } else {
+            Ok(named)
+        }
+    }
+
+    fn look_up(&self, text: &str, audience: Audience) -> Result<Named> {
         let text = text.trim();
         let begun = self.presence.beginning_with(text);
         self.index.read(|view| {
@@ -71,8 +80,13 @@ impl Node {
 
     /// A conversation as the index has it now.
     pub fn reread(&self, row: &Row) -> Result<Row> {
-        let now = self.index.read(|view| view.conversation(row.id))?;
-        Ok(now.ok_or_else(|| not_found(&row.id.to_string()))?)
+        self.row_of(row.id)
+    }
+
+    /// The conversation with an id, as far as the index has it.
+    pub fn row_of(&self, id: ConversationId) -> Result<Row> {
+        let now = self.index.read(|view| view.conversation(id))?;
+        Ok(now.ok_or_else(|| not_found(&id.to_string()))?)
     }
 
     /// Those of `begun` match too, for as long as their first words stand in for a title.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pan_model::api::{Checked, Invitation, Peer, Status};
-use pan_vault::Identity;
+use pan_model::api::{AddedHost, Checked, Invitation, Peer, Status};
+use pan_vault::{Identity, Role};
 
 use crate::Flags;
 use crate::error::{Error, Result};
@@ -14,17 +14,29 @@ use crate::node::{KEY_FILE, Node};
 const LAST_CALL: Duration = Duration::from_secs(5);
 
 impl Node {
-    pub(super) fn invite(&self) -> Invitation {
-        let pan_sync::Invitation { code, addresses, lifetime } = self.mesh.invite();
+    pub(super) fn invite(&self, keeper: bool) -> Invitation {
+        let role = if keeper { Role::Keeper } else { Role::Full };
+        let pan_sync::Invitation { code, addresses, relays, lifetime } = self.mesh.invite_as(role);
         Invitation {
             code,
             addresses: addresses.iter().map(ToString::to_string).collect(),
+            relays: relays.into_iter().map(|relay| self.peer(relay)).collect(),
             expires_at: jiff::Timestamp::now() + lifetime,
         }
     }
 
-    pub(super) fn join(&self, code: &str, peer: Option<&str>) -> Result<Peer> {
-        Ok(self.peer(self.runtime.block_on(self.mesh.join(code, peer))?))
+    pub(super) fn join(&self, code: &str, peer: Option<&str>, keeper: bool) -> Result<Peer> {
+        Ok(self.peer(self.runtime.block_on(self.mesh.join_as(code, peer, keeper))?))
+    }
+
+    pub(super) fn add_ssh_host(
+        &self,
+        code: &str,
+        login: pan_sync::Login<'_>,
+        keeper: bool,
+    ) -> Result<AddedHost> {
+        let (host, failures) = self.runtime.block_on(self.mesh.join_by_ssh(code, login, keeper))?;
+        Ok(AddedHost { peer: self.peer(host), failures })
     }
 
     pub(super) fn new_identity(&self, name: String) -> Result<()> {
@@ -72,9 +84,11 @@ impl Node {
     }
 
     fn save_and_send(&self) -> Result<()> {
-        self.save_transcripts()?;
-        self.indexer.settle();
-        self.save_all_code()?;
+        if !self.is_keeper() {
+            self.save_transcripts()?;
+            self.indexer.settle();
+            self.save_all_code()?;
+        }
         self.vault.flush()?;
         self.runtime.block_on(self.mesh.sync());
         Ok(())

@@ -12,8 +12,10 @@ use std::sync::{Arc, OnceLock, Weak};
 use pan_model::api::{Failure, Reply, Request};
 use tokio::sync::broadcast;
 
+pub use self::catalog::one_line;
 pub use self::find::Named;
 pub use self::mesh::wind_down;
+pub use self::reading::no_item;
 use crate::error::Result;
 use crate::node::Node;
 use crate::sharing::{Audience, Reader, screen_reply};
@@ -98,13 +100,22 @@ impl Node {
         if caller == Caller::Sandbox && !crate::sandbox::allows(&request) {
             return Err(crate::sandbox::refusal().into());
         }
+        if self.is_keeper() {
+            crate::keeper::allows(&request)?;
+        }
         self.wait_for_pending();
-        let audience = self.audience(reader)?;
+        let audience = self.audience(reader.clone())?;
         let request = self.screen_request(request, audience)?;
-        Ok(screen_reply(self.dispatch(caller, audience, request)?, audience))
+        Ok(screen_reply(self.dispatch(caller, reader, audience, request)?, audience))
     }
 
-    fn dispatch(&self, caller: Caller, audience: Audience, request: Request) -> Result<Reply> {
+    fn dispatch(
+        &self,
+        caller: Caller,
+        reader: Option<Reader>,
+        audience: Audience,
+        request: Request,
+    ) -> Result<Reply> {
         Ok(match request {
             Request::Status {} => Reply::Status(self.status()?),
             Request::SignInLink {} => Reply::SignInLink(self.sign_in_link()?),
@@ -144,13 +155,30 @@ impl Node {
             Request::Continue { id, options } => {
                 Reply::Continue(self.continue_here(&id, &options)?)
             }
+            Request::Branch { id, branching } => {
+                Reply::Branch(self.branch(&self.find(&id)?, branching)?)
+            }
+            Request::Tree { id } => Reply::Tree(self.tree(&self.find_whole(&id)?)?),
+            Request::BranchWith { id, item } => {
+                let row = self.find_whole(&id)?;
+                Reply::BranchWith(self.index.read(|view| view.branch_with(&row, item))?)
+            }
+            Request::GoTo { id, item, cwd, code } => {
+                Reply::GoTo(self.go_to(&self.find_whole(&id)?, item, cwd.as_deref(), code)?)
+            }
             Request::Projects {} => Reply::Projects(self.projects()?),
             Request::Exclude { what, excluded } => Reply::Exclude(self.exclude(what, excluded)?),
             Request::Carry { folder, add, remove } => {
                 Reply::Carry(self.carry(folder.as_ref(), add, &remove)?)
             }
-            Request::Invite {} => Reply::Invite(self.invite()),
-            Request::Join { code, peer } => Reply::Join(self.join(&code, peer.as_deref())?),
+            Request::Invite { keeper } => Reply::Invite(self.invite(keeper == Some(true))),
+            Request::Join { code, peer, keeper } => {
+                Reply::Join(self.join(&code, peer.as_deref(), keeper == Some(true))?)
+            }
+            Request::AddSshHost { host, tunnel, code, places, keeper } => {
+                let login = pan_sync::Login { host: &host, tunnel, places: &places };
+                Reply::AddSshHost(self.add_ssh_host(&code, login, keeper)?)
+            }
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
@@ -291,6 +319,20 @@ impl Node {
             Request::Shell { id, command, shared } => {
                 Reply::Shell(self.shell(&self.find(&id)?.row, command, shared)?)
             }
+            Request::CancelShell { id } => {
+                Reply::CancelShell(self.cancel_shell(&self.find(&id)?.row)?)
+            }
+            Request::Run { id, change } => {
+                Reply::Run(self.change_run(&self.find(&id)?.row, change)?)
+            }
+            Request::Defer { id, at, prompt } => {
+                let (row, is_sandboxed) = (self.find(&id)?.row, caller == Caller::Sandbox);
+                Reply::Defer(self.defer(&row, (at, &prompt), reader.as_ref(), is_sandboxed)?)
+            }
+            Request::ChangeResume { id, key, change } => {
+                Reply::ChangeResume(self.change_resume(&self.find(&id)?.row, &key, change)?)
+            }
+            Request::Reopened { id } => Reply::Reopened(self.reopened(&self.find(&id)?.row)?),
             Request::Hook { harness, payload, terminal } => {
                 Reply::Hook(self.hook(harness, &payload, terminal)?)
             }

@@ -22,10 +22,18 @@ const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
     pub(super) fn list(&self, filter: Filter, audience: Audience) -> Result<Listing> {
-        let Filter { machine, project, title, pull, issue, deleted, offset, limit } = filter;
+        let Filter { machine, project, title, pull, issue, parent, deleted, offset, limit } =
+            filter;
         let linked = (pull.is_some() || issue.is_some())
             .then(|| self.linked_to(pull.as_deref(), issue.as_deref()))
             .transpose()?;
+        let linked = match (linked, parent) {
+            (Some(rows), Some(_)) => {
+                Some(rows.into_iter().filter(|row| row.parent == parent).collect())
+            }
+            (None, Some(parent)) => Some(self.index.read(|view| view.children(parent))?),
+            (linked, None) => linked,
+        };
         let selection = Selection {
             title,
             ids: linked.map(|rows| rows.iter().map(|row| row.id).collect()),

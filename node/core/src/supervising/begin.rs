@@ -13,6 +13,15 @@ use crate::node::{Node, now};
 
 impl Node {
     pub fn begin(&self, beginning: Beginning) -> Result<Conversation> {
+        self.begin_child(beginning, None)
+    }
+
+    /// Begins a conversation, under the one that it comes from if there is one.
+    pub fn begin_child(
+        &self,
+        beginning: Beginning,
+        from: Option<(ConversationId, pan_model::api::Origin)>,
+    ) -> Result<Conversation> {
         let Beginning { cwd, target, agent, tuning, context, issue, message, remember } = beginning;
         let words =
             message.as_ref().map(|it| pan_index::headline(&it.text, 100)).unwrap_or_default();
@@ -45,7 +54,9 @@ impl Node {
         let scope = Scope(pan_model::conversation_scope(instance.agent.harness(), &first_id));
         let mut session =
             self.new_session(&*instance.agent, first_id, Path::new(""), Some(&cwd), place);
-        session.claim = Some(Claim { at: Position::ORIGIN, generation: 0, made_at: now() });
+        session.claim =
+            Some(Claim { at: Position::ORIGIN, generation: 0, made_at: now(), left: None });
+        session.parent = from.map(|(parent, _)| parent);
         let rules = self.sharing.rules();
         self.judge_session(&rules, scope, &session)?;
         self.record(scope, &[Record::Session(session.into())], &[])?;
@@ -54,6 +65,9 @@ impl Node {
 
         let row = self.find(&ConversationId::root(scope.0).to_string())?.row;
         self.store_setup(&row, &setup, None)?;
+        if let Some((_, origin)) = from {
+            self.decide(&row, vec![pan_model::Decision::Origin(origin)])?;
+        }
         if issue.is_some() {
             self.file(&row, Filing::Issue(issue))?;
         }

@@ -16,7 +16,8 @@ const BRIEFING: &str = "\
 This conversation runs under pan, which keeps the user's conversations from all their machines.
 - `pan search WORDS` finds earlier work in any of them.
 - `pan conv show ID --last 40` reads one, and `pan conv current` names this one.
-Use these when the user refers to work that you cannot see.";
+Use these when the user refers to work that you cannot see.
+To wait for something slow, run `pan conv defer self 30m 'PROMPT'` and end your turn: you get the prompt then.";
 
 impl Node {
     pub(super) fn prepare(&self, row: &Row, setup: &Setup) -> Result<Prepared> {
@@ -115,7 +116,9 @@ impl Node {
         if session.is_none() {
             let sessions = self.index.read(|view| view.sessions(row.scope))?;
             session = sessions.into_iter().rfind(|session| {
-                session.machine == row.owner.machine && !session.record.path.is_empty()
+                session.machine == row.owner.machine
+                    && !session.record.path.is_empty()
+                    && session.record.generation() >= row.owner.record.generation()
             });
         }
         let home = self.agent(row.owner.record.harness)?.home();
@@ -135,7 +138,7 @@ impl Node {
     }
 
     /// The folder that a conversation of this machine's works in.
-    pub(super) fn working_folder(&self, row: &Row) -> Result<PathBuf> {
+    pub fn working_folder(&self, row: &Row) -> Result<PathBuf> {
         let cwd = row.owner.record.cwd.as_deref();
         let gone = || {
             if self.stand_in_for(cwd).is_some() {

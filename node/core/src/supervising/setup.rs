@@ -71,6 +71,27 @@ impl Node {
         self.first_setup(self.choices()?.get(project), agent)
     }
 
+    /// The instance that goes on with a conversation's history here, and the setup to store for it.
+    pub fn child_setup(
+        &self,
+        parent: &Row,
+        agent: Option<&str>,
+        model: Option<String>,
+    ) -> Result<(&Instance, Setup)> {
+        let mut setup = self.setup_of(parent)?;
+        let own = || self.instance_for(parent, &setup);
+        let instance = agent.map_or_else(own, |name| self.instances.named(name))?;
+        instance.agent.program()?;
+        if instance.agent.harness() != parent.owner.record.harness {
+            setup = Setup { context: setup.context, ..Setup::default() };
+            setup.tune(instance.defaults.clone(), Source::Default);
+        }
+        let tuning = Tuning { model, ..Tuning::default() };
+        self.check_choices(instance, &setup, &tuning, &[], Path::new(""))?;
+        setup.tune(tuning, Source::Set);
+        Ok((instance, Setup { agent: instance.name.clone(), mode: Setting::default(), ..setup }))
+    }
+
     /// Where a new conversation's mode came from: `Set` unless it is the one that the project offers.
     pub(super) fn source_of_mode(&self, project: &str, mode: Mode) -> Result<Source> {
         Ok(match self.choices()?.get(project).and_then(|choices| choices.mode) {
@@ -110,7 +131,7 @@ impl Node {
         self.decide(row, [setup].into_iter().chain(usage.map(Decision::Usage)).collect())
     }
 
-    pub(super) fn copy_mode(&self, from: ConversationId, to: ConversationId) -> Result<()> {
+    pub fn copy_mode(&self, from: ConversationId, to: ConversationId) -> Result<()> {
         self.home
             .read(&mode_file(from))?
             .map_or(Ok(()), |mode| self.home.write(&mode_file(to), &mode))

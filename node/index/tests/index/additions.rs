@@ -8,7 +8,7 @@ use crate::kit::{SCOPE, machines, meet, turn};
 #[test]
 fn a_begun_conversation_is_empty_until_the_agents_own_session_takes_over() {
     let [machine] = machines();
-    machine.session(1, Some(Claim { at: Position::ORIGIN, generation: 0, made_at: 5 }));
+    machine.session(1, Some(Claim { at: Position::ORIGIN, generation: 0, made_at: 5, left: None }));
     let row = machine.root();
     assert!(machine.texts(&row, Window::Last, 9).is_empty());
     assert!(machine.view(|view| view.versions(&view.history(&row)?)).is_empty());

@@ -103,7 +103,7 @@ impl Machine {
         let sessions = self.view(|view| view.sessions(SCOPE));
         let generation =
             sessions.iter().map(|session| session.record.generation()).max().unwrap() + 1;
-        self.session(key, Some(Claim { at: self.root().tip, generation, made_at: 0 }))
+        self.session(key, Some(Claim { at: self.root().tip, generation, made_at: 0, left: None }))
     }
 
     /// A session with any claim.

@@ -42,6 +42,10 @@ pub struct Conversation {
     pub version: Mark,
     /// The conversation that this one forked from.
     pub parent: Option<ConversationId>,
+    /// How it came from that one, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub origin: Option<super::Origin>,
     #[ts(type = "string")]
     pub updated_at: Timestamp,
     /// What this machine holds of it is never sent.
@@ -99,6 +103,8 @@ pub struct Filter {
     pub pull: Option<String>,
     /// The linked issue, by its id or URL.
     pub issue: Option<String>,
+    /// The children of this conversation.
+    pub parent: Option<ConversationId>,
     /// Those that were deleted and can be brought back, in place of the others.
     pub deleted: Option<bool>,
     pub offset: Option<u32>,

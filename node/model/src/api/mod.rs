@@ -3,6 +3,7 @@
 //! A [`Request`] is answered by the [`Reply`] of the same name, or by `failed`.
 
 mod agents;
+mod branching;
 mod continuing;
 mod conversations;
 mod machines;
@@ -12,9 +13,11 @@ mod pulls;
 mod reviewing;
 mod supervising;
 mod terminals;
+mod unattended;
 mod worktrees;
 
 pub use agents::*;
+pub use branching::*;
 pub use continuing::*;
 pub use conversations::*;
 pub use machines::*;
@@ -26,6 +29,7 @@ use serde::{Deserialize, Serialize};
 pub use supervising::*;
 pub use terminals::*;
 use ts_rs::TS;
+pub use unattended::*;
 pub use worktrees::*;
 
 use crate::{ConversationId, Harness, Item, ItemId};
@@ -91,10 +95,12 @@ requests! {
     Exclude { what: Exclusion, excluded: bool } -> Excluded;
     /// Changes which ignored files travel with the project in an absolute folder, and gives the list.
     Carry { folder: String, add: Vec<String>, remove: Vec<String> } -> Vec<String>;
-    /// Makes a one-use code with which another machine joins.
-    Invite {} -> Invitation;
-    /// Joins the machine that showed `code`, found by mDNS or at `peer`.
-    Join { code: String, peer: Option<String> } -> Peer;
+    /// Makes a one-use code with which another machine joins, or with `keeper` a keeper.
+    Invite { keeper: Option<bool> } -> Invitation;
+    /// Joins the machine that showed `code`, found by mDNS or at or through `peer`. With `keeper`, only a keeper.
+    Join { code: String, peer: Option<String>, keeper: Option<bool> } -> Peer;
+    /// Joins through the open `tunnel` of an `ssh` to `host`, whose node may also answer at `places`.
+    AddSshHost { host: String, tunnel: u32, code: String, places: Vec<String>, keeper: bool } -> AddedHost;
     /// Gives a copied home keys and a name of its own, as a member beside the original, and stops the node.
     NewIdentity { name: String } -> ();
     /// Saves everything now, and returns once each reachable peer and this machine have each other's data.
@@ -113,6 +119,15 @@ requests! {
     RenameMachine { machine: Option<String>, name: String } -> Status;
     /// Checks this machine's setup and its reach.
     Doctor {} -> Vec<Finding>;
+
+    /// Makes a child of a conversation's own history, and leaves the conversation as it is.
+    Branch { id: String, branching: Branching } -> Branched;
+    /// The prompts and ends of turns on all of a conversation's branches.
+    Tree { id: String } -> Vec<Point>;
+    /// The end of a branch that shows an item, the active one first; null if none does.
+    BranchWith { id: String, item: ItemId } -> Option<crate::Mark>;
+    /// Has a conversation go on here from before a prompt, or after another item, of any of its branches.
+    GoTo { id: String, item: ItemId, cwd: Option<String>, code: Option<bool> } -> Branched;
 
     /// The agents on this machine, the built-in ones first.
     Instances {} -> Vec<Instance>;
@@ -144,6 +159,8 @@ requests! {
     Answer { id: String, card: Option<u32>, answer: Answer } -> ();
     /// Runs a command in a conversation's folder; if `shared`, the agent is told with the next message.
     Shell { id: String, command: String, shared: bool } -> Aside;
+    /// Ends the commands that `shell` is running for a conversation.
+    CancelShell { id: String } -> ();
     /// What pan put on a conversation's timeline, oldest first.
     Asides { id: String } -> Vec<Aside>;
     /// One of a conversation's attachments, as a `data:` URL.
@@ -171,6 +188,15 @@ requests! {
     Commit { id: String, folder: Option<String>, message: String, staged: bool } -> String;
     /// Pushes the branch, and says so in a sentence.
     Push { id: String, folder: Option<String> } -> String;
+
+    /// Starts, pauses, resumes or ends a conversation's run mode.
+    Run { id: String, change: RunChange } -> Option<Run>;
+    /// Has a prompt sent at a time, or without one when the conversation is next opened.
+    Defer { id: String, #[ts(type = "string | null")] at: Option<jiff::Timestamp>, prompt: String } -> Resume;
+    /// Fires, cancels or sets anew a deferred resume, and gives those that are left.
+    ChangeResume { id: String, key: String, change: ResumeChange } -> Vec<Resume>;
+    /// Says that the user has opened a conversation, which fires the resumes that wait for that.
+    Reopened { id: String } -> ();
 
     /// Every open terminal.
     Terminals {} -> Vec<Terminal>;
