@@ -7,11 +7,13 @@ import { navigate } from "wouter/use-browser-location";
 export interface Place {
   item?: string | null;
   subagent?: string | null;
+  /** The version at which a branch that was left ends. */
+  branch?: string | null;
 }
 
 /** The address of a conversation, or of a place in it. */
-export function conversationPath(id: string, { item, subagent }: Place = {}): string {
-  const query = new URLSearchParams({ ...(subagent && { subagent }), ...(item && { item }) });
+export function conversationPath(id: string, { item, subagent, branch }: Place = {}): string {
+  const query = new URLSearchParams({ ...(subagent && { subagent }), ...(branch && { branch }), ...(item && { item }) });
   return `/conversations/${encodeURIComponent(id)}${query.size > 0 ? `?${query}` : ""}`;
 }
 

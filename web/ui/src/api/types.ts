@@ -40,12 +40,38 @@ shared_terminal: boolean, };
 /**
  * What a running conversation is busy with, besides its turn.
  */
-export type Activity = "preparing" | "starting" | "compacting" | "stopping";
+export type Activity = "writing" | "preparing" | "starting" | "compacting" | "stopping";
+
+/**
+ * A machine that was paired with through `ssh`.
+ */
+export type AddedHost = { peer: Peer, 
+/**
+ * Why each way failed, if only the user's own login reaches it.
+ */
+failures: Array<string>, };
 
 /**
  * The user's word on a card.
  */
 export type Answer = { "is": "allow" } | { "is": "allow_session" } | { "is": "deny" } | { "is": "text", steps: Array<Array<string>>, };
+
+/**
+ * How a conversation goes on where it is moved to.
+ */
+export type Arrival = { 
+/**
+ * The answers to the questions of `plan_continue` on that machine.
+ */
+options: ContinueOptions, 
+/**
+ * Without it, that machine's own.
+ */
+mode?: Mode, 
+/**
+ * Without one the agent starts and waits, unless a turn was stopped for the move.
+ */
+message?: Message, };
 
 /**
  * Something on a timeline that pan put there, and that is in no transcript.
@@ -62,7 +88,7 @@ status: number | null,
 /**
  * The agent is told of it with the next message.
  */
-shared: boolean, } | { "kind": "notice", text: string, } | { "kind": "deed", what: Deed, 
+shared: boolean, } | { "kind": "notice", text: string, } | { "kind": "handoff" } & Seed | { "kind": "deed", what: Deed, 
 /**
  * A sentence or two.
  */
@@ -84,6 +110,11 @@ name: string,
  * Its bytes in base 64. Without them, `name` is that of one which the conversation has.
  */
 data?: string, };
+
+/**
+ * The kinds of seed, from the richest to the poorest.
+ */
+export type Basis = "document" | "summary" | "cut-summary" | "fast-summary" | "focus";
 
 /**
  * How to begin a conversation.
@@ -114,6 +145,128 @@ remember?: boolean, };
  * A marked item.
  */
 export type Bookmark = { item: ItemId, label: string, };
+
+/**
+ * A conversation that stands at a cut, with no agent started.
+ */
+export type Branched = { 
+/**
+ * The prompt that the cut came before, for the composer.
+ */
+draft: Message | null, code: CodeOutcome, 
+/**
+ * What the user should know, a sentence each.
+ */
+notes: Array<string>, id: ConversationId, 
+/**
+ * The agent's own id for it on the owner's machine.
+ */
+session_id: string, harness: Harness, title: string, 
+/**
+ * A line of its stored summary, if that says more than the title.
+ */
+preview: string | null, 
+/**
+ * The owner's name.
+ */
+machine: string, 
+/**
+ * This machine is the owner.
+ */
+local: boolean, 
+/**
+ * The owner is another machine, which is in reach and lets this one control it.
+ */
+controllable: boolean, 
+/**
+ * The folder on the owner's machine.
+ */
+cwd: string | null, project: Project, state: State, activity: Activity | null, 
+/**
+ * Why the state is `error`.
+ */
+trouble: Trouble | null, holder: Holder | null, 
+/**
+ * Its pull requests: the one that its badge shows first, and the unlinked ones last.
+ */
+pulls?: Array<PullLink>, 
+/**
+ * How many times the agent has shortened its context.
+ */
+compactions: number, 
+/**
+ * How many turns the person began by typing.
+ */
+prompts: number, 
+/**
+ * The transcript's size.
+ */
+bytes: number, version: Mark, 
+/**
+ * The conversation that this one forked from.
+ */
+parent: ConversationId | null, 
+/**
+ * How it came from that one, where that is known.
+ */
+origin?: Origin, updated_at: string, 
+/**
+ * The machines, keepers and stores known to have all of it and its code on disk, this machine first.
+ */
+safe: Array<string>, 
+/**
+ * Some of it would be lost with this machine.
+ */
+only_here: boolean, 
+/**
+ * What this machine holds of it is never sent.
+ */
+excluded: boolean, 
+/**
+ * It belongs in the Inbox or one of its folds; imported history does not until it stirs.
+ */
+inbox: boolean, archived: boolean, locked: boolean, settled: boolean, 
+/**
+ * A time that has passed means nothing.
+ */
+snoozed_until: string | null, 
+/**
+ * It needed the user before its snooze was over, and they have not looked since.
+ */
+woke: boolean, issue: string | null, };
+
+/**
+ * A child to make of a conversation's own history. What is absent is inherited.
+ */
+export type Branching = { 
+/**
+ * Where to cut: before a prompt, or after any other item. Without it the child is a clone.
+ */
+at?: ItemId, 
+/**
+ * Cut before the prompt of that item's turn, or of the last turn.
+ */
+rewind?: boolean, 
+/**
+ * Bring the code as it was at the cut.
+ */
+code?: boolean, 
+/**
+ * An absolute folder to work in.
+ */
+cwd?: string, 
+/**
+ * An instance; one of another agent converts the history.
+ */
+agent?: string, model?: string, 
+/**
+ * The project to list it under, by its key, name, remote or absolute folder.
+ */
+project?: string, issue?: string, 
+/**
+ * A blank one means the default.
+ */
+title?: string, };
 
 /**
  * Something that the agent needs of the user.
@@ -179,6 +332,11 @@ damaged: Array<string>, };
  * Which of a turn's checkpoints there are.
  */
 export type Checkpointed = "neither" | "before" | "both" | "running";
+
+/**
+ * The ways in which a child is made.
+ */
+export type ChildKind = "fork" | "rewind" | "clone" | "conversion" | "summary" | "handoff";
 
 /**
  * An answer that a question suggests.
@@ -395,6 +553,10 @@ export type Conversation = { id: ConversationId,
  */
 session_id: string, harness: Harness, title: string, 
 /**
+ * A line of its stored summary, if that says more than the title.
+ */
+preview: string | null, 
+/**
  * The owner's name.
  */
 machine: string, 
@@ -402,6 +564,10 @@ machine: string,
  * This machine is the owner.
  */
 local: boolean, 
+/**
+ * The owner is another machine, which is in reach and lets this one control it.
+ */
+controllable: boolean, 
 /**
  * The folder on the owner's machine.
  */
@@ -429,7 +595,19 @@ bytes: number, version: Mark,
 /**
  * The conversation that this one forked from.
  */
-parent: ConversationId | null, updated_at: string, 
+parent: ConversationId | null, 
+/**
+ * How it came from that one, where that is known.
+ */
+origin?: Origin, updated_at: string, 
+/**
+ * The machines, keepers and stores known to have all of it and its code on disk, this machine first.
+ */
+safe: Array<string>, 
+/**
+ * Some of it would be lost with this machine.
+ */
+only_here: boolean, 
 /**
  * What this machine holds of it is never sent.
  */
@@ -451,6 +629,15 @@ woke: boolean, issue: string | null, };
  * A conversation's name on every machine.
  */
 export type ConversationId = string;
+
+/**
+ * How far a conversation has come. Opening and closing it changes nothing here.
+ */
+export type Coverage = { prompts: number, 
+/**
+ * The last item of the last turn, if that has ended.
+ */
+answer: ItemId | null, };
 
 /**
  * The kinds of thing that pan does for the user.
@@ -483,6 +670,36 @@ base: string | null,
  * What to know in reading it; a sentence each.
  */
 notes: Array<string>, };
+
+/**
+ * One of pan's worktrees whose removal would lose something.
+ */
+export type DirtyWorktree = { folder: string, 
+/**
+ * A clause, such as "it has uncommitted work".
+ */
+reason: string, };
+
+/**
+ * The bytes that pan takes on this machine.
+ */
+export type DiskUse = { vault: number, index: number, 
+/**
+ * Git objects of snapshots.
+ */
+cache: number, 
+/**
+ * The part of `vault` that erasing what is forgotten will free.
+ */
+forgotten: number, 
+/**
+ * The largest first.
+ */
+projects: Array<ProjectUse>, 
+/**
+ * Every exclusion of this machine's.
+ */
+exclusions: Array<Exclusion>, };
 
 /**
  * An item that is still being written.
@@ -587,6 +804,20 @@ hint: string | null, };
 export type FailureKind = "not_found" | "other";
 
 /**
+ * Why a poorer seed was used.
+ */
+export type Fallback = { reason: FallbackReason, 
+/**
+ * What happened, in one or more sentences.
+ */
+detail: string, };
+
+/**
+ * The kinds of fallback.
+ */
+export type FallbackReason = "source-ended" | "source-cannot-write" | "handoff-timeout" | "handoff-validation" | "handoff-request-failed";
+
+/**
  * A file on one side of a diff.
  */
 export type FileSide = { 
@@ -633,6 +864,10 @@ pull?: string,
  */
 issue?: string, 
 /**
+ * The children of this conversation.
+ */
+parent?: ConversationId, 
+/**
  * Those that were deleted and can be brought back, in place of the others.
  */
 deleted?: boolean, offset?: number, limit?: number, };
@@ -649,6 +884,35 @@ subject: string, health: Health,
  * A sentence.
  */
 message: string, fix: string | null, };
+
+/**
+ * A forgotten conversation, and how far its erasing has come.
+ */
+export type Forgotten = { id: ConversationId, 
+/**
+ * Absent once it is erased here, and can no longer be brought back from here.
+ */
+title: string | null, project: Project | null, 
+/**
+ * When this machine erases it.
+ */
+erase_at: string | null, 
+/**
+ * The machines, keepers and stores that have erased it.
+ */
+erased: Array<string>, 
+/**
+ * Those that are not known to have.
+ */
+waiting: Array<string>, 
+/**
+ * What of it stays in the vault because something else needs it, a sentence each.
+ */
+stays: Array<string>, 
+/**
+ * What is outside the vault, which pan leaves alone.
+ */
+files: Array<Remaining>, };
 
 /**
  * How a tool's detail is written.
@@ -676,6 +940,60 @@ kind: string,
  * The first line of its commit's message.
  */
 subject: string, };
+
+/**
+ * Who writes a handoff document.
+ */
+export type HandoffAuthor = "external" | "source";
+
+/**
+ * The user's choices. What is absent is inherited from the source.
+ */
+export type HandoffOptions = { 
+/**
+ * By default, a handoff document.
+ */
+intent?: Intent, 
+/**
+ * What the author is to concentrate on.
+ */
+focus?: string, 
+/**
+ * Where the source is cut; by default at its end.
+ */
+at?: ItemId, 
+/**
+ * An instance's name.
+ */
+agent?: string, model?: string, 
+/**
+ * An absolute folder, or one that begins with `~`.
+ */
+cwd?: string, 
+/**
+ * A project's key, name, remote or absolute folder.
+ */
+project?: string, issue?: string, 
+/**
+ * A blank one means the default.
+ */
+title?: string, 
+/**
+ * By default, an external one.
+ */
+author?: HandoffAuthor, 
+/**
+ * The instance of an external author.
+ */
+author_agent?: string, author_model?: string, 
+/**
+ * Starts the agent, and sends it nothing.
+ */
+hold?: boolean, 
+/**
+ * The name of a file that a sandboxed caller has made in the source's folder, to show that it may write there.
+ */
+proof?: string, };
 
 /**
  * A coding agent.
@@ -732,13 +1050,22 @@ name: string, harness: Harness, abilities: Abilities,
 trouble: Trouble | null, };
 
 /**
+ * What a successor is meant to begin with.
+ */
+export type Intent = "handoff" | "summary" | "fast";
+
+/**
  * A standing offer to pair.
  */
 export type Invitation = { code: string, 
 /**
  * Values for `--peer`, the likeliest first.
  */
-addresses: Array<string>, expires_at: string, };
+addresses: Array<string>, 
+/**
+ * Members that pass a joiner on to this machine, keepers first. Their addresses serve as well.
+ */
+relays: Array<Peer>, expires_at: string, };
 
 /**
  * An issue that a conversation could be linked to.
@@ -837,6 +1164,37 @@ export type Job = "import" | "receive" | "index";
  * The kinds of item.
  */
 export type Kind = "user" | "command" | "assistant" | "reasoning" | "tool" | "result" | "compaction" | "notice";
+
+/**
+ * What to know before leaving.
+ */
+export type LeavePlan = { 
+/**
+ * The conversations that nothing else has whole, excluded ones among them.
+ */
+only_here: Array<Conversation>, dirty_worktrees: Array<DirtyWorktree>, 
+/**
+ * The machines, keepers and stores that it would part from.
+ */
+others: Array<string>, };
+
+/**
+ * Who knows that this machine has left.
+ */
+export type Left = { 
+/**
+ * The machines, keepers and stores that have the news, and pass it on.
+ */
+told: Array<string>, untold: Array<string>, };
+
+/**
+ * Whether this machine can be shut with no work lost or held up.
+ */
+export type Lid = { can_close: boolean, 
+/**
+ * Why or why not, in a sentence.
+ */
+reason: string, };
 
 /**
  * Why a pull request is linked; the strongest reason is the greatest.
@@ -941,6 +1299,95 @@ vision: boolean | null, price: Price | null, };
 export type Move = { from: string, to: string, };
 
 /**
+ * A conversation that another machine has taken over.
+ */
+export type Moved = { code: CodeOutcome, 
+/**
+ * What the user should know, a sentence each.
+ */
+notes: Array<string>, 
+/**
+ * Why it was not set working, although it has arrived.
+ */
+unstarted: Failure | null, id: ConversationId, 
+/**
+ * The agent's own id for it on the owner's machine.
+ */
+session_id: string, harness: Harness, title: string, 
+/**
+ * A line of its stored summary, if that says more than the title.
+ */
+preview: string | null, 
+/**
+ * The owner's name.
+ */
+machine: string, 
+/**
+ * This machine is the owner.
+ */
+local: boolean, 
+/**
+ * The owner is another machine, which is in reach and lets this one control it.
+ */
+controllable: boolean, 
+/**
+ * The folder on the owner's machine.
+ */
+cwd: string | null, project: Project, state: State, activity: Activity | null, 
+/**
+ * Why the state is `error`.
+ */
+trouble: Trouble | null, holder: Holder | null, 
+/**
+ * Its pull requests: the one that its badge shows first, and the unlinked ones last.
+ */
+pulls?: Array<PullLink>, 
+/**
+ * How many times the agent has shortened its context.
+ */
+compactions: number, 
+/**
+ * How many turns the person began by typing.
+ */
+prompts: number, 
+/**
+ * The transcript's size.
+ */
+bytes: number, version: Mark, 
+/**
+ * The conversation that this one forked from.
+ */
+parent: ConversationId | null, 
+/**
+ * How it came from that one, where that is known.
+ */
+origin?: Origin, updated_at: string, 
+/**
+ * The machines, keepers and stores known to have all of it and its code on disk, this machine first.
+ */
+safe: Array<string>, 
+/**
+ * Some of it would be lost with this machine.
+ */
+only_here: boolean, 
+/**
+ * What this machine holds of it is never sent.
+ */
+excluded: boolean, 
+/**
+ * It belongs in the Inbox or one of its folds; imported history does not until it stirs.
+ */
+inbox: boolean, archived: boolean, locked: boolean, settled: boolean, 
+/**
+ * A time that has passed means nothing.
+ */
+snoozed_until: string | null, 
+/**
+ * It needed the user before its snooze was over, and they have not looked since.
+ */
+woke: boolean, issue: string | null, };
+
+/**
  * What an agent offers in a folder.
  */
 export type Offer = { models: Array<Model>, 
@@ -962,6 +1409,15 @@ export type OnDrift = "continue" | "note";
  * Why a file has no lines to show.
  */
 export type Opaque = "binary" | "too_large" | "missing";
+
+/**
+ * How a conversation came from its parent.
+ */
+export type Origin = { kind: ChildKind, 
+/**
+ * The parent's item after which its landmark stands.
+ */
+item: ItemId | null, };
 
 /**
  * What one of a conversation's repositories has to commit and to push.
@@ -1035,9 +1491,54 @@ capped: number, };
  */
 export type Peer = { id: string, name: string, online: boolean, 
 /**
- * Where it is connected from.
+ * It may control this machine.
  */
-address: string | null, };
+allowed: boolean, 
+/**
+ * It is in reach, and lets this machine control it.
+ */
+controllable: boolean, 
+/**
+ * Whether it only stores and relays.
+ */
+keeper: boolean, 
+/**
+ * Where it is connected from, if directly.
+ */
+address: string | null, 
+/**
+ * If it is connected otherwise: `ssh`, or the name of the member that relays.
+ */
+through: string | null, };
+
+/**
+ * A place in a conversation's tree: a prompt, or the end of a turn.
+ */
+export type Point = { item: ItemId, 
+/**
+ * The point before it, which is listed earlier.
+ */
+parent: ItemId | null, is_prompt: boolean, 
+/**
+ * The start of what the item says.
+ */
+text: string, 
+/**
+ * It is on the branch that the conversation goes on from.
+ */
+active: boolean, 
+/**
+ * The end of a branch that passes through it; `ID@VERSION` reads that branch.
+ */
+version: Mark, 
+/**
+ * How far to indent it; the active branch is not.
+ */
+depth: number, 
+/**
+ * A branch begins with it.
+ */
+parts: boolean, };
 
 /**
  * A change to one of the [`Preferences`]. A null text removes the entry.
@@ -1101,6 +1602,15 @@ key: string, name: string,
 url: string | null, };
 
 /**
+ * What forgetting a project, or undoing that, did.
+ */
+export type ProjectForgotten = { done: Array<ConversationId>, 
+/**
+ * Why each of the others was left as it was.
+ */
+refused: Array<string>, };
+
+/**
  * A project and what is known of it.
  */
 export type ProjectRow = { 
@@ -1124,6 +1634,56 @@ key: string, name: string,
  * Where to clone it from, without credentials.
  */
 url: string | null, };
+
+/**
+ * A project's share of the vault.
+ */
+export type ProjectUse = { 
+/**
+ * Its conversations as they are stored, with their attachments.
+ */
+stored: number, 
+/**
+ * Its snapshots as they are stored.
+ */
+code: number, 
+/**
+ * Its folder on this machine, if a conversation has run there or it was added.
+ */
+folder: string | null, conversations: number, 
+/**
+ * How many of them have run on this machine, and so would be shared from it.
+ */
+local: number, bytes: number, updated_at: string, 
+/**
+ * Every one that has run here is kept back.
+ */
+excluded: boolean, 
+/**
+ * A normalised remote, `commit:` and a root commit, or `folder:` and a path.
+ */
+key: string, name: string, 
+/**
+ * Where to clone it from, without credentials.
+ */
+url: string | null, };
+
+/**
+ * The host under which the user's own HTTPS proxy serves the dashboard.
+ */
+export type Proxy = { host: string, 
+/**
+ * Where the proxy must send its requests.
+ */
+upstream: string, 
+/**
+ * Opens the dashboard through the proxy, and signs the browser in.
+ */
+link: string, 
+/**
+ * The link as a QR code: rows of `#` for dark and a space for light, with no margin.
+ */
+code: Array<string>, };
 
 /**
  * One of a repository's pull requests.
@@ -1202,6 +1762,20 @@ export type Queued = { key: number, message: Message,
 held: boolean, };
 
 /**
+ * A file or folder with some of a forgotten conversation in it.
+ */
+export type Remaining = { 
+/**
+ * The name of its machine. Only this machine's files are checked for being still there.
+ */
+machine: string, path: string, kind: RemainingKind, };
+
+/**
+ * How a remaining file came to be.
+ */
+export type RemainingKind = "transcript" | "restored" | "checkout";
+
+/**
  * What removing a machine did.
  */
 export type Removal = { name: string, 
@@ -1213,12 +1787,13 @@ untold: Array<string>, };
 /**
  * The answer to the request of the same name.
  */
-export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "former", "value": Array<Former> } | { "type": "remove_machine", "value": Removal } | { "type": "adopt", "value": number } | { "type": "rotate_key", "value": Array<string> } | { "type": "rename_machine", "value": Status } | { "type": "doctor", "value": Array<Finding> } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "cancel_shell", "value": null } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "turns", "value": Array<Turn> } | { "type": "diff", "value": Diff } | { "type": "patch", "value": Patch } | { "type": "refs", "value": Array<GitRef> } | { "type": "revert", "value": Reverted } | { "type": "outgoing", "value": Array<Outgoing> } | { "type": "commit", "value": string } | { "type": "push", "value": string } | { "type": "run", "value": Run | null } | { "type": "defer", "value": Resume } | { "type": "change_resume", "value": Array<Resume> } | { "type": "reopened", "value": null } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "link_pull", "value": PullLink } | { "type": "unlink_pull", "value": PullLink } | { "type": "refresh_pulls", "value": Conversation } | { "type": "open_pulls", "value": Array<Pull> } | { "type": "create_pull", "value": PullLink } | { "type": "issues", "value": Issues } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "failed", "value": Failure };
+export type Reply = { "type": "status", "value": Status } | { "type": "sign_in_link", "value": string } | { "type": "down", "value": null } | { "type": "list", "value": Listing } | { "type": "conversation", "value": Conversation } | { "type": "timeline", "value": Page } | { "type": "item", "value": Item } | { "type": "image", "value": string } | { "type": "versions", "value": Array<Version> } | { "type": "search", "value": Array<Hit> } | { "type": "rename", "value": Conversation } | { "type": "bookmark", "value": Array<Bookmark> } | { "type": "bookmarks", "value": Array<Bookmark> } | { "type": "restore", "value": Restored } | { "type": "save", "value": Saved } | { "type": "plan_continue", "value": ContinuePlan } | { "type": "continue", "value": Continued } | { "type": "projects", "value": Array<ProjectRow> } | { "type": "exclude", "value": Excluded } | { "type": "carry", "value": Array<string> } | { "type": "invite", "value": Invitation } | { "type": "join", "value": Peer } | { "type": "add_ssh_host", "value": AddedHost } | { "type": "new_identity", "value": null } | { "type": "sync", "value": Status } | { "type": "check", "value": Checked } | { "type": "former", "value": Array<Former> } | { "type": "remove_machine", "value": Removal } | { "type": "adopt", "value": number } | { "type": "rotate_key", "value": Array<string> } | { "type": "rename_machine", "value": Status } | { "type": "doctor", "value": Array<Finding> } | { "type": "branch", "value": Branched } | { "type": "tree", "value": Array<Point> } | { "type": "branch_with", "value": Mark | null } | { "type": "go_to", "value": Branched } | { "type": "instances", "value": Array<Instance> } | { "type": "offer", "value": Offer } | { "type": "defaults", "value": Setup } | { "type": "new", "value": Conversation } | { "type": "live", "value": Live } | { "type": "send", "value": Sent } | { "type": "edit_queued", "value": null } | { "type": "unqueue", "value": Array<Message> } | { "type": "release", "value": null } | { "type": "stop", "value": Conversation } | { "type": "close", "value": Conversation } | { "type": "restart", "value": Conversation } | { "type": "set", "value": Setup } | { "type": "answer", "value": null } | { "type": "shell", "value": Aside } | { "type": "cancel_shell", "value": null } | { "type": "asides", "value": Array<Aside> } | { "type": "attachment", "value": string } | { "type": "inside", "value": Conversation } | { "type": "hook", "value": null } | { "type": "hooks", "value": Array<string> } | { "type": "skill", "value": Array<string> } | { "type": "summary", "value": Summary } | { "type": "summarise", "value": Summary } | { "type": "summarising", "value": Summarising } | { "type": "turns", "value": Array<Turn> } | { "type": "diff", "value": Diff } | { "type": "patch", "value": Patch } | { "type": "refs", "value": Array<GitRef> } | { "type": "revert", "value": Reverted } | { "type": "outgoing", "value": Array<Outgoing> } | { "type": "commit", "value": string } | { "type": "push", "value": string } | { "type": "run", "value": Run | null } | { "type": "defer", "value": Resume } | { "type": "change_resume", "value": Array<Resume> } | { "type": "reopened", "value": null } | { "type": "terminals", "value": Array<Terminal> } | { "type": "agent_terminal", "value": Terminal } | { "type": "log_terminal", "value": Terminal } | { "type": "shell_terminal", "value": Terminal } | { "type": "close_terminal", "value": null } | { "type": "handoff", "value": Successor } | { "type": "successor", "value": Successor } | { "type": "start_handoff", "value": Successor } | { "type": "inbox", "value": Array<Conversation> } | { "type": "file", "value": Conversation } | { "type": "forget", "value": ConversationId } | { "type": "forget_project", "value": ProjectForgotten } | { "type": "forgotten", "value": Array<Forgotten> } | { "type": "gc", "value": Array<Forgotten> } | { "type": "disk_use", "value": DiskUse } | { "type": "plan_leave", "value": LeavePlan } | { "type": "leave", "value": Left } | { "type": "export", "value": string } | { "type": "preferences", "value": Preferences } | { "type": "prefer", "value": Preferences } | { "type": "rules", "value": string } | { "type": "mentions", "value": Array<Mention> } | { "type": "folders", "value": Array<string> } | { "type": "link_pull", "value": PullLink } | { "type": "unlink_pull", "value": PullLink } | { "type": "refresh_pulls", "value": Conversation } | { "type": "open_pulls", "value": Array<Pull> } | { "type": "create_pull", "value": PullLink } | { "type": "issues", "value": Issues } | { "type": "add_project", "value": ProjectRow } | { "type": "clone_project", "value": ProjectRow } | { "type": "remove_project", "value": Project } | { "type": "targets", "value": Targets | null } | { "type": "whereabouts", "value": Whereabouts | null } | { "type": "switch_back", "value": Whereabouts | null } | { "type": "set_up", "value": Consent | null } | { "type": "worktrees", "value": Array<Worktree> } | { "type": "remove_worktree", "value": Worktree } | { "type": "allow_remote", "value": Status } | { "type": "move", "value": Moved } | { "type": "take_over", "value": Moved } | { "type": "proxy", "value": Proxy | null } | { "type": "set_proxy", "value": Proxy | null } | { "type": "failed", "value": Failure };
 
 /**
  * Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
+ * One that drives a conversation goes to its owner; any other goes to the machine named by a field `on_machine`.
  */
-export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", } | { "type": "join", code: string, peer: string | null, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "former", } | { "type": "remove_machine", machine: string, } | { "type": "adopt", machine: string, } | { "type": "rotate_key", } | { "type": "rename_machine", machine: string | null, name: string, } | { "type": "doctor", } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "cancel_shell", id: string, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "turns", id: string, } | { "type": "diff", id: string, of: Comparison, } | { "type": "patch", id: string, file: ChangedFile, context: number, } | { "type": "refs", id: string, folder: string | null, } | { "type": "revert", id: string, turn: number, undo: boolean, dry_run: boolean, } | { "type": "outgoing", id: string, } | { "type": "commit", id: string, folder: string | null, message: string, staged: boolean, } | { "type": "push", id: string, folder: string | null, } | { "type": "run", id: string, change: RunChange, } | { "type": "defer", id: string, at: string | null, prompt: string, } | { "type": "change_resume", id: string, key: string, change: ResumeChange, } | { "type": "reopened", id: string, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "link_pull", id: string, pull: string, source: LinkSource, } | { "type": "unlink_pull", id: string, pull: string, } | { "type": "refresh_pulls", id: string, } | { "type": "open_pulls", cwd: string, } | { "type": "create_pull", id: string, title: string, body: string, draft: boolean, base: string | null, } | { "type": "issues", id: string | null, cwd: string | null, query: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, };
+export type Request = { "type": "status", } | { "type": "sign_in_link", } | { "type": "down", } | { "type": "list", filter: Filter, } | { "type": "conversation", id: string, } | { "type": "timeline", id: string, subagent: string | null, window: Window, limit: number, whole: boolean, } | { "type": "item", id: string, item: ItemId, } | { "type": "image", id: string, item: ItemId, index: number, } | { "type": "versions", id: string, } | { "type": "search", words: string, limit: number, filter: SearchFilter, } | { "type": "rename", id: string, title: string, } | { "type": "bookmark", id: string, item: ItemId, label: string | null, remove: boolean, } | { "type": "bookmarks", id: string, } | { "type": "restore", id: string, to: string, } | { "type": "save", id: string, } | { "type": "plan_continue", id: string, options: ContinueOptions, } | { "type": "continue", id: string, options: ContinueOptions, } | { "type": "projects", } | { "type": "exclude", what: Exclusion, excluded: boolean, } | { "type": "carry", folder: string, add: Array<string>, remove: Array<string>, } | { "type": "invite", keeper: boolean | null, } | { "type": "join", code: string, peer: string | null, keeper: boolean | null, } | { "type": "add_ssh_host", host: string, tunnel: number, code: string, places: Array<string>, keeper: boolean, } | { "type": "new_identity", name: string, } | { "type": "sync", } | { "type": "check", } | { "type": "former", } | { "type": "remove_machine", machine: string, } | { "type": "adopt", machine: string, } | { "type": "rotate_key", } | { "type": "rename_machine", machine: string | null, name: string, } | { "type": "doctor", } | { "type": "branch", id: string, branching: Branching, } | { "type": "tree", id: string, } | { "type": "branch_with", id: string, item: ItemId, } | { "type": "go_to", id: string, item: ItemId, cwd: string | null, code: boolean | null, } | { "type": "instances", } | { "type": "offer", agent: string, cwd: string | null, fresh?: boolean, } | { "type": "defaults", cwd: string | null, agent: string | null, } | { "type": "new", beginning: Beginning, } | { "type": "live", id: string, } | { "type": "send", id: string, message: Message, steer: boolean, } | { "type": "edit_queued", id: string, key: number, text: string, } | { "type": "unqueue", id: string, key: number | null, } | { "type": "release", id: string, key: number | null, } | { "type": "stop", id: string, } | { "type": "close", id: string, } | { "type": "restart", id: string, } | { "type": "set", id: string, agent: string | null, tuning: Tuning | null, context: ContextChange | null, } | { "type": "answer", id: string, card: number | null, answer: Answer, } | { "type": "shell", id: string, command: string, shared: boolean, } | { "type": "cancel_shell", id: string, } | { "type": "asides", id: string, } | { "type": "attachment", id: string, name: string, } | { "type": "inside", sessions: Array<[Harness, string]>, } | { "type": "hook", harness: Harness, payload: string, terminal: number | null, } | { "type": "hooks", installed: boolean, } | { "type": "skill", installed: boolean, } | { "type": "summary", id: string, } | { "type": "summarise", id: string, } | { "type": "summarising", change: SummarySettings | null, } | { "type": "turns", id: string, } | { "type": "diff", id: string, of: Comparison, } | { "type": "patch", id: string, file: ChangedFile, context: number, } | { "type": "refs", id: string, folder: string | null, } | { "type": "revert", id: string, turn: number, undo: boolean, dry_run: boolean, } | { "type": "outgoing", id: string, } | { "type": "commit", id: string, folder: string | null, message: string, staged: boolean, } | { "type": "push", id: string, folder: string | null, } | { "type": "run", id: string, change: RunChange, } | { "type": "defer", id: string, at: string | null, prompt: string, } | { "type": "change_resume", id: string, key: string, change: ResumeChange, } | { "type": "reopened", id: string, } | { "type": "terminals", } | { "type": "agent_terminal", id: string, } | { "type": "log_terminal", id: string, } | { "type": "shell_terminal", id: string | null, cwd: string | null, command: string | null, } | { "type": "close_terminal", terminal: number, } | { "type": "handoff", id: string, options: HandoffOptions, } | { "type": "successor", id: string, } | { "type": "start_handoff", id: string, } | { "type": "inbox", } | { "type": "file", id: string, filing: Filing, } | { "type": "forget", id: string, undo: boolean, } | { "type": "forget_project", project: string, undo: boolean, } | { "type": "forgotten", } | { "type": "gc", now: boolean, } | { "type": "disk_use", } | { "type": "plan_leave", } | { "type": "leave", } | { "type": "export", id: string, } | { "type": "preferences", } | { "type": "prefer", preference: Preference, } | { "type": "rules", project: string | null, } | { "type": "mentions", id: string | null, cwd: string | null, agent: string | null, query: string, } | { "type": "folders", typed: string, } | { "type": "link_pull", id: string, pull: string, source: LinkSource, } | { "type": "unlink_pull", id: string, pull: string, } | { "type": "refresh_pulls", id: string, } | { "type": "open_pulls", cwd: string, } | { "type": "create_pull", id: string, title: string, body: string, draft: boolean, base: string | null, } | { "type": "issues", id: string | null, cwd: string | null, query: string, } | { "type": "add_project", folder: string, } | { "type": "clone_project", url: string, into: string | null, } | { "type": "remove_project", project: string, } | { "type": "targets", cwd: string, } | { "type": "whereabouts", id: string, } | { "type": "switch_back", id: string, stay: boolean, } | { "type": "set_up", id: string, verdict: Verdict | null, } | { "type": "worktrees", } | { "type": "remove_worktree", folder: string, ignored: Array<string>, } | { "type": "allow_remote", machine: string | null, allowed: boolean, } | { "type": "move", id: string, to: string, arrival: Arrival, stop: boolean, } | { "type": "take_over", id: string, arrival: Arrival, } | { "type": "proxy", } | { "type": "set_proxy", host: string | null, };
 
 /**
  * Where a restore wrote.
@@ -1324,6 +1899,19 @@ machine?: string,
 project?: string, harness?: Harness, since?: string, until?: string, };
 
 /**
+ * What a successor begins with.
+ */
+export type Seed = { basis: Basis, 
+/**
+ * Markdown, with secrets redacted.
+ */
+text: string, 
+/**
+ * Why it is not what was asked for.
+ */
+fallback: Fallback | null, };
+
+/**
  * Who put a message that the user did not just type.
  */
 export type Sender = "agent" | "run" | "resume" | "review";
@@ -1411,7 +1999,11 @@ id: string,
 /**
  * This machine's name.
  */
-machine: string, pid: number, 
+machine: string, 
+/**
+ * Whether this machine only stores and relays.
+ */
+keeper: boolean, pid: number, 
 /**
  * Opens the dashboard and signs the browser in.
  */
@@ -1423,7 +2015,11 @@ listen: string, conversations: number,
 /**
  * How many conversations have changes that no other machine has yet; excluded ones do not count.
  */
-unsent: number, peers: Array<Peer>, 
+unsent: number, lid: Lid, peers: Array<Peer>, 
+/**
+ * Every member may control this machine, also those that join later.
+ */
+allows_everyone: boolean, 
 /**
  * Work under way; empty when there is none.
  */
@@ -1445,6 +2041,162 @@ header: string, question: string, options: Array<Choice>,
  * Several options may be picked.
  */
 multiple: boolean, };
+
+/**
+ * A conversation that was begun by a handoff or a summary fork.
+ */
+export type Successor = { 
+/**
+ * The model that it runs on, where that is known yet.
+ */
+model: string | null, 
+/**
+ * Its page in the dashboard. It signs nobody in.
+ */
+link: string, 
+/**
+ * The path of its seed on this machine. The file is there once `basis` is.
+ */
+document: string, 
+/**
+ * Absent until the seed is written.
+ */
+basis: Basis | null, fallback: FallbackReason | null, 
+/**
+ * What led to the fallback.
+ */
+fallback_detail: string | null, 
+/**
+ * Its kickoff waits for `start_handoff`, or for the first message.
+ */
+held: boolean, 
+/**
+ * What the user should know, a sentence each.
+ */
+notes: Array<string>, id: ConversationId, 
+/**
+ * The agent's own id for it on the owner's machine.
+ */
+session_id: string, harness: Harness, title: string, 
+/**
+ * A line of its stored summary, if that says more than the title.
+ */
+preview: string | null, 
+/**
+ * The owner's name.
+ */
+machine: string, 
+/**
+ * This machine is the owner.
+ */
+local: boolean, 
+/**
+ * The owner is another machine, which is in reach and lets this one control it.
+ */
+controllable: boolean, 
+/**
+ * The folder on the owner's machine.
+ */
+cwd: string | null, project: Project, state: State, activity: Activity | null, 
+/**
+ * Why the state is `error`.
+ */
+trouble: Trouble | null, holder: Holder | null, 
+/**
+ * Its pull requests: the one that its badge shows first, and the unlinked ones last.
+ */
+pulls?: Array<PullLink>, 
+/**
+ * How many times the agent has shortened its context.
+ */
+compactions: number, 
+/**
+ * How many turns the person began by typing.
+ */
+prompts: number, 
+/**
+ * The transcript's size.
+ */
+bytes: number, version: Mark, 
+/**
+ * The conversation that this one forked from.
+ */
+parent: ConversationId | null, 
+/**
+ * How it came from that one, where that is known.
+ */
+origin?: Origin, updated_at: string, 
+/**
+ * The machines, keepers and stores known to have all of it and its code on disk, this machine first.
+ */
+safe: Array<string>, 
+/**
+ * Some of it would be lost with this machine.
+ */
+only_here: boolean, 
+/**
+ * What this machine holds of it is never sent.
+ */
+excluded: boolean, 
+/**
+ * It belongs in the Inbox or one of its folds; imported history does not until it stirs.
+ */
+inbox: boolean, archived: boolean, locked: boolean, settled: boolean, 
+/**
+ * A time that has passed means nothing.
+ */
+snoozed_until: string | null, 
+/**
+ * It needed the user before its snooze was over, and they have not looked since.
+ */
+woke: boolean, issue: string | null, };
+
+/**
+ * The settings, and how the work that they ask for stands.
+ */
+export type Summarising = { 
+/**
+ * How many of this machine's closed conversations have no written summary, or a stale one.
+ */
+waiting: number, 
+/**
+ * Why the last attempt failed, if it did.
+ */
+trouble: Trouble | null, written: boolean, 
+/**
+ * An instance; absent for each conversation's own agent.
+ */
+agent: string | null, 
+/**
+ * One of `agent`'s models; absent for its default.
+ */
+model: string | null, };
+
+/**
+ * A conversation's summaries, with secrets redacted.
+ */
+export type Summary = { 
+/**
+ * The prompts, the files changed and the tools, in Markdown that no model wrote.
+ */
+fast: string, written: WrittenSummary | null, 
+/**
+ * The conversation has gone on since `written` was.
+ */
+stale: boolean, };
+
+/**
+ * Whether this machine has a model summarise its conversations, and which.
+ */
+export type SummarySettings = { written: boolean, 
+/**
+ * An instance; absent for each conversation's own agent.
+ */
+agent: string | null, 
+/**
+ * One of `agent`'s models; absent for its default.
+ */
+model: string | null, };
 
 /**
  * Which checkout a new conversation works in.
@@ -1475,7 +2227,11 @@ worktrees: Array<Whereabouts>, };
 /**
  * A terminal, which lasts until its program ends or it is closed.
  */
-export type Terminal = { id: number, kind: TerminalKind, conversation: ConversationId | null, cwd: string, };
+export type Terminal = { id: number, kind: TerminalKind, conversation: ConversationId | null, cwd: string, 
+/**
+ * The name of the machine that it is on, unless that is this one.
+ */
+machine: string | null, };
 
 /**
  * What a terminal shows.
@@ -1619,3 +2375,20 @@ kept: string | null,
  * Ignored files that would go with it and that tools do not make again. Cleanup asks about those.
  */
 ignored: Array<string>, };
+
+/**
+ * A summary that a model wrote.
+ */
+export type WrittenSummary = { 
+/**
+ * Markdown.
+ */
+text: string, 
+/**
+ * The agent that was asked.
+ */
+agent: string, 
+/**
+ * Absent for the agent's own default.
+ */
+model: string | null, at: string, covers: Coverage, };

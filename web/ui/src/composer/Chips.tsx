@@ -34,9 +34,11 @@ interface Props {
   caveat?: (instance: Instance) => { detail: string; disabled?: boolean } | undefined;
   onAgent: (instance: Instance) => void;
   onTune: (tuning: Tuning) => void;
+  /** More chips. */
+  children?: ReactNode;
 }
 
-export function Chips({ setup, offered, caveat, onAgent, onTune }: Props) {
+export function Chips({ setup, offered, caveat, onAgent, onTune, children }: Props) {
   const instances = useInstances().data ?? [];
   const instance = instances.find(({ name }) => name === setup.agent);
   const { model, listed, effort, thinking, mode } = setup;
@@ -123,6 +125,7 @@ export function Chips({ setup, offered, caveat, onAgent, onTune }: Props) {
           </MenuChoice>
         ))}
       </Chip>
+      {children}
     </>
   );
 }

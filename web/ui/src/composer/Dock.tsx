@@ -12,6 +12,7 @@ import { Arrival } from "../conversation/Arrival";
 import { ContinueDialog } from "../conversation/ContinueDialog";
 import { Footer } from "../conversation/Footer";
 import { Callout, Problem } from "../ui/Notices";
+import { Shelf } from "../unattended/Shelf";
 import { MovedBanner } from "../worktrees/Branch";
 import { isBlank } from "./draft.logic";
 import { draftOf } from "./drafts";
@@ -65,6 +66,7 @@ function OneDock({ conversation }: { conversation: Conversation }) {
         boxed={answers !== undefined}
         ref={front}
       />
+      <Shelf id={id} actionable={local} />
       {local ? (
         <>
           <Queue id={id} />

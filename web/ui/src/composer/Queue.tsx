@@ -63,6 +63,7 @@ function Entry({ id, queued: { key, message, held } }: { id: string; queued: Que
     <li>
       {held ? <Pause /> : <Clock />}
       <span className="aside">{held ? "Held" : "Queued"}</span>
+      {message.sender === "agent" && <span className="chip">Queued by agent</span>}
       <span className="grow truncate">{clean(message.text.slice(0, 300))}</span>
       {message.attachments.length > 0 && (
         <span className="chip" title={message.attachments.map(({ name }) => name).join(", ")}>

@@ -11,6 +11,8 @@ import { useCommand } from "../commands/commands";
 import { dismissArrival } from "../conversation/arrivals";
 import { Spinner } from "../ui/Notices";
 import { report } from "../ui/Toasts";
+import { carryOut } from "../unattended/orders";
+import { RunChip } from "../unattended/RunChip";
 import { Chips } from "./Chips";
 import { Composer, readyToSend } from "./Composer";
 import { draftOf } from "./drafts";
@@ -37,12 +39,15 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
   const { id, cwd, holder } = row;
   const draft = draftOf(id);
   const setup = useLive(id, (live) => live.setup);
+  const run = useLive(id, (live) => live.run);
   const instance = useInstances().data?.find(({ name }) => name === setup?.agent);
   const [engaged, setEngaged] = useState(false);
   const [showingSession, setShowingSession] = useState(false);
   const offered = useOffer(setup?.agent, cwd, engaged || holder === "pan");
   const shown = setup && resolved(setup, offered.offer);
-  const { enter_steers: enterSteers } = usePreferences();
+  // While a run goes on, Enter always sends a follow-up.
+  const enterSteers =
+    usePreferences().enter_steers && run?.status !== "running" && run?.status !== "reviewing";
   const outside = holder === "outside";
   const busy = isBusy(row) && !outside;
   useCommand({ id: "composer.focus", run: () => draft.focus() });
@@ -68,6 +73,7 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
       await call({ type: "answer", id, card: answers, answer });
     } else if ("text" in meant) return sendDraft(id, meant.text, steer && meant.is === "message");
     else if (meant.is === "shell") void runShell(id, meant);
+    else if (meant.is === "order") await carryOut(id, meant.order);
     else if (meant.is === "session") setShowingSession(true);
     else await runLocal(row, meant.is, meant.rest);
     // These take no attachments, which stay for the next message.
@@ -112,7 +118,13 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
                 caveat={(to) => conversion(row, to)}
                 onAgent={(to) => switching.mutate({ to, from: shown })}
                 onTune={tune}
-              />
+              >
+                <RunChip
+                  run={run}
+                  draft={draft}
+                  onChange={(change) => carryOut(id, { to: "run", change })}
+                />
+              </Chips>
             )
           )
         }

@@ -1,7 +1,7 @@
 // What is going on in a conversation of this machine's, and what can be done about it.
 
 import { useMutation } from "@tanstack/react-query";
-import { Layers, RotateCw, SquareTerminal } from "lucide-react";
+import { Layers, RotateCw, SquareTerminal, X } from "lucide-react";
 import { call } from "../api/client";
 import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
@@ -50,6 +50,16 @@ export function Strip({ conversation }: { conversation: Conversation }) {
           </span>
         )}
       </output>
+      {command && (
+        <button
+          type="button"
+          className="button"
+          onClick={() => call({ type: "cancel_shell", id }).catch(report)}
+        >
+          <X />
+          Cancel command
+        </button>
+      )}
       {(busy || background > 0) && holder !== "outside" && <StopButton id={id} />}
       {(stopped || (conversation.trouble && holder === "pan" && !busy)) && <Restart id={id} />}
     </div>

@@ -48,7 +48,7 @@ async function latestPrompts(id: string): Promise<Said[]> {
     whole: false,
   });
   return page.items
-    .filter(({ kind, cut }) => kind === "user" && !cut)
+    .filter(({ kind, cut, sender }) => kind === "user" && !cut && !sender)
     .map(({ text, at }) => ({ key: id, text, at: Date.parse(at ?? "") || 0 }))
     .toReversed();
 }

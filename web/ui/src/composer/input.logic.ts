@@ -1,20 +1,24 @@
 // What typed text means: a message, a command, or the start of something to complete.
 
 import type { SlashCommand } from "../api/types";
+import { orderOf, ORDERS, type Order } from "../unattended/orders.logic";
 
 /** The commands that the page carries out itself. */
-export type Local = "export" | "name" | "copy" | "session";
+export type Local = "fork" | "rewind" | "clone" | "tree" | "export" | "name" | "copy" | "session";
 
 export type Intent =
   | { is: "message"; text: string }
   | { is: "compact"; text: string }
   | { is: "shell"; command: string; shared: boolean }
   | { is: Local; rest: string }
+  | { is: "order"; order: Order }
   | { is: "mistake"; why: string };
 
 export interface Slash extends SlashCommand {
   /** What follows the name; in brackets if it can be left out. */
   takes?: string;
+  /** It can begin a conversation, although it is no message. */
+  early?: boolean;
   /** Makes it a message to the agent. */
   prompt?: (rest: string) => string;
 }
@@ -25,6 +29,11 @@ const OWN: readonly Slash[] = [
   { name: "name", takes: "title", description: "Rename this conversation" },
   { name: "copy", description: "Copy the agent's last reply" },
   { name: "session", description: "Show this conversation's ids, folder and usage" },
+  { name: "fork", description: "Begin a new conversation from before one of the prompts" },
+  { name: "rewind", description: "Begin a new conversation from before the last turn" },
+  { name: "clone", description: "Copy this conversation, and go on in the copy" },
+  { name: "tree", description: "Show the branches, and go on from any point" },
+  ...ORDERS,
   {
     name: "run",
     takes: "command",
@@ -66,6 +75,10 @@ export function intent(text: string): Intent {
   if (!own) return { is: "message", text: text.trimEnd() };
   if (!rest && own.takes && !own.takes.startsWith("["))
     return { is: "mistake", why: `Type the ${own.takes} after \`/${name}\`.` };
+  if (ORDERS.some((order) => order.name === name)) {
+    const order = orderOf(own.name, rest);
+    return typeof order === "string" ? { is: "mistake", why: order } : { is: "order", order };
+  }
   if (own.prompt) return { is: "message", text: own.prompt(rest) };
   return name === "compact" ? { is: name, text: text.trim() } : { is: name as Local, rest };
 }
@@ -99,7 +112,7 @@ export function slashCommands(query: string, agents: SlashCommand[], begun: bool
   const theirs = agents.filter(({ name }) => !OWN.some((own) => own.name === name));
   const at = ({ name }: Slash) => name.toLowerCase().indexOf(query.toLowerCase());
   const rank = (command: Slash) => (command.name === query ? 0 : at(command) === 0 ? 1 : 2);
-  return [...OWN.filter(({ prompt }) => begun || prompt), ...theirs]
+  return [...OWN.filter(({ prompt, early }) => begun || prompt || early), ...theirs]
     .filter((command) => at(command) >= 0)
     .toSorted((a, b) => rank(a) - rank(b));
 }

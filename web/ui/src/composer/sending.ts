@@ -2,12 +2,15 @@
 
 import { call } from "../api/client";
 import type { Conversation } from "../api/types";
+import { branch } from "../branching/actions";
 import { exportConversation, rename } from "../conversation/actions";
 import { Store } from "../lib/store";
+import { layer } from "../shell/layer";
 import { report, tell } from "../ui/Toasts";
 import { messageOf } from "./bytes";
 import { draftOf } from "./drafts";
 import type { Intent } from "./input.logic";
+import type { Local } from "./input.logic";
 
 /** The `!` commands that this page waits for. */
 export const runningCommands = new Store<readonly { id: string; line: string }[]>([]);
@@ -44,8 +47,10 @@ export async function runShell(
   runningCommands.set(runningCommands.get().filter((other) => other !== run));
 }
 
-/** Carries out `/export`, `/name` or `/copy`. */
-export async function runLocal(row: Conversation, name: "export" | "name" | "copy", rest: string) {
+/** Carries out a command that needs nothing of the composer. */
+export async function runLocal(row: Conversation, name: Local, rest: string) {
+  if (name === "fork" || name === "rewind" || name === "tree") layer.set({ is: name, row });
+  if (name === "clone") await branch(row.id, {});
   if (name === "export") await exportConversation(row);
   if (name === "name") await rename(row.id, rest);
   if (name === "copy") {

@@ -5,6 +5,7 @@ import { useEffect } from "react";
 import { Link, Redirect, useSearchParams } from "wouter";
 import { ApiError } from "../api/client";
 import { useConversation } from "../api/queries";
+import { BranchBar, Lost, TreeButton } from "../branching/BranchButtons";
 import { Dock } from "../composer/Dock";
 import { useStore } from "../lib/store";
 import { ChangesButton, ReviewPanel } from "../review/ChangesButton";
@@ -14,8 +15,9 @@ import { Panes, ViewToggle } from "../terminal/Panes";
 import { showTimeline, useTerminalView } from "../terminal/views";
 import { Timeline } from "../timeline/Timeline";
 import { useReader } from "../timeline/useReader";
-import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
+import { Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
+import { useReopening } from "../unattended/orders";
 import { Activity } from "../worktrees/Activity";
 import { Bookmarks } from "./Bookmarks";
 import { Header } from "./Header";
@@ -25,8 +27,9 @@ import { Usage } from "./Usage";
 /** One conversation, or one of its subagents, at the place that the address names. */
 export function ConversationPage({ id }: { id: string }) {
   const [query] = useSearchParams();
-  const place = { item: query.get("item"), subagent: query.get("subagent") };
+  const place = { item: query.get("item"), subagent: query.get("subagent"), branch: query.get("branch") };
   const { conversation, error: rowError, refetch } = useConversation(id);
+  useReopening(id, conversation?.local);
   const { reader, key } = useReader(id, place);
   const stretch = useStore(reader.stretch);
   const error = useStore(reader.error);
@@ -50,6 +53,7 @@ export function ConversationPage({ id }: { id: string }) {
           <Usage conversation={conversation} />
           <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
           <ChangesButton conversation={conversation} />
+          <TreeButton conversation={conversation} />
           <Bookmarks id={id} />
           <Activity id={id} />
           <ViewToggle id={id} />
@@ -68,10 +72,9 @@ export function ConversationPage({ id }: { id: string }) {
           </Link>
         </div>
       )}
+      {place.branch && !view && <BranchBar id={id} version={place.branch} />}
       {failure && <Problem error={failure} retry={retry} />}
-      {stretch?.lost && (
-        <Callout>That message is no longer on this timeline, so this is its end.</Callout>
-      )}
+      {stretch?.lost && <Lost id={id} item={place.branch || place.subagent ? null : place.item} />}
       {conversation && view ? (
         <Panes conversation={conversation} view={view} />
       ) : conversation && opened ? (
@@ -85,10 +88,11 @@ export function ConversationPage({ id }: { id: string }) {
           stretch={stretch}
           subagent={place.subagent}
           conversation={conversation}
+          left={place.branch !== null}
           target={place.item ?? undefined}
         />
       )}
-      {conversation && !view && !opened && <Dock conversation={conversation} />}
+      {conversation && !view && !opened && !place.branch && <Dock conversation={conversation} />}
     </>
   );
 }

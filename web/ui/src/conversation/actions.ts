@@ -6,12 +6,15 @@ import {
   Check,
   CircleDot,
   Clock,
+  Copy,
   CornerLeftUp,
   Download,
   FolderInput,
+  GitFork,
   GitPullRequest,
   GitPullRequestCreate,
   Link2,
+  ListTree,
   Lock,
   LockOpen,
   MessagesSquare,
@@ -28,6 +31,7 @@ import { navigate } from "wouter/use-browser-location";
 import { call } from "../api/client";
 import { fetchRows } from "../api/queries";
 import type { Conversation, Filing } from "../api/types";
+import { branch } from "../branching/actions";
 import { catalog, type CommandId } from "../commands/catalog";
 import { soon } from "../inbox/snooze.logic";
 import { clean } from "../lib/text.logic";
@@ -63,6 +67,11 @@ export function actionsOf(row: Conversation): Action[][] {
     [
       action("conversation.rename", Pencil, ask("rename")),
       action("conversation.move", FolderInput, ask("move")),
+    ],
+    [
+      action("conversation.tree", ListTree, ask("tree")),
+      row.prompts > 0 && action("conversation.fork", GitFork, ask("fork")),
+      row.prompts > 0 && action("conversation.clone", Copy, () => branch(id, {})),
       parent &&
         action("conversation.parent", CornerLeftUp, () => navigate(conversationPath(parent))),
     ],

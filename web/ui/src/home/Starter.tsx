@@ -2,7 +2,7 @@
 
 import { MessagesSquare, SquareTerminal } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import type { Message } from "../api/types";
+import type { Message, RunChange } from "../api/types";
 import { useCommand } from "../commands/commands";
 import { Keys } from "../commands/Keys";
 import { messageOf } from "../composer/bytes";
@@ -20,6 +20,8 @@ import { jumpTo } from "../routes";
 import { openShell } from "../terminal/shells";
 import { Problem, Spinner } from "../ui/Notices";
 import { report } from "../ui/Toasts";
+import { carryOut } from "../unattended/orders";
+import { RunChip } from "../unattended/RunChip";
 import { RunTarget } from "../worktrees/RunTarget";
 import { begin, lastFolder, useChoices } from "./choices";
 import { FolderChip } from "./FolderChip";
@@ -45,12 +47,24 @@ export function Starter() {
   }, []);
 
   const create = (message?: Message) => begin({ ...choices.beginning, message });
+  const startRun = async (change: RunChange) => {
+    setStarting(true);
+    const { id } = await create().finally(() => setStarting(false));
+    // The conversation exists by now, so a run that is refused leaves its words there.
+    await carryOut(id, { to: "run", change }).then(() => draft.edit({ text: "" }), report);
+    draft.moveTo(draftOf(id));
+    if (here.current) jumpTo(id, {});
+  };
   const ask = async (worded = (text: string) => text) => {
     if (starting || !readyToSend(draft, setup?.listed)) return;
     const meant = intent(draft.contents.get().text);
     if (meant.is === "mistake") throw new Error(meant.why);
+    if (meant.is === "order" && meant.order.to === "run" && meant.order.change.is === "start")
+      return startRun(meant.order.change);
     if (meant.is !== "message" && meant.is !== "shell")
-      throw new Error(`\`/${meant.is}\` works once the conversation has begun.`);
+      throw new Error(
+        `\`${draft.contents.get().text.split(/\s/, 1)[0]}\` works once the conversation has begun.`,
+      );
     if (meant.is === "shell" && isCut) throw new Error(UNMADE);
     record(draft);
     setStarting(true);
@@ -100,7 +114,9 @@ export function Starter() {
               offered={offered}
               onAgent={({ name }) => choices.pickAgent(name)}
               onTune={choices.tune}
-            />
+            >
+              <RunChip draft={draft} onChange={startRun} />
+            </Chips>
           )
         }
         actions={<SendButton draft={draft} label="Send" tip="Ask the agent" onSend={send} />}

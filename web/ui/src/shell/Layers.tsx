@@ -13,8 +13,12 @@ const dialogs = {
   "link-pull": LinkPullDialog,
   pulls: PullsDialog,
   move: MovePicker,
+  fork: later(async () => (await import("../branching/Dialogs")).ForkPicker),
+  tree: later(async () => (await import("../branching/Dialogs")).TreeDialog),
   snooze: SnoozePicker,
 };
+
+const RewindDialog = later(async () => (await import("../branching/Dialogs")).RewindDialog);
 
 const close = () => layer.set(null);
 
@@ -26,6 +30,7 @@ export function Layers() {
   if (!open) return null;
   if (open.is === "project") return <AddProject onClose={close} />;
   if (open.is === "linked") return <LinkedPicker {...open} onClose={close} />;
+  if (open.is === "rewind") return <RewindDialog {...open} onClose={close} />;
   if (open.is === "palette") return <Palette onClose={close} />;
   const Dialog = dialogs[open.is];
   return <Dialog row={open.row} onClose={close} />;

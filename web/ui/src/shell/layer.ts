@@ -6,6 +6,8 @@ import { Store } from "../lib/store";
 export type Layer =
   | { is: "palette" }
   | { is: "project" }
+  | { is: "fork" | "tree"; row: Conversation }
+  | { is: "rewind"; row: Conversation; item?: string }
   | ({ is: "linked" } & Linked)
   | { is: "link-pull" | "pulls" | "rename" | "issue" | "move" | "snooze"; row: Conversation };
 

@@ -1,5 +1,6 @@
 import { Bookmark, Link2 } from "lucide-react";
 import type { Item } from "../api/types";
+import { MessageBranching } from "../branching/BranchButtons";
 import { editBookmark } from "../conversation/Bookmarks";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
@@ -18,6 +19,9 @@ export function Actions({ item, bookmark }: { item: Item; bookmark?: string }) {
         {item.at && <Age at={item.at} long />}
         {["user", "assistant"].includes(item.kind) && !item.cut && (
           <CopyButton text={item.text} label="Copy text" />
+        )}
+        {["user", "assistant"].includes(item.kind) && !subagent && (
+          <MessageBranching id={conversation} item={item} />
         )}
         <CopyButton text={link} label="Copy link" icon={Link2} />
         {!subagent && (

@@ -48,7 +48,11 @@ export function Fold(props: FoldProps & { children: ReactNode }) {
           <span className="summary truncate">{summary}</span>
           {diff && diff.added > 0 && <span className="added">+{diff.added}</span>}
           {diff && diff.removed > 0 && <span className="removed">−{diff.removed}</span>}
-          {(result ?? item).failed && <span className="chip danger">failed</span>}
+          {(result ?? item).denied ? (
+            <span className="chip">denied</span>
+          ) : (
+            (result ?? item).failed && <span className="chip danger">failed</span>
+          )}
         </button>
         {progress && <span className="aside grow truncate">{firstLine(progress.text)}</span>}
         {subagent && subagent !== here && subagents.includes(subagent) && (

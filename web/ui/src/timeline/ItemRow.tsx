@@ -36,6 +36,13 @@ export const ItemRow = memo(function ItemRow({ shelved, bookmark, ...props }: Pr
   );
 });
 
+const SENDERS = {
+  agent: "Queued by agent",
+  run: "Sent by the run mode",
+  resume: "Deferred",
+  review: "Review",
+};
+
 const markdown = ({ text, draft }: Entry) => <Markdown text={text} growing={draft} />;
 const plain = ({ text }: Entry) => text && <div className="plain">{clean(text).trim()}</div>;
 const output = ({ text }: Entry) => (text.trim() ? <Block text={text} /> : null);
@@ -52,6 +59,7 @@ function Content(props: FoldProps) {
     case "user":
       return (
         <div className="bubble">
+          {item.sender && <span className="aside">{SENDERS[item.sender]}</span>}
           {item.steering && <span className="aside">Sent during the turn</span>}
           <Body item={item}>{(whole) => <Said item={whole} />}</Body>
         </div>

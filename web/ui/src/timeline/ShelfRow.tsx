@@ -22,7 +22,8 @@ export const ShelfRow = memo(function ShelfRow({
   const calls = steps.filter(({ item }) => item.kind === "tool");
   const lone = !open && calls.length === 1 && calls.find((step) => !pinOf(step));
   const gist = `${clean(toolsOf(calls))} ${lone ? captionOf(lone.item, cwd).summary : ""}`.trim();
-  const failed = steps.filter(({ item, result }) => (result ?? item).failed).length;
+  const denied = steps.filter(({ item, result }) => (result ?? item).denied).length;
+  const failed = steps.filter(({ item, result }) => (result ?? item).failed).length - denied;
   return (
     <article className="item is-shelf">
       <div className="fold">
@@ -40,6 +41,7 @@ export const ShelfRow = memo(function ShelfRow({
           ) : (
             gist && <span className="aside truncate">· {gist}</span>
           )}
+          {denied > 0 && <span className="chip">{denied} denied</span>}
           {failed > 0 && <span className="chip danger">{failed} failed</span>}
         </button>
       </div>

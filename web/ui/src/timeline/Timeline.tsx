@@ -7,6 +7,7 @@ import { useMemo, useState } from "react";
 import { Virtualizer } from "virtua";
 import { useBookmarks } from "../api/queries";
 import type { Conversation } from "../api/types";
+import { Landmark, useChildren } from "../branching/Landmark";
 import { isBusy } from "../composer/sending";
 import { Store, useStore } from "../lib/store";
 import { useTurns } from "../review/state";
@@ -29,11 +30,13 @@ interface Props {
   stretch: Stretch;
   conversation: Conversation;
   subagent: string | null;
+  /** It is of a branch that was left. */
+  left: boolean;
   /** The item that the address names. */
   target?: string;
 }
 
-export function Timeline({ reader, stretch, conversation: row, subagent, target }: Props) {
+export function Timeline({ reader, stretch, conversation: row, subagent, left, target }: Props) {
   const { conversation, subagents, items, earlier, later } = stretch;
   const { cwd } = row;
   const [opened] = useState(() => new Store<ReadonlySet<string>>(new Set()));
@@ -42,13 +45,13 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
     [conversation, subagent, subagents, cwd, opened, reader],
   );
 
-  const atEnd = !later && !subagent;
+  const atEnd = !later && !subagent && !left;
   const { entries, latest, keyOf } = useEntries(conversation, items, atEnd);
   const [asides, flipped] = [useAsides(conversation, subagent), useStore(opened)];
-  const turns = useTurns(row);
+  const [turns, children] = [useTurns(row), useChildren(conversation)];
   const rows = useMemo(
-    () => timelineRows(entries, { keyOf, asides, turns, earlier, flipped, target }),
-    [entries, keyOf, asides, turns, earlier, flipped, target],
+    () => timelineRows(entries, { keyOf, asides, turns, children: subagent ? [] : children, earlier, flipped, target }),
+    [entries, keyOf, asides, turns, children, subagent, earlier, flipped, target],
   );
   const bookmarks = useBookmarks(conversation).data;
   const marked = useMemo(() => new Set(bookmarks?.map(({ item }) => item)), [bookmarks]);
@@ -60,6 +63,7 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
 
   const draw = (one: Row) => {
     if (one.is === "aside") return <AsideRow key={one.key} aside={one.aside} />;
+    if (one.is === "child") return <Landmark key={one.key} id={one.id} />;
     if (one.is === "turn")
       return <TurnRow key={one.key} id={conversation} turn={one.turn} local={row.local} />;
     if (one.is === "shelf") {
@@ -109,7 +113,7 @@ export function Timeline({ reader, stretch, conversation: row, subagent, target 
           <div className="edge end" />
         </section>
         {rows.length === 0 && <Blank conversation={row} />}
-        {row.local && <Quote id={conversation} within={scroller} />}
+        {row.local && !left && <Quote id={conversation} within={scroller} />}
         {away && (
           <button type="button" className="button to-end" onClick={toEnd}>
             <ArrowDown />

@@ -26,10 +26,17 @@ export interface Shelf {
   last: boolean;
 }
 
+/** A conversation that was made from this one, and the item that it was made at. */
+export interface Child {
+  id: string;
+  after: string | null;
+}
+
 export type Row =
   | Step
   | Shelf
   | { is: "aside"; key: string; aside: Aside }
+  | { is: "child"; key: string; id: string }
   | { is: "turn"; key: string; turn: Turn };
 
 export interface View {
@@ -37,6 +44,7 @@ export interface View {
   asides: readonly Aside[];
   /** Each that has ended gets a row, unless it is known to have changed nothing. */
   turns?: readonly Turn[];
+  children?: readonly Child[];
   /** The entries do not begin at the timeline's start. */
   earlier: boolean;
   /** The keys of the shelves that the reader has opened or closed. */
@@ -91,13 +99,16 @@ export function toolsOf(steps: readonly Step[]): string {
 }
 
 /** Folds each result into its call; one whose call is not loaded keeps a row of its own. */
-function inOrder(entries: readonly Entry[], { keyOf, asides, turns = [], earlier }: View): Row[] {
+function inOrder(entries: readonly Entry[], view: View): Row[] {
+  const { keyOf, asides, turns = [], children = [], earlier } = view;
   const rows: Row[] = [];
   const ends = new Map(turns.filter(hasRow).map((turn) => [turn.last, turn]));
   const placed = groupBy([...asides.entries()], ([, aside]) => aside.after);
+  const made = groupBy(children, ({ after }) => after);
   const addAsides = (after: string | null) => {
     for (const [index, aside] of placed.get(after) ?? [])
       rows.push({ is: "aside", key: `aside ${index}`, aside });
+    for (const { id } of made.get(after) ?? []) rows.push({ is: "child", key: `child ${id}`, id });
   };
   if (!earlier) addAsides(null);
   const calls = new Map<string | undefined, Step>();
@@ -113,7 +124,7 @@ function inOrder(entries: readonly Entry[], { keyOf, asides, turns = [], earlier
     }
     const turn = ends.get(item.id);
     if (turn) rows.push({ is: "turn", key: `turn ${turn.turn}`, turn });
-    if (placed.size > 0) addAsides(item.id);
+    if (placed.size + made.size > 0) addAsides(item.id);
   }
   return rows;
 }

@@ -10,14 +10,14 @@ const PAGE = 100;
 /** A live reader of a conversation, opened anew at `place` on every visit to it. */
 export function useReader(
   id: string,
-  { item, subagent = null }: Place,
+  { item, subagent = null, branch }: Place,
 ): { reader: Reader; key: string } {
-  const key = JSON.stringify([id, subagent, item, useHistoryState()]);
+  const key = JSON.stringify([id, subagent, branch, item, useHistoryState()]);
   const opened = useMemo(() => {
     const fetch = async (window: Window) => {
       const page = await call({
         type: "timeline",
-        id,
+        id: branch ? `${id}@${branch}` : id,
         subagent,
         window,
         limit: PAGE,
@@ -28,9 +28,10 @@ export function useReader(
       return page;
     };
     return { reader: new Reader(fetch, item ?? undefined), key };
-  }, [id, subagent, item, key]);
+  }, [id, subagent, branch, item, key]);
 
   useEffect(() => {
+    if (branch) return;
     void opened.reader.update();
     return onEvent((event) => {
       if (event.type === "items" && event.value.conversation === id && !subagent)
@@ -38,6 +39,6 @@ export function useReader(
       const changed = event.type === "conversations" && event.value.some((row) => row.id === id);
       if (changed || event.type === "reset") void opened.reader.update();
     });
-  }, [id, subagent, opened]);
+  }, [id, subagent, branch, opened]);
   return opened;
 }

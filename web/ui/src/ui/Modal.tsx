@@ -38,7 +38,7 @@ export function Modal({
           className="modal"
           ref={popup}
           initialFocus={() =>
-            popup.current?.querySelector<HTMLElement>("form input") ?? popup.current
+            popup.current?.querySelector<HTMLElement>("form :is(input, textarea)") ?? popup.current
           }
         >
           <header>

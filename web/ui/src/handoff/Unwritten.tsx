@@ -1,0 +1,18 @@
+import { FileText, LoaderCircle } from "lucide-react";
+import { useLive } from "../api/live";
+import type { Conversation } from "../api/types";
+import { Empty } from "../ui/Notices";
+
+/** Fills the timeline of a successor that has no document yet. */
+export function Unwritten({ conversation: { id, activity } }: { conversation: Conversation }) {
+  const note = useLive(id, (live) => live.note);
+  return activity === "writing" ? (
+    <Empty icon={LoaderCircle} title={note || "Reading the conversation…"}>
+      <p>You can leave this page. A message sent now waits until this is done.</p>
+    </Empty>
+  ) : (
+    <Empty icon={FileText} title="Nothing has been handed over yet">
+      <p>The document is written once the conversation is started.</p>
+    </Empty>
+  );
+}
