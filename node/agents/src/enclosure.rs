@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use pan_model::api::Sender;
 use pan_model::{Content, Kind};
 
 const OPEN: &str = "\n\n<pan-context>\n";
@@ -17,6 +18,16 @@ pub fn enclose(text: &str, attachments: &[PathBuf], context: &[String]) -> Strin
         text.into()
     } else {
         [text, OPEN, &enclosed.join("\n"), CLOSE].concat()
+    }
+}
+
+/// The line that says who put a message. As the first of its context, it marks the message on the timeline.
+pub fn signature(sender: Sender) -> &'static str {
+    match sender {
+        Sender::Agent => "From: an agent, not the user.",
+        Sender::Run => "From: pan, on the user's standing order.",
+        Sender::Resume => "From: the user, who deferred it until now.",
+        Sender::Review => "From: pan, as a review that the user does not see.",
     }
 }
 
@@ -37,6 +48,11 @@ pub(crate) fn open(content: &mut Content) {
         content
             .attachments
             .extend(Path::new(path).file_name().map(|name| name.display().to_string()));
+    }
+    let signed = |sender| Some((sender, enclosed.trim_start().strip_prefix(signature(sender))?));
+    let senders = [Sender::Agent, Sender::Run, Sender::Resume, Sender::Review];
+    if let Some((sender, rest)) = senders.into_iter().find_map(signed) {
+        (content.sender, enclosed) = (Some(sender), rest);
     }
     content.detail = Some(enclosed.trim().to_owned()).filter(|context| !context.is_empty());
     content.text = typed.to_owned();

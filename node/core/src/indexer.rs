@@ -189,6 +189,9 @@ pub fn work(node: &Arc<Node>) {
 }
 
 fn review(node: &Node, damaged: bool) -> Result<()> {
+    if node.is_keeper() {
+        return Ok(());
+    }
     if damaged {
         node.index.clear()?;
     }
@@ -236,6 +239,7 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
             let was = before.iter().find(|(id, _)| *id == row.id);
             node.follow_pulls(row, was.map_or(pan_model::Position::ORIGIN, |&(_, tip)| tip));
         }
+        now.iter().try_for_each(|row| node.follow_unattended(row))?;
         node.follow_supervised(&now)?;
         rows.extend(now);
     }

@@ -2,7 +2,8 @@
 //!
 //! A named pipe takes writes even on a read-only mount. Each line on it is a random name and a
 //! request, and the reply appears as a file of that name; the name alone removes the file. Only
-//! requests that read conversations are answered, so no reply holds the dashboard's token.
+//! requests that read conversations, or defer a prompt for the asker's own or hand it off, are answered,
+//! so no reply holds the dashboard's token.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -53,14 +54,18 @@ pub(crate) fn allows(request: &Request) -> bool {
             | Request::Conversation { .. }
             | Request::List { .. }
             | Request::Search { .. }
+            | Request::Summary { .. }
             | Request::Timeline { .. }
+            | Request::Handoff { .. }
+            | Request::Successor { .. }
+            | Request::Defer { .. }
     )
 }
 
 /// What a sandboxed command is told when it wants more.
 pub fn refusal() -> Failure {
     Failure::new("This command cannot run inside a sandbox.").hint(
-        "There, pan offers `conv current`, `conv list`, `conv show` (without --follow) and `search`.",
+        "There, pan offers `conv current`, `conv list`, `conv defer self`, `handoff self`, `fork self` (a summary), `conv show` (without --follow), `conv summary` and `search`.",
     )
 }
 

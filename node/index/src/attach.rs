@@ -40,6 +40,12 @@ pub(crate) enum Landmark {
     Undo,
     /// Nudge's question, which is no item; nor are the words that answer it.
     Review,
+    /// A call of the tool that its text names.
+    Call,
+    /// A call's id and, on the next line, a file that it changes.
+    Edit,
+    /// The id of a call that failed.
+    Failure,
 }
 
 struct Waiting {
@@ -297,6 +303,9 @@ impl Walk<'_> {
                 self.view
                     .run("INSERT INTO words (rowid, text) VALUES (?, ?)", params![key, words])?;
             }
+            for (kind, text) in crate::digest::traces(item) {
+                self.mark_exactly(line, kind, &text)?;
+            }
             match item.kind {
                 Kind::User if !item.steering => self.mark(line, Landmark::Prompt, &item.text)?,
                 Kind::User | Kind::Command => self.mark(line, Landmark::Typed, &item.text)?,
@@ -385,8 +394,12 @@ impl Walk<'_> {
     }
 
     fn mark(&self, line: &Line<'_>, kind: Landmark, text: &str) -> Result<()> {
+        self.mark_exactly(line, kind, &tokens::headline(text, HEADLINE_CHARS))
+    }
+
+    fn mark_exactly(&self, line: &Line<'_>, kind: Landmark, text: &str) -> Result<()> {
         if self.save.name == TRANSCRIPT {
-            let (text, tag) = (tokens::headline(text, HEADLINE_CHARS), line.start.mark().tag);
+            let tag = line.start.mark().tag;
             let values =
                 params![self.strand.key, kind as u8, line.start.len, line.end.len, tag, text];
             self.view.run("INSERT INTO landmarks VALUES (?, ?, ?, ?, ?, ?)", values)?;

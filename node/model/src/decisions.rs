@@ -26,6 +26,8 @@ pub struct Decisions {
     /// The project that it was moved to.
     pub project: Option<Project>,
     pub issue: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gist: Option<crate::Gist>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pulls: Vec<Link>,
     /// A merge has archived it, which happens only once.
@@ -131,6 +133,7 @@ impl Facts {
             seen: parsed(field("seen")),
             project: parsed(field("project")).pop(),
             issue: field("issue").last().cloned(),
+            gist: self.summary(id).map(crate::api::WrittenSummary::gist),
             pulls: self.links(id),
             auto_archived: !field("auto-archived").is_empty(),
             run: parsed(field("run")).pop(),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::ItemId;
+use crate::api::Sender;
 
 /// One thing on a timeline. Timelines only grow at the end, and an item never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -57,6 +58,13 @@ pub struct Content {
     /// A `user` message that joined a turn under way, and so is not counted as a prompt.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub steering: bool,
+    /// A failed `result` of a call that the user refused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denied: bool,
+    /// Who put a `user` message that the user did not type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub sender: Option<Sender>,
 }
 
 impl Content {
@@ -74,6 +82,8 @@ impl Content {
             attachments: Vec::new(),
             failed: false,
             steering: false,
+            denied: false,
+            sender: None,
         }
     }
 }

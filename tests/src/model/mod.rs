@@ -56,7 +56,12 @@ struct Shared {
     requests: Mutex<Vec<Request>>,
     released: watch::Sender<BTreeSet<String>>,
     ruling: Mutex<Option<Ruling>>,
+    /// The words that a prompt must hold, and the reply to it.
+    answers: Mutex<Vec<(String, String)>>,
+    author: Mutex<Option<Author>>,
 }
+
+type Author = Box<dyn Fn(&str) -> String + Send>;
 
 /// The reply to every request, whatever its prompt.
 enum Ruling {
@@ -136,6 +141,11 @@ impl Model {
         requests.iter().rfind(|request| request.is_turn()).expect("the model was asked").clone()
     }
 
+    /// Has one turn whose prompt holds `words` answered with a text, or as `HOLD: name`. The oldest such goes first.
+    pub fn answer(&self, words: &str, reply: &str) {
+        self.state.answers.lock().push((words.into(), reply.into()));
+    }
+
     /// Lets the replies to `HOLD: name` end.
     pub fn release(&self, name: &str) {
         self.state.released.send_modify(|released| _ = released.insert(name.to_owned()));
@@ -149,6 +159,19 @@ impl Model {
     /// Answers every request as `FAIL: context`, so that compacting is no way out, until [`Model::relent`].
     pub fn overflow(&self) {
         *self.state.ruling.lock() = Some(Ruling::ContextFull);
+    }
+
+    /// Decides from its prompt the reply to each of pan's requests for a summary or a handoff:
+    /// a directive, or else the text itself.
+    pub fn author(&self, reply: impl Fn(&str) -> String + Send + 'static) {
+        *self.state.author.lock() = Some(Box::new(reply));
+    }
+
+    /// pan's requests for a summary or a handoff, oldest first.
+    pub fn authored(&self) -> Vec<Request> {
+        let mut requests = self.requests();
+        requests.retain(|request| is_for_an_author(&request.body, request.prompt.as_deref()));
+        requests
     }
 
     /// Goes by the prompts again.
@@ -179,11 +202,21 @@ impl Request {
 }
 
 impl Shared {
+    fn answer(&self, body: &Value, prompt: Option<&str>) -> Option<Reply> {
+        let (prompt, mut answers) = (Tools::of(body).and(prompt)?, self.answers.lock());
+        let (_, reply) = answers.extract_if(.., |(words, _)| prompt.contains(&**words)).next()?;
+        Some(reply.strip_prefix("HOLD: ").map_or_else(|| script::text(&reply), script::held))
+    }
+
     fn record(&self, body: &Value, prompt: Option<String>) -> (Reply, Outlet) {
         let reply = match &*self.ruling.lock() {
             Some(Ruling::Held(name)) => script::held(name),
             Some(Ruling::ContextFull) => Reply::ContextFull,
-            None => script::reply(prompt.as_deref(), Tools::of(body)),
+            None if is_for_an_author(body, prompt.as_deref()) => match &*self.author.lock() {
+                Some(author) => script::authored(&author(prompt.as_deref().unwrap_or_default())),
+                None => script::text("An account of the conversation."),
+            },
+            None => self.answer(body, prompt.as_deref()).unwrap_or_else(|| script::reply(prompt.as_deref(), Tools::of(body))),
         };
         let outlet = Outlet { released: self.released.subscribe(), sent: Arc::default() };
         self.requests.lock().push(Request {
@@ -193,6 +226,11 @@ impl Shared {
         });
         (reply, outlet)
     }
+}
+
+fn is_for_an_author(body: &Value, prompt: Option<&str>) -> bool {
+    let quotes = |prompt: &str| prompt.trim_end().ends_with("</conversation>");
+    Tools::of(body).is_none() && prompt.is_some_and(quotes)
 }
 
 fn serve<L: Listener<Addr: std::fmt::Debug>>(listener: L, state: Arc<Shared>) -> Task {

@@ -12,8 +12,15 @@ use crate::json::Json;
 use crate::lines::Lines;
 use crate::{Error, files};
 
-/// The commands of the briefing that only read, and so need no approval.
-pub const READ_ONLY: [&str; 3] = ["pan search", "pan conv show", "pan conv current"];
+/// The commands of the briefing that need no approval: they only read, or have the agent woken later.
+pub const READ_ONLY: [&str; 6] = [
+    "pan search",
+    "pan conv list",
+    "pan conv summary",
+    "pan conv show",
+    "pan conv current",
+    "pan conv defer self",
+];
 /// How much of the end of a transcript is searched for its last settings.
 const RECENT_BYTES: u64 = 64 << 20;
 

@@ -64,13 +64,16 @@ pub enum Supervise {
     /// Run a shell command in the conversation's folder, and tell the agent with the next message
     Run {
         id: String,
-        #[arg(required = true)]
+        #[arg(required_unless_present = "cancel")]
         command: Vec<String>,
+        /// End the commands that are running there
+        #[arg(long, conflicts_with_all = ["command", "private"])]
+        cancel: bool,
         /// Do not tell the agent
         #[arg(long)]
         private: bool,
     },
-    /// End the turn, and hold what is queued
+    /// End the turn, hold what is queued, and pause a nudge, mission or loop
     Stop { id: String },
     /// End the agent's process and the conversation's terminals
     Close { id: String },
@@ -96,9 +99,12 @@ pub struct New {
     /// An instance from `pan agents`, such as a second account
     #[arg(long, value_name = "INSTANCE", conflicts_with = "harness")]
     pub agent: Option<String>,
-    /// The agent's folder
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub cwd: PathBuf,
+    /// The agent's folder [default: this one, or with --machine this project's there]
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// Start it on a machine on which `pan remote allow` was run
+    #[arg(long)]
+    pub machine: Option<String>,
     #[command(flatten)]
     pub target: super::RunTarget,
     /// The id or URL of an issue to link
@@ -191,7 +197,7 @@ impl Settings {
     }
 }
 
-fn mode(word: String) -> Result<Mode, &'static str> {
+pub fn mode(word: String) -> Result<Mode, &'static str> {
     MODES.into_iter().find(|&(name, _)| name == word).map(|(_, mode)| mode).ok_or("no such mode")
 }
 

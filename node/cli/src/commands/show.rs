@@ -159,6 +159,15 @@ fn print(item: &Item, show: &Show) {
         Kind::Notice if *failed => line(format!("{id}{}", style(format!("! {text}")).red())),
         Kind::Notice => line(format!("{id}{}", style(format!("· {text}")).dim())),
     }
+    if let Some(sender) = item.content.sender {
+        use pan_model::api::Sender;
+        let by = match sender {
+            Sender::Agent => "queued by agent",
+            Sender::Run | Sender::Review => "sent by the run mode",
+            Sender::Resume => "deferred",
+        };
+        line(style(format!("  ({by})")).dim());
+    }
     if *images > 0 {
         line(style(format!("  ({})", count(*images, "image"))).dim());
     }

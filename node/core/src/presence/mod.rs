@@ -23,9 +23,10 @@ pub struct Presence {
     machine: MachineId,
     board: Mutex<Board>,
     watch: outside::Watch,
-    /// What peers were last told, and how many of them there were. Held while telling, so that an
-    /// older telling never overwrites a newer.
-    told: Mutex<(Vec<u8>, usize)>,
+    /// What peers were last told. Held while telling, so that an older telling never overwrites a newer.
+    told: Mutex<peers::LastTold>,
+    /// Held while hearing, for the same reason.
+    hearing: Mutex<()>,
     /// Its size in bytes, for those who must not wait.
     told_size: AtomicUsize,
 }
@@ -47,6 +48,7 @@ impl Presence {
             board: Mutex::default(),
             watch: Default::default(),
             told: Mutex::default(),
+            hearing: Mutex::default(),
             told_size: 0.into(),
         }
     }
@@ -58,6 +60,16 @@ impl Presence {
             return board.here(row.id);
         }
         board.heard(row).map_or(Now::STOPPED, |told| told.now.clone())
+    }
+
+    /// Whether the owner says now what a conversation's timeline does not hold.
+    pub fn is_shown(&self, row: &Row) -> bool {
+        self.board.lock().shown(row, self.machine).is_some()
+    }
+
+    /// Reads what a machine that is in reach has told of its being controlled.
+    pub fn of_control<T>(&self, machine: MachineId, read: impl FnOnce(&crate::remote::Control) -> T) -> Option<T> {
+        self.board.lock().peers.get(&machine).map(|told| read(&told.control))
     }
 
     /// Whose process has a conversation open on this machine, whoever owns it.
@@ -121,7 +133,7 @@ impl Board {
     }
 
     fn heard(&self, row: &Row) -> Option<&peers::Entry> {
-        self.peers.get(&row.owner.machine)?.get(&row.id)
+        self.peers.get(&row.owner.machine)?.conversations.get(&row.id)
     }
 
     fn shown(&self, row: &Row, machine: MachineId) -> Option<&Shown> {
@@ -172,6 +184,9 @@ impl Node {
         self.announce_live(row)?;
         self.schedule_telling();
         if now.holder != before.holder {
+            if now.holder.is_none() {
+                self.summaries.closed(row.id);
+            }
             self.schedule(Chore::Presence);
         }
         if now == before { Ok(()) } else { self.announce_rows(vec![row.clone()]) }
@@ -206,7 +221,7 @@ impl Node {
         loop {
             let mut board = self.presence.board.lock();
             if let Some(shown) = board.shown(row, self.presence.machine).cloned().or(resting) {
-                let Shown { drafts, cards, queue, setup, usage, note, background, .. } = shown;
+                let Shown { drafts, cards, queue, setup, usage, note, background, run, .. } = shown;
                 let (conversation, revision) = (row.id, revision(&mut board));
                 return Ok(take(Live {
                     conversation,
@@ -218,11 +233,15 @@ impl Node {
                     usage,
                     note,
                     background,
+                    run,
+                    resumes: self.resumes(row),
                 }));
             }
             // This reads files, which streaming must not wait for.
             drop(board);
-            resting = Some(Shown::resting(self.setup_of(row)?, row.decisions.usage));
+            let heard = self.remote.setup(row.id).filter(|_| self.controls(row.owner.machine));
+            let setup = heard.map_or_else(|| self.setup_of(row), Ok)?;
+            resting = Some(Shown::resting(setup, row.decisions.usage, row.decisions.run.clone()));
         }
     }
 }

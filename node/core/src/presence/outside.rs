@@ -127,6 +127,7 @@ impl Node {
         }
 
         let before = std::mem::replace(&mut self.presence.board.lock().outside, outside.clone());
+        before.keys().filter(|id| !outside.contains_key(id)).for_each(|&id| self.summaries.closed(id));
         let changed: BTreeSet<_> = before
             .keys()
             .chain(outside.keys())
@@ -144,7 +145,7 @@ impl Node {
                 &now.trouble.map(|trouble| trouble.message).unwrap_or_default(),
             );
         }
-        self.tell_peers()
+        self.tell_peers().map(drop)
     }
 
     fn driven(&self) -> BTreeSet<ConversationId> {

@@ -10,10 +10,12 @@ use std::time::Duration;
 use pan_model::api::{Ask, State};
 use pan_model::{Content, ConversationId};
 use pan_supervise::{Now, Shown};
+use pan_vault::MachineId;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::node::Node;
+use crate::remote::Control;
 use crate::requests::json;
 use crate::upkeep::Chore;
 
@@ -24,7 +26,20 @@ const MAX_TOLD: usize = 900 << 10;
 /// A telling waits this long, and a millisecond for each so many bytes of the last, which bounds the traffic.
 const PACE: (Duration, usize) = (Duration::from_millis(30), 500);
 
-pub type Told = BTreeMap<ConversationId, Entry>;
+/// How long a reply waits for the telling that shows its effect.
+const LAG: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Told {
+    /// Rises with each telling of one run.
+    number: u64,
+    pub conversations: BTreeMap<ConversationId, Entry>,
+    pub control: Control,
+}
+
+/// What was last told, and to which members.
+#[derive(Default)]
+pub struct LastTold(Told, Vec<MachineId>);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -38,45 +53,67 @@ impl Node {
         self.chores.within(PACE.0 + Duration::from_millis((last / PACE.1) as u64), Chore::Tell);
     }
 
-    /// Tells the peers, if there is anything new.
-    pub fn tell_peers(&self) -> Result<()> {
-        let peers = self.vault.roster().peers().count();
-        if peers == 0 {
-            return Ok(());
+    /// Tells the peers, if there is anything new, and gives the number of the last telling.
+    pub fn tell_peers(&self) -> Result<u64> {
+        let peers: Vec<_> = self.vault.roster().peers().map(|peer| peer.id).collect();
+        if peers.is_empty() {
+            return Ok(0);
         }
         let mut told = self.presence.told.lock();
         let board = self.presence.board.lock();
         let entry = |(id, scope)| {
             let now = board.here(id);
             let shown = board.supervised.get(&id).map(|(_, shown)| shown);
-            let is_news =
-                now.state != State::Stopped || shown.is_some_and(|shown| !shown.queue.is_empty());
+            let is_pending = |shown: &Shown| {
+                !shown.queue.is_empty() || shown.run.as_ref().is_some_and(|run| run.is_active())
+            };
+            let is_news = now.state != State::Stopped || shown.is_some_and(is_pending);
             is_news.then(|| (id, scope, Entry { now, shown: shown.cloned() }))
         };
         let entries: Vec<_> = board.local().filter_map(entry).collect();
         drop(board);
-        let mut all = Told::new();
+        let mut all = Told { number: told.0.number, control: self.control(), ..Told::default() };
         for (id, scope, mut entry) in entries {
             entry.shown.iter_mut().for_each(shorten);
-            all.extend((!self.vault.is_withheld(scope)?).then_some((id, entry)));
+            all.conversations.extend((!self.vault.is_withheld(scope)?).then_some((id, entry)));
         }
+        // It is sealed again when the members change, since the epoch may have.
+        if all == told.0 && (peers == told.1 || all.number == 0) {
+            return Ok(all.number);
+        }
+        all.number += 1;
         let mut text = json(&all);
         if text.len() > MAX_TOLD {
-            all.values_mut().for_each(|entry| entry.shown = None);
-            text = json(&all);
+            let mut states = all.clone();
+            states.conversations.values_mut().for_each(|entry| entry.shown = None);
+            text = json(&states);
         }
         self.presence.told_size.store(text.len(), Ordering::Relaxed);
-        // It is sealed again when the members change, since the epoch may have.
-        let telling = (text.into_bytes(), peers);
-        if *told != telling && !(told.0.is_empty() && all.is_empty()) {
-            self.mesh.set_presence(self.vault.seal_message(&telling.0)?);
-            *told = telling;
+        self.mesh.set_presence(self.vault.seal_message(text.as_bytes())?);
+        *told = LastTold(all, peers);
+        Ok(told.0.number)
+    }
+
+    /// Returns once a machine's telling of some number has been taken in, or is late.
+    pub fn await_telling(&self, machine: MachineId, number: u64) {
+        let (mut state, deadline) = (self.mesh.state(), tokio::time::Instant::now() + LAG);
+        let is_heard = || {
+            let hearing = self.presence.hearing.lock();
+            let heard = self.presence.board.lock().peers.get(&machine).map(|told| told.number);
+            drop(hearing);
+            heard.unwrap_or(0) >= number
+        };
+        while !is_heard() && self.hear_peers().is_ok() && !is_heard() {
+            let changed = async { tokio::time::timeout_at(deadline, state.changed()).await };
+            if !matches!(self.runtime.block_on(changed), Ok(Ok(()))) {
+                return;
+            }
         }
-        Ok(())
     }
 
     /// Takes in what the peers last told.
     pub fn hear_peers(&self) -> Result<()> {
+        let _in_order = self.presence.hearing.lock();
         let sealed = self.mesh.state().borrow().presence.clone();
         let open =
             |sealed: Vec<u8>| serde_json::from_slice(&self.vault.open_message(&sealed).ok()?).ok();
@@ -84,14 +121,25 @@ impl Node {
             .into_iter()
             .filter_map(|(machine, sealed)| Some((machine, open(sealed)?)))
             .collect();
+        let controlled = |all: &BTreeMap<MachineId, Told>| -> Vec<_> {
+            let own = self.vault.machine();
+            all.iter().filter(|(_, told)| told.control.allows(own)).map(|(&id, _)| id).collect()
+        };
         let before = std::mem::replace(&mut self.presence.board.lock().peers, heard.clone());
+        self.list_borrowed_terminals(heard.iter().map(|(&machine, told)| (machine, &told.control)));
+        if controlled(&before) != controlled(&heard) {
+            [Chore::Status, Chore::Relist].into_iter().for_each(|chore| self.schedule(chore));
+        }
 
-        let ids: BTreeSet<_> = before.values().chain(heard.values()).flat_map(Told::keys).collect();
+        let ids: BTreeSet<_> = before.values().chain(heard.values()).flat_map(|told| told.conversations.keys()).collect();
         let mut rows = Vec::new();
         for &id in ids {
             let Some(row) = self.index.read(|view| view.conversation(id))? else { continue };
             let [was, is] = [&before, &heard]
-                .map(|all| all.get(&row.owner.machine).and_then(|told| told.get(&id)));
+                .map(|all| all.get(&row.owner.machine).and_then(|told| told.conversations.get(&id)));
+            if let Some(shown) = was.and_then(|was| was.shown.as_ref()).filter(|_| is.is_none()) {
+                self.remote.note_setup(id, shown.setup.clone());
+            }
             if was.and_then(|was| was.shown.as_ref()) != is.and_then(|is| is.shown.as_ref()) {
                 self.announce_live(&row)?;
             }

@@ -2,14 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use pan_model::api::{Beginning, Conversation, Failure, Filing, Source};
-use pan_model::{Claim, ConversationId, Position, Record};
+use pan_index::Row;
+use pan_model::api::{Beginning, Conversation, Failure, Filing, Origin, Setup, Source};
+use pan_model::{Claim, ConversationId, Key, Position, Record};
 use pan_vault::Scope;
 
 use super::messages::Checked;
 use super::requests::skills_in;
 use crate::error::Result;
 use crate::node::{Node, now};
+
+/// What a conversation takes from the one that it is begun under.
+pub struct Descent<'a> {
+    pub parent: ConversationId,
+    pub origin: Origin,
+    pub setup: Setup,
+    /// The snapshots that were put into its folder.
+    pub restored: Vec<Key>,
+    /// Is called once it has its row, and before its agent may start.
+    pub prepare: &'a dyn Fn(&Row) -> Result<()>,
+}
 
 impl Node {
     pub fn begin(&self, beginning: Beginning) -> Result<Conversation> {
@@ -20,7 +32,7 @@ impl Node {
     pub fn begin_child(
         &self,
         beginning: Beginning,
-        from: Option<(ConversationId, pan_model::api::Origin)>,
+        from: Option<Descent<'_>>,
     ) -> Result<Conversation> {
         let Beginning { cwd, target, agent, tuning, context, issue, message, remember } = beginning;
         let words =
@@ -30,7 +42,10 @@ impl Node {
             (self.folder(cwd.as_deref())?, message.map(Checked::new).transpose()?);
         let issue = issue.as_deref().map(crate::organising::checked_issue).transpose()?;
         let place = self.place(&cwd);
-        let mut setup = self.setup_for(&place.project.key, agent.as_deref())?;
+        let mut setup = match &from {
+            Some(from) => from.setup.clone(),
+            None => self.setup_for(&place.project.key, agent.as_deref())?,
+        };
         let instance = self.instances.named(&setup.agent)?;
         instance.agent.program()?;
         self.check_choices(instance, &setup, &tuning, &skills_in(&context), &cwd)?;
@@ -56,7 +71,9 @@ impl Node {
             self.new_session(&*instance.agent, first_id, Path::new(""), Some(&cwd), place);
         session.claim =
             Some(Claim { at: Position::ORIGIN, generation: 0, made_at: now(), left: None });
-        session.parent = from.map(|(parent, _)| parent);
+        if let Some(from) = &from {
+            (session.parent, session.restored) = (Some(from.parent), from.restored.clone());
+        }
         let rules = self.sharing.rules();
         self.judge_session(&rules, scope, &session)?;
         self.record(scope, &[Record::Session(session.into())], &[])?;
@@ -65,7 +82,8 @@ impl Node {
 
         let row = self.find(&ConversationId::root(scope.0).to_string())?.row;
         self.store_setup(&row, &setup, None)?;
-        if let Some((_, origin)) = from {
+        if let Some(Descent { origin, prepare, .. }) = from {
+            prepare(&row)?;
             self.decide(&row, vec![pan_model::Decision::Origin(origin)])?;
         }
         if issue.is_some() {

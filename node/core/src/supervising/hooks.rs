@@ -9,18 +9,11 @@ use crate::node::Node;
 impl Node {
     /// Installs or removes the hooks of every agent that is installed. One that fails does not stop the others.
     pub fn set_hooks(&self, installed: bool) -> Result<Vec<String>> {
-        let (mut done, mut failed) = (Vec::new(), Vec::new());
-        for agent in self.agents.iter().filter(|agent| !installed || agent.program().is_ok()) {
+        let agents = self.agents.iter().filter(|agent| !installed || agent.program().is_ok());
+        each_said(agents.map(|agent| {
             let command = installed.then(|| self.hook_command(agent.harness()));
-            match agent.driver().set_hooks(command.as_deref()) {
-                Ok(sentence) => done.push(sentence),
-                Err(error) => failed.push(Error::from(error).sentence()),
-            }
-        }
-        if failed.is_empty() {
-            return Ok(done);
-        }
-        Err(pan_model::api::Failure::new([failed, done].concat().join("\n")).into())
+            agent.driver().set_hooks(command.as_deref())
+        }))
     }
 
     /// Takes in what a hook was told, perhaps in a terminal of pan's.
@@ -61,4 +54,21 @@ impl Node {
         ]
         .into()
     }
+}
+
+/// What was done to each agent, in a sentence each; if any failed, an error with all the sentences.
+pub fn each_said(
+    outcomes: impl Iterator<Item = std::result::Result<String, pan_agents::Error>>,
+) -> Result<Vec<String>> {
+    let (mut done, mut failed) = (Vec::new(), Vec::new());
+    for outcome in outcomes {
+        match outcome {
+            Ok(sentence) => done.push(sentence),
+            Err(error) => failed.push(Error::from(error).sentence()),
+        }
+    }
+    if failed.is_empty() {
+        return Ok(done);
+    }
+    Err(pan_model::api::Failure::new([failed, done].concat().join("\n")).into())
 }

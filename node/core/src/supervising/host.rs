@@ -6,7 +6,7 @@ use std::time::Duration;
 use pan_agents::drive::{Command, Prompt};
 use pan_index::Row;
 use pan_model::api::{
-    Cause, Consent, Failure, Happening, Offer, Queued, Setup, State, TerminalKind, Trouble, Tuning,
+    Activity, Cause, Consent, Failure, Happening, Offer, Queued, Setup, State, TerminalKind, Trouble, Tuning,
     Usage, Verdict, Window,
 };
 use pan_model::{Content, ConversationId, ItemId};
@@ -107,7 +107,10 @@ impl pan_supervise::Host for Host {
         verdict: Option<&Verdict>,
         progress: &tokio::sync::watch::Sender<String>,
     ) -> std::result::Result<Option<Consent>, Trouble> {
-        self.with(|node, row| node.groundwork(row, verdict, progress))
+        self.with(|node, row| {
+            node.write_seed(row, progress)?;
+            node.groundwork(row, verdict, progress)
+        })
     }
 
     fn prepare(&self, setup: &Setup) -> std::result::Result<Prepared, Trouble> {
@@ -194,10 +197,17 @@ impl pan_supervise::Host for Host {
         });
     }
 
+    fn record_run(&self, run: Option<pan_model::api::Run>) {
+        self.attempt("A run mode cannot be stored.", |node, row| node.store_run(row, run));
+    }
+
     fn show(&self, mut shown: Shown) {
         self.attempt("A conversation's state is out of date.", |node, row| {
             if let Some(trouble) = &mut shown.now.trouble {
                 node.instance_for(row, &shown.setup)?.aim_hint(trouble);
+            }
+            if shown.now.activity == Some(Activity::Preparing) && node.awaits_seed(row)? {
+                shown.now.activity = Some(Activity::Writing);
             }
             node.show(row, Some(shown))
         });

@@ -128,7 +128,7 @@ impl Node {
     }
 
     /// The instance that a setup names, if this machine has it; else the one whose folder has the conversation.
-    pub(super) fn instance_for(&self, row: &Row, setup: &Setup) -> Result<&Instance> {
+    pub fn instance_for(&self, row: &Row, setup: &Setup) -> Result<&Instance> {
         let harness = row.owner.record.harness;
         let transcript = self.agent(harness)?.home().join(&row.owner.record.path);
         let fitting =

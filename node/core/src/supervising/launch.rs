@@ -17,6 +17,7 @@ This conversation runs under pan, which keeps the user's conversations from all 
 - `pan search WORDS` finds earlier work in any of them.
 - `pan conv show ID --last 40` reads one, and `pan conv current` names this one.
 Use these when the user refers to work that you cannot see.
+When your context is nearly full, or the user asks, `pan handoff self FOCUS` moves the work to a fresh conversation: then stop.
 To wait for something slow, run `pan conv defer self 30m 'PROMPT'` and end your turn: you get the prompt then.";
 
 impl Node {

@@ -3,7 +3,8 @@
 use pan_agents::drive::{Image, Prompt};
 use pan_index::Row;
 use pan_model::api::{
-    Attachment, Failure, MAX_ATTACHMENT, MAX_ATTACHMENTS, MAX_MESSAGE, Message, Queued, Setup,
+    Attachment, Failure, MAX_ATTACHMENT, MAX_ATTACHMENTS, MAX_MESSAGE, Message, Queued, Sender,
+    Setup,
 };
 
 use super::instances::Instance;
@@ -15,10 +16,11 @@ use crate::organising::image_type;
 pub struct Checked {
     text: String,
     attachments: Vec<(String, Option<Vec<u8>>)>,
+    sender: Option<Sender>,
 }
 
 impl Checked {
-    pub fn new(Message { text, attachments }: Message) -> Result<Self> {
+    pub fn new(Message { text, attachments, sender }: Message) -> Result<Self> {
         check_length(&text)?;
         if text.trim().is_empty() && attachments.is_empty() {
             return Err(Failure::new("The message is empty.").into());
@@ -36,7 +38,13 @@ impl Checked {
             bytes.iter().try_for_each(|bytes| check_file(&name, bytes))?;
             Ok((name, bytes))
         };
-        Ok(Self { text, attachments: attachments.into_iter().map(decode).collect::<Result<_>>()? })
+        // No client may hide what it says.
+        let sender = sender.filter(|&sender| sender != Sender::Review);
+        Ok(Self {
+            text,
+            sender,
+            attachments: attachments.into_iter().map(decode).collect::<Result<_>>()?,
+        })
     }
 
     pub fn has_attachments(&self) -> bool {
@@ -64,7 +72,7 @@ impl Node {
         setup: &Setup,
         message: &mut Checked,
     ) -> Result<Vec<String>> {
-        let Checked { text, attachments } = message;
+        let Checked { text, attachments, .. } = message;
         if attachments.is_empty() {
             return Ok(Vec::new());
         }
@@ -94,7 +102,7 @@ impl Node {
     pub(super) fn accept(
         &self,
         row: &Row,
-        Checked { text, attachments }: Checked,
+        Checked { text, attachments, sender }: Checked,
     ) -> Result<Message> {
         let store = |(name, bytes): (String, Option<Vec<u8>>)| {
             let stored = bytes.map(|bytes| self.attach(row, &name, &bytes)).transpose()?;
@@ -102,6 +110,7 @@ impl Node {
         };
         Ok(Message {
             text,
+            sender,
             attachments: attachments.into_iter().map(store).collect::<Result<_>>()?,
         })
     }
@@ -113,7 +122,7 @@ impl Node {
         queued: &Queued,
         told: &[String],
     ) -> Result<Prompt> {
-        let Message { text, attachments } = &queued.message;
+        let Message { text, attachments, sender } = &queued.message;
         let (folder, cwd) = (self.attachments_folder(row), self.working_folder(row)?);
         let paths: Vec<_> = attachments.iter().map(|file| folder.join(&file.name)).collect();
         let mut images = Vec::new();
@@ -126,11 +135,14 @@ impl Node {
                     .extend(media_type.map(|media_type| Image { path: path.clone(), media_type }));
             }
         }
-        let mut context = told.to_vec();
-        if !text.trim_start().starts_with('/') {
+        let is_command = text.trim_start().starts_with('/');
+        let signature = sender.filter(|_| !is_command).map(pan_agents::signature);
+        let mut context = Vec::from_iter(signature.map(String::from));
+        context.extend_from_slice(told);
+        if !is_command {
             context.extend(self.reverts_to_tell(row)?);
         }
-        if text.contains('@') {
+        if text.contains('@') && *sender != Some(Sender::Agent) {
             context.extend(self.mentioned(
                 row,
                 text,

@@ -25,8 +25,11 @@ use pan_supervise::{Conversation, Origin};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
+pub use self::hooks::each_said;
+pub use self::begin::Descent;
 use self::host::Host;
 pub use self::instances::Instances;
+pub use self::messages::Checked;
 pub use self::shell::output_of;
 use crate::error::Result;
 use crate::node::Node;
@@ -42,6 +45,7 @@ pub struct Supervision {
     conversations: Mutex<HashMap<ConversationId, (Conversation, Arc<Host>)>>,
     tasks: Mutex<JoinSet<()>>,
     offers: offers::Offers,
+    shells: shell::Shells,
     /// Set once what the last run left pending has been taken up.
     has_pending: OnceLock<()>,
     /// Held while a conversation is taken up, so that it never is twice. True once the node is stopping.
@@ -98,6 +102,7 @@ impl Node {
             if self.owns(row) {
                 continue;
             }
+            conversation.disown();
             // An agent stays with its own side when that becomes a fork.
             let is_its_side =
                 |fork: &&Row| self.owns(fork) && !all.contains_key(&fork.id) && host.is_on(fork);
@@ -165,7 +170,7 @@ impl Node {
         let take_up = |id| {
             self.indexer.wait_for_review();
             if let Some(row) =
-                self.index.read(|view| view.conversation(id))?.filter(|row| self.owns(row))
+                self.index.read(|view| view.conversation(id))?.filter(|row| self.refuse_copy(row).is_ok())
             {
                 self.runtime.block_on(self.take_up(&row, None)?.ready())?;
             }
@@ -180,14 +185,14 @@ impl Node {
         }
     }
 
-    fn owns(&self, row: &Row) -> bool {
+    pub fn owns(&self, row: &Row) -> bool {
         row.owner.machine == self.vault.machine()
     }
 
-    /// Fails unless this machine owns the conversation.
+    /// Fails unless this machine owns the conversation, and has offered it to no other.
     pub fn refuse_copy(&self, row: &Row) -> Result<()> {
         if self.owns(row) {
-            return Ok(());
+            return self.refuse_departed(row);
         }
         let owner = self.vault.roster().name(row.owner.machine);
         let hint = format!("Continue it here first: `pan vault resume {} --no-launch`.", row.id);
@@ -195,10 +200,10 @@ impl Node {
     }
 
     /// The handle of a conversation of this machine's; `new` is the setup of one that has just been begun.
-    fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
+    pub fn take_up(&self, row: &Row, new: Option<Setup>) -> Result<Conversation> {
         self.refuse_copy(row)?;
         let conversation = self.handle_of(row, new)?;
-        if self.needs_groundwork(row)? {
+        if self.awaits_seed(row)? || self.needs_groundwork(row)? {
             conversation.expect_groundwork();
         }
         Ok(conversation)
@@ -215,7 +220,7 @@ impl Node {
         let setup = new.map_or_else(|| self.setup_of(row), Ok)?;
         let (host, kept) = Host::open(self, node, row)?;
         let abilities = self.agent(harness)?.driver().abilities();
-        let origin = Origin { harness, abilities, setup, is_new, usage: row.decisions.usage, kept };
+        let origin = Origin { harness, abilities, setup, is_new, usage: row.decisions.usage, kept, run: row.decisions.run.clone() };
         let host = Arc::new(host);
         let (conversation, task) = Conversation::new(origin, host.clone());
         self.supervision.conversations.lock().insert(row.id, (conversation.clone(), host));

@@ -71,6 +71,7 @@ impl Node {
         let (conversation, _) = self.ready_to_run(row)?;
         self.runtime.block_on(conversation.close())?;
         self.runtime.block_on(conversation.start())?;
+        self.reopened(row)?;
         self.describe(self.reread(row)?)
     }
 
@@ -113,7 +114,7 @@ impl Node {
     }
 
     /// Refuses at once what would keep the agent from starting, so that the user still has their message.
-    fn ready_to_run(&self, row: &Row) -> Result<(pan_supervise::Conversation, Setup)> {
+    pub fn ready_to_run(&self, row: &Row) -> Result<(pan_supervise::Conversation, Setup)> {
         let (conversation, setup) = (self.take_up(row, None)?, self.live(row)?.setup);
         self.instance_for(row, &setup)?.agent.program()?;
         self.nearest_folder(row)?;

@@ -1,14 +1,19 @@
 //! A command that the user runs in a conversation's folder, under the guard.
 
+use std::collections::HashMap;
 use std::io;
 use std::process::Stdio;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use pan_agents::drive::Command;
 use pan_index::Row;
+use pan_model::ConversationId;
 use pan_model::api::{Aside, Failure, Happening};
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::AsyncReadExt;
+use tokio::sync::Notify;
 
 use crate::error::Result;
 use crate::node::Node;
@@ -18,7 +23,19 @@ const MAX_COMMAND: usize = 64 << 10;
 const MAX_OUTPUT: usize = 32 << 10;
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// What cancels each conversation's running commands.
+pub type Shells = Mutex<HashMap<ConversationId, Weak<Notify>>>;
+
 impl Node {
+    pub fn cancel_shell(&self, row: &Row) -> Result<()> {
+        self.refuse_copy(row)?;
+        let cancel = self.supervision.shells.lock().get(&row.id).and_then(Weak::upgrade);
+        cancel
+            .ok_or_else(|| Failure::new("No command of yours is running there."))?
+            .notify_waiters();
+        Ok(())
+    }
+
     pub fn shell(&self, row: &Row, command: String, shared: bool) -> Result<Aside> {
         if command.trim().is_empty() || command.len() > MAX_COMMAND {
             return Err(Failure::new(format!("A command needs 1 to {MAX_COMMAND} bytes.")).into());
@@ -33,7 +50,13 @@ impl Node {
             env,
             cwd: self.working_folder(row)?,
         };
-        let given_up = async { tokio::time::sleep(PATIENCE).await };
+        let mut shells = self.supervision.shells.lock();
+        shells.retain(|_, cancel| cancel.strong_count() > 0);
+        let cancel = shells.get(&row.id).and_then(Weak::upgrade).unwrap_or_default();
+        shells.insert(row.id, Arc::downgrade(&cancel));
+        let cancelled = cancel.notified();
+        drop(shells);
+        let given_up = async { _ = tokio::time::timeout(PATIENCE, cancelled).await };
         let ran = self.runtime.block_on(output_of(run.under(&self.guard), |_| {}, given_up));
         let (output, status) =
             ran.map_err(|error| Failure::new(format!("Cannot run the command: {error}.")))?;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Consent, ContextChange, Setup, Target, Tuning};
+use super::{Consent, ContextChange, Resume, Run, Sender, Setup, Target, Tuning};
 use crate::{Content, ConversationId, ItemId};
 
 /// The most characters in one message.
@@ -42,6 +42,10 @@ pub struct Message {
     pub text: String,
     #[serde(default)]
     pub attachments: Vec<Attachment>,
+    /// Absent if the user typed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub sender: Option<Sender>,
 }
 
 /// An image or a file in a message.
@@ -92,6 +96,10 @@ pub struct Live {
     pub note: Option<String>,
     /// How many subagents or commands go on in the background.
     pub background: u32,
+    /// Null in Manual.
+    pub run: Option<Run>,
+    /// The earliest first.
+    pub resumes: Vec<Resume>,
 }
 
 /// An item that is still being written.
@@ -191,6 +199,8 @@ pub struct Usage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
+    /// The handoff document or summary that it begins with is being written.
+    Writing,
     /// Its worktree is being made or set up.
     Preparing,
     Starting,
@@ -263,6 +273,8 @@ pub enum Happening {
     Notice {
         text: String,
     },
+    /// The handoff document or summary that the conversation began with.
+    Handoff(super::Seed),
     /// Something that pan did for the user. A conversation's deeds are its activity log.
     Deed {
         what: Deed,

@@ -7,8 +7,8 @@ use pan_agents::Agent;
 use pan_agents::drive::{Command, Prompt, Runner, Start};
 use pan_model::Content;
 use pan_model::api::{
-    Activity, Card, Consent, Draft, Holder, Offer, Queued, Setup, State, Trouble, Tuning, Usage,
-    Verdict,
+    Activity, Card, Consent, Draft, Holder, Offer, Queued, Run, Setup, State, Trouble, Tuning,
+    Usage, Verdict,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -50,6 +50,9 @@ pub trait Host: Send + Sync + 'static {
 
     /// Stores what the conversation runs with and has used.
     fn record(&self, setup: &Setup, usage: Option<Usage>);
+
+    /// Stores the run mode, as a later node is to find it.
+    fn record_run(&self, run: Option<Run>);
 
     /// Tells the clients how the conversation is.
     fn show(&self, shown: Shown);
@@ -100,18 +103,22 @@ pub struct Kept {
     pub(super) trouble: Option<Trouble>,
     /// What the agent is to be told with the next message.
     pub(super) told: Vec<String>,
+    /// What it is to be told with its first message, ahead of all else.
+    #[serde(default)]
+    pub(super) opening: Option<String>,
 }
 
 impl Kept {
     /// Whether there is nothing to keep.
     pub fn is_empty(&self) -> bool {
-        let Self { queue, cards, in_turn, preparing, trouble, told } = self;
+        let Self { queue, cards, in_turn, preparing, trouble, told, opening } = self;
         queue.is_empty()
             && cards.is_empty()
             && !in_turn
             && !preparing
             && trouble.is_none()
             && told.is_empty()
+            && opening.is_none()
     }
 }
 
@@ -142,12 +149,24 @@ pub struct Shown {
     pub usage: Option<Usage>,
     pub note: Option<String>,
     pub background: u32,
+    pub run: Option<Run>,
 }
 
 impl Shown {
     /// A conversation with no process and nothing pending.
-    pub fn resting(setup: Setup, usage: Option<Usage>) -> Self {
+    pub fn resting(setup: Setup, usage: Option<Usage>, run: Option<Run>) -> Self {
         let (drafts, cards, queue) = Default::default();
-        Self { now: Now::STOPPED, drafts, cards, queue, setup, usage, note: None, background: 0 }
+        let run = run.map(Run::at_rest);
+        Self {
+            now: Now::STOPPED,
+            drafts,
+            cards,
+            queue,
+            setup,
+            usage,
+            note: None,
+            background: 0,
+            run,
+        }
     }
 }

@@ -6,15 +6,18 @@ use std::collections::VecDeque;
 
 use pan_agents::drive::{Command, Order};
 use pan_model::api::{
-    Abilities, Activity, Cause, Holder, Mode, Offer, Queued, Setup, State, Trouble, Usage, Verdict,
+    Abilities, Activity, Cause, Holder, Mode, Offer, Queued, Run, Setup, State, Trouble, Usage,
+    Verdict,
 };
 use pan_model::{Content, Harness, Kind};
 
 use super::drafts::Drafts;
 use super::grants::Grants;
 use super::groundwork::Ground;
+use super::running::OF_THE_RUN;
 use super::tuner::Tuner;
 use super::{Kept, Now, Shown};
+use crate::unattended::Controller;
 
 /// A conversation as it is taken up.
 pub struct Origin {
@@ -25,6 +28,7 @@ pub struct Origin {
     pub is_new: bool,
     pub usage: Option<Usage>,
     pub kept: Kept,
+    pub run: Option<Run>,
 }
 
 pub struct Machine {
@@ -32,6 +36,11 @@ pub struct Machine {
     pub(super) abilities: Abilities,
     pub(super) kept: Kept,
     pub(super) tuner: Tuner,
+    pub(super) controller: Controller,
+    /// This turn's calls that defer a prompt.
+    pub(super) deferrals: Vec<String>,
+    /// How many messages in a row agents have put.
+    pub(super) unasked: u32,
     pub(super) drafts: Drafts,
     pub(super) grants: Grants,
     /// An approval was answered in a shared terminal, and the agent may have kept that for the session.
@@ -129,12 +138,15 @@ pub enum Action {
 impl Machine {
     /// Takes up a conversation, with no process.
     pub fn new(origin: Origin) -> Self {
-        let Origin { harness, abilities, setup, is_new, usage, kept } = origin;
+        let Origin { harness, abilities, setup, is_new, usage, kept, run } = origin;
         Self {
             harness,
             abilities,
             kept,
             tuner: Tuner::new(setup, is_new),
+            controller: Controller::new(run),
+            deferrals: Vec::new(),
+            unasked: 0,
             drafts: Drafts::default(),
             grants: Grants::default(),
             has_own_grants: false,
@@ -162,7 +174,7 @@ impl Machine {
         self.kept.queue.hold();
         self.kept.cards.orphan();
         if std::mem::take(&mut self.kept.preparing) {
-            let message = "The worktree is not ready: pan stopped while it was being prepared.";
+            let message = "The conversation is not ready: pan stopped while it was being prepared.";
             let trouble = Trouble::new(Cause::Interrupted, message);
             self.kept.trouble = Some(trouble.hint("Send the held message, or another, to go on."));
         }
@@ -224,13 +236,14 @@ impl Machine {
     pub fn shown(&self) -> Shown {
         Shown {
             now: self.now(),
-            drafts: self.drafts.all().cloned().collect(),
+            drafts: self.drafts.all().filter(|it| !self.is_hidden(&it.content)).cloned().collect(),
             cards: self.kept.cards.all().cloned().collect(),
             queue: self.kept.queue.waiting().to_vec(),
             setup: self.tuner.shown(),
             usage: self.usage,
             note: self.note.clone(),
             background: self.background,
+            run: self.controller.run().cloned(),
         }
     }
 
@@ -264,14 +277,22 @@ impl Machine {
         }
     }
 
-    /// The message that may begin a turn.
+    /// The message that may begin a turn. The user's go before the run's.
     pub(super) fn due(&self) -> Option<u32> {
-        self.kept.queue.due().filter(|_| self.kept.cards.is_empty()).map(|queued| queued.key)
+        let queued = self.kept.queue.due().map(|queued| queued.key);
+        queued
+            .or(self.controller.is_due().then_some(OF_THE_RUN))
+            .filter(|_| self.kept.cards.is_empty())
     }
 
     pub(super) fn deliver(&mut self, key: u32, steer: bool) {
-        let Kept { queue, told, .. } = &mut self.kept;
-        let Some((queued, told)) = queue.send(key, steer, told) else { return };
+        let opening = self.kept.opening.take();
+        self.kept.told.splice(..0, opening.clone());
+        let taken = self.take_message(key, steer);
+        // A command is told nothing, so the opening waits for the next message.
+        self.kept.opening = opening.filter(|it| self.kept.told.first() == Some(it));
+        self.kept.told.drain(..usize::from(self.kept.opening.is_some()));
+        let Some((queued, told)) = taken else { return };
         let text = queued.message.text.trim();
         if !steer {
             self.turn = Some(Turn::Ordered);
@@ -279,8 +300,12 @@ impl Machine {
         if compaction(text).is_none() {
             let attachments =
                 queued.message.attachments.iter().map(|file| file.name.clone()).collect();
-            let content =
-                Content { attachments, steering: steer, ..Content::new(Kind::User, text) };
+            let content = Content {
+                attachments,
+                steering: steer,
+                sender: queued.message.sender,
+                ..Content::new(Kind::User, text)
+            };
             self.drafts.put(draft_of(key), content);
         }
         self.actions.push_back(Action::Deliver { queued, steer, told });
@@ -294,6 +319,7 @@ impl Machine {
     /// Stops the queue, and shows why.
     pub(super) fn fail(&mut self, trouble: Trouble) {
         self.kept.queue.hold();
+        self.controller.pause(&trouble.message);
         self.is_wanted = false;
         if self.terminal == Terminal::Wanted {
             self.refuse_terminal(trouble.clone());

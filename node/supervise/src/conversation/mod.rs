@@ -11,6 +11,9 @@ mod host;
 mod machine;
 mod news;
 mod queue;
+#[cfg(test)]
+mod run_tests;
+mod running;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -19,7 +22,9 @@ mod wishes;
 
 use std::sync::Arc;
 
-use pan_model::api::{self, Answer, ContextChange, Failure, Message, Sent, Setup, State, Tuning};
+use pan_model::api::{
+    self, Answer, ContextChange, Failure, Message, Run, RunChange, Sent, Setup, State, Tuning,
+};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 
 pub use self::host::{Edge, Host, Kept, Now, Prepared, Shown};
@@ -98,9 +103,42 @@ impl Conversation {
         self.with(|machine| machine.tuner.outcome()).await?
     }
 
+    /// Starts, pauses, resumes or ends its run.
+    pub async fn change_run(&self, change: RunChange) -> Result<Option<Run>> {
+        self.with(|machine| machine.change_run(change).map(|()| machine.controller.run().cloned()))
+            .await?
+    }
+
+    /// Pauses its run, if it has one, since another machine has the conversation now.
+    pub fn disown(&self) {
+        self.wish(|task| {
+            task.machine.controller.pause("Another machine continued the conversation.")
+        });
+    }
+
+    /// Whether agents have begun so many turns in a row that the user must have a say.
+    pub async fn is_overdrawn(&self) -> Result<bool> {
+        self.with(|machine| machine.is_overdrawn()).await
+    }
+
+    /// Whether its agent has, in this turn, made a call that defers this prompt.
+    pub async fn is_deferring(&self, prompt: String) -> Result<bool> {
+        self.with(move |machine| machine.is_deferring(&prompt)).await
+    }
+
     /// Has the agent told something with the next message.
     pub async fn tell(&self, text: String) -> Result<()> {
         self.with(move |machine| machine.tell(text)).await
+    }
+
+    /// Has the agent told something with its first message, however many restarts come before that.
+    pub async fn open_with(&self, text: String) -> Result<()> {
+        self.with(move |machine| machine.kept.opening = Some(text)).await
+    }
+
+    /// Whether that is still to be told.
+    pub async fn has_opening(&self) -> Result<bool> {
+        self.with(|machine| machine.kept.opening.is_some()).await
     }
 
     /// Has the agent run, and returns while it starts.

@@ -9,6 +9,8 @@ use super::grants::Grants;
 use super::machine::{Action, Machine, Process, Terminal, Turn, draft_of};
 use crate::destructive::destroys;
 
+const INTERRUPTED: &str = "The turn was interrupted.";
+
 impl Machine {
     /// Takes a driver's report. Before `TurnEnded`, all of the turn has landed.
     pub fn report(&mut self, report: Report) {
@@ -41,6 +43,7 @@ impl Machine {
                 self.tuner.refused(why.clone());
                 // What waits was meant for other settings.
                 self.kept.queue.hold();
+                self.controller.pause(&why);
                 self.note = Some(why);
                 self.be_ready();
             }
@@ -53,7 +56,10 @@ impl Machine {
                 }
                 self.turn = self.turn.filter(|&turn| turn == Turn::Stopping).or(Some(Turn::Begun));
             }
-            Report::Draft { key, content } => self.drafts.put(key, content),
+            Report::Draft { key, content } => {
+                self.note_call(&content);
+                self.drafts.put(key, content);
+            }
             Report::Text { key, text } => _ = self.drafts.add_text(&key, &text),
             Report::Card { key, mut ask, waits, effect, like } => {
                 if let Ask::Approval { destructive, .. } = &mut ask {
@@ -84,6 +90,8 @@ impl Machine {
             let is_typed = matches!(item.kind, Kind::User | Kind::Command);
             let is_foreign = is_typed && !self.kept.queue.landed(&item.text) && !self.kept.in_turn;
             if self.turn.is_some() {
+                self.note_call(&item);
+                self.controller.observe(&item);
                 self.drafts.land(item);
             } else if is_foreign && item.kind == Kind::User && self.process != Process::Starting {
                 // The user has gone on elsewhere, past whatever was pending here.
@@ -98,6 +106,9 @@ impl Machine {
     pub fn undelivered(&mut self, key: u32, was_steer: bool, trouble: Trouble) {
         self.report(Report::Unread(key));
         self.turn = self.turn.filter(|_| was_steer);
+        if !was_steer {
+            self.controller.cut_short(&trouble.message);
+        }
         self.fail(trouble);
     }
 
@@ -109,6 +120,9 @@ impl Machine {
             || self.terminal == Terminal::Wanted;
         let trouble = trouble
             .filter(|_| self.process != Process::Ending && self.turn != Some(Turn::Stopping));
+        if self.turn.is_some() {
+            self.controller.cut_short(trouble.as_ref().map_or(INTERRUPTED, |it| &it.message));
+        }
         self.recall(None);
         self.kept.cards.orphan();
         self.drafts.clear();
@@ -207,13 +221,19 @@ impl Machine {
         if self.background == 0 {
             self.kept.cards.close_awaited();
         }
+        let mut outcome = None;
+        match &ending {
+            Ending::Done => outcome = self.judge_turn(),
+            Ending::Interrupted => self.controller.cut_short(INTERRUPTED),
+            Ending::Failed(trouble) => self.controller.cut_short(&trouble.message),
+        }
         self.drafts.clear();
         self.is_compacting = false;
         match ending {
             Ending::Done => {
                 self.kept.queue.all_landed();
                 if self.kept.cards.is_empty() && self.due().is_none() && turn != Turn::Stopping {
-                    self.actions.push_back(Action::Alert(State::Idle, String::new()));
+                    self.actions.push_back(Action::Alert(State::Idle, outcome.unwrap_or_default()));
                 }
             }
             Ending::Interrupted => {

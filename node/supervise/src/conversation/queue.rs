@@ -1,6 +1,6 @@
 //! The user's messages, from when they are accepted until the transcript has them.
 
-use pan_model::api::{Failure, Message, Queued};
+use pan_model::api::{Failure, Message, Queued, Sender};
 use serde::{Deserialize, Serialize};
 
 /// The most messages that may wait.
@@ -90,11 +90,17 @@ impl Queue {
         Ok(())
     }
 
-    /// Removes one waiting message, or all.
+    /// Removes one waiting message, or all. An agent's says so in its text, lest it pass for a draft of the user's.
     pub fn take_back(&mut self, key: Option<u32>) -> Result<Vec<Message>, Failure> {
         self.check(key)?;
         let taken = self.waiting.extract_if(.., |queued| key.is_none_or(|key| key == queued.key));
-        Ok(taken.map(|queued| queued.message).collect())
+        let marked = |Queued { mut message, .. }| {
+            if message.sender.take() == Some(Sender::Agent) {
+                message.text.insert_str(0, "[Queued by agent] ");
+            }
+            message
+        };
+        Ok(taken.map(marked).collect())
     }
 
     /// Lets one held message go, or all.

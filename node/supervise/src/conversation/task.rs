@@ -55,6 +55,7 @@ pub struct Task {
     limit: Option<(Wait, Instant)>,
     stored: Kept,
     recorded: Option<(Setup, Option<Usage>)>,
+    recorded_run: Option<api::Run>,
     progress: watch::Sender<Progress>,
 }
 
@@ -82,6 +83,7 @@ impl Task {
         let (stored, setup) = (machine.kept.clone(), machine.tuner.wanted().clone());
         let recorded = (!is_new).then_some((setup, machine.usage));
         Self {
+            recorded_run: machine.controller.run().cloned(),
             machine,
             proposal: None,
             host,
@@ -100,7 +102,7 @@ impl Task {
 
     /// Serves the conversation until every handle has gone.
     pub async fn serve(mut self, mut wishes: mpsc::UnboundedReceiver<Wish>, grew: Arc<Notify>) {
-        self.read(self.machine.kept.queue.has_sent()).await;
+        self.read(self.machine.kept.queue.has_sent() || self.machine.kept.in_turn).await;
         self.machine.recover();
         let mut then: Option<Then> = None;
         loop {
@@ -119,6 +121,7 @@ impl Task {
                         Some(Report::Text { key, text }) => match self.machine.drafts.add_text(&key, &text) {
                             Growth::Landed => {}
                             Growth::Ignored => continue,
+                            Growth::Grew(_) if self.machine.controller.is_in_review() => continue,
                             Growth::Grew(draft) => {
                                 self.host.text(draft, &text);
                                 continue;
@@ -177,6 +180,11 @@ impl Task {
                 && let Err(trouble) = self.store(self.machine.kept.clone()).await
             {
                 self.machine.note = Some(trouble.message);
+            }
+            let run = self.machine.controller.run().cloned().map(api::Run::at_rest);
+            if run != self.recorded_run {
+                self.recorded_run.clone_from(&run);
+                self.call(|host| host.record_run(run)).await;
             }
             let Some(action) = action else { break };
             self.perform(action, &mut alerts).await;
@@ -243,7 +251,8 @@ impl Task {
             }
             Action::Deliver { queued, steer, told } => {
                 let (key, focus) = (queued.key, compaction(&queued.message.text).map(String::from));
-                if !steer {
+                // A review is no turn on the timeline, so it has no changes of its own.
+                if !steer && !self.machine.controller.is_in_review() {
                     self.owes_checkpoint = true;
                     self.call(|host| host.checkpoint(Edge::Before)).await;
                 }

@@ -25,6 +25,7 @@ fn machine_with(kept: Kept, steer: bool) -> Machine {
         is_new: false,
         usage: None,
         kept,
+        run: None,
     })
 }
 
@@ -38,7 +39,7 @@ fn tuning(model: &str, effort: &str) -> Tuning {
 }
 
 /// A machine in the middle of a turn that began with "first".
-fn running(steer: bool) -> Machine {
+pub fn running(steer: bool) -> Machine {
     let mut machine = machine_with(Kept::default(), steer);
     say(&mut machine, "first", false);
     assert_eq!(actions(&mut machine), [Action::Start]);
@@ -50,15 +51,15 @@ fn running(steer: bool) -> Machine {
     machine
 }
 
-fn say(machine: &mut Machine, text: &str, steer: bool) -> Sent {
-    machine.send(Message { text: text.into(), attachments: Vec::new() }, steer).unwrap()
+pub fn say(machine: &mut Machine, text: &str, steer: bool) -> Sent {
+    machine.send(Message { text: text.into(), ..Message::default() }, steer).unwrap()
 }
 
-fn actions(machine: &mut Machine) -> Vec<Action> {
+pub fn actions(machine: &mut Machine) -> Vec<Action> {
     std::iter::from_fn(|| machine.next()).collect()
 }
 
-fn delivered(machine: &mut Machine) -> Vec<String> {
+pub fn delivered(machine: &mut Machine) -> Vec<String> {
     let text = |action| match action {
         Action::Deliver { queued, .. } => Some(queued.message.text),
         _ => None,
@@ -66,7 +67,7 @@ fn delivered(machine: &mut Machine) -> Vec<String> {
     actions(machine).into_iter().filter_map(text).collect()
 }
 
-fn held(machine: &Machine) -> Vec<String> {
+pub fn held(machine: &Machine) -> Vec<String> {
     machine
         .shown()
         .queue
@@ -101,12 +102,14 @@ fn approval() -> Ask {
     Ask::Approval { tool: Content::new(Kind::Tool, "make").into(), reason: None, destructive: None }
 }
 
-fn restarted(mut machine: Machine) -> Machine {
+pub fn restarted(mut machine: Machine) -> Machine {
     actions(&mut machine);
+    let run = machine.shown().run;
     let mut machine = machine_with(
         serde_json::from_str(&serde_json::to_string(&machine.kept).unwrap()).unwrap(),
         true,
     );
+    machine.controller = crate::unattended::Controller::new(run);
     machine.recover();
     machine
 }

@@ -15,7 +15,11 @@ const MAX_TOLD: usize = 20;
 impl Machine {
     pub fn send(&mut self, message: Message, steer: bool) -> Result<Sent, Failure> {
         let is_in_turn = self.turn.is_some() || self.is_terminal_in_turn();
-        let is_behind = is_in_turn || self.kept.queue.due().is_some();
+        // Only the user can move on from a question or a plan.
+        let is_users = message.sender.is_none();
+        let is_behind = is_in_turn
+            || self.kept.queue.due().is_some()
+            || !is_users && !self.kept.cards.is_empty();
         let obstacle = match self.process {
             _ if !steer || !is_behind => None,
             _ if !self.abilities.steer => Some(format!("{} cannot be steered", self.harness)),
@@ -24,7 +28,9 @@ impl Machine {
                 Some("The turn runs in the agent's terminal".into())
             }
             Process::Ready
-                if self.turn.is_some_and(|turn| turn != Turn::Stopping) && !self.is_compacting =>
+                if self.turn.is_some_and(|turn| turn != Turn::Stopping)
+                    && !self.is_compacting
+                    && !self.controller.is_in_review() =>
             {
                 None
             }
@@ -34,8 +40,9 @@ impl Machine {
         let key = self.kept.queue.add(message, false);
         self.kept.trouble = None;
         self.note.take_if(|_| !is_behind);
-        // The user has moved on from a question or a plan that nothing waits on.
-        self.kept.cards.close_others();
+        if is_users {
+            self.kept.cards.close_others();
+        }
         let delivery = match (is_behind, steer && obstacle.is_none()) {
             (false, _) => Delivery::Started,
             (true, false) => Delivery::Queued,
@@ -57,8 +64,9 @@ impl Machine {
         Ok(())
     }
 
-    /// Ends the turn, and holds the queue.
+    /// Ends the turn, holds the queue and pauses the run.
     pub fn stop(&mut self) -> Result<(), Failure> {
+        self.controller.pause("You stopped it.");
         self.kept.queue.hold();
         self.stop_preparing();
         self.kept.cards.close_awaited();
@@ -139,7 +147,7 @@ impl Machine {
             }
             Reply::Message(text) => {
                 self.kept.trouble = None;
-                self.kept.queue.add(Message { text, attachments: Vec::new() }, true);
+                self.kept.queue.add(Message { text, ..Message::default() }, true);
             }
             Reply::Nowhere => {}
         }
@@ -158,7 +166,7 @@ impl Machine {
     /// Has the agent's own CLI opened on the conversation, and says whether it is open already.
     pub fn want_terminal(&mut self) -> Result<bool, Failure> {
         if self.ground != Ground::Ready && self.process == Process::None {
-            return Err(Failure::new("The conversation's worktree is not set up yet.")
+            return Err(Failure::new("The conversation's worktree or handoff is not ready yet.")
                 .hint("Send a message, or restart the conversation, and answer what pan asks."));
         }
         let is_busy = !self.is_quiet() || self.due().is_some();

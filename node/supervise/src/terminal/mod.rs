@@ -79,7 +79,8 @@ impl Terminals {
             (TERMINAL_VARIABLE, id.to_string()),
         ];
         command.env.extend(own.map(|(name, value)| (name.into(), value.into())));
-        let about = Terminal { id, kind, conversation, cwd: command.cwd.display().to_string() };
+        let cwd = command.cwd.display().to_string();
+        let about = Terminal { id, kind, conversation, cwd, machine: None };
 
         let _runtime = self.runtime.enter();
         let (process, controls) = Process::start(command)?;
@@ -98,6 +99,7 @@ impl Terminals {
                 kind: TerminalKind::Log,
                 conversation: Some(conversation),
                 cwd: cwd.display().to_string(),
+                machine: None,
             };
             let log = Pty::new(about, None, &self.listing);
             logs.retain(|_, log| log.upgrade().is_some());

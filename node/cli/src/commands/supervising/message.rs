@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use pan_model::api::{Attachment, Failure, MAX_ATTACHMENT, MAX_ATTACHMENTS, MAX_MESSAGE, Message};
+use pan_model::api::{
+    Attachment, Failure, MAX_ATTACHMENT, MAX_ATTACHMENTS, MAX_MESSAGE, Message, Sender,
+};
 
 use crate::Result;
 use crate::args::Words;
@@ -22,7 +24,8 @@ pub fn read(Words { message, attach }: Words) -> Result<Option<Message>> {
     }
     let attachments = attach.iter().map(|path| attachment(path)).collect::<Result<_>>()?;
     let text = if message == ["-"] { standard_input()? } else { message.join(" ") };
-    Ok(Some(Message { text, attachments }))
+    let sender = crate::inside::reader().map(|_| Sender::Agent);
+    Ok(Some(Message { text, attachments, sender }))
 }
 
 fn standard_input() -> Result<String> {

@@ -1,7 +1,7 @@
 //! The commands that run agents: starting them, talking to them and stopping them.
 
-mod cards;
-mod message;
+pub mod cards;
+pub mod message;
 mod queue;
 mod setup;
 pub mod waiting;
@@ -30,7 +30,10 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
         Supervise::Answer { card, text } => cards::answer(client, card, &text, json),
         Supervise::Queue(queue) => queue::queue(client, queue, json),
         Supervise::Set { id, agent, settings } => setup::set(client, id, agent, settings, json),
-        Supervise::Run { id, command, private } => {
+        Supervise::Run { id, cancel: true, .. } => client
+            .call::<()>(Request::CancelShell { id })
+            .map(|()| output::result(json, &(), |()| line("Cancelled."))),
+        Supervise::Run { id, command, private, .. } => {
             shell(client, id, command.join(" "), !private, json)
         }
         Supervise::Stop { id } => {
@@ -42,16 +45,16 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
         }
         Supervise::Close { id } => client.call(Request::Close { id }).map(print),
         Supervise::Restart { id } => {
-            start(client, Request::Restart { id }).and_then(|row| print_started(client, row, json))
+            start(client, None, Request::Restart { id }).and_then(|row| print_started(client, row, json))
         }
     }
 }
 
 fn begin(client: &mut Client, new: New) -> Result<Conversation> {
-    let New { words, harness, agent, cwd, target, issue, settings, remember } = new;
+    let New { words, harness, agent, cwd, machine, target, issue, settings, remember } = new;
     let (tuning, context) = settings.split();
     let beginning = Beginning {
-        cwd: Some(super::absolute(&cwd)?),
+        cwd: super::remote::folder_on(client, machine.as_deref(), cwd)?,
         target: Some(super::worktrees::target(target)?),
         agent: agent.or(harness.map(|harness| harness.flag().into())),
         tuning,
@@ -60,16 +63,21 @@ fn begin(client: &mut Client, new: New) -> Result<Conversation> {
         message: message::read(words)?,
         remember: Some(remember),
     };
-    start(client, Request::New { beginning })
+    start(client, machine.as_deref(), Request::New { beginning })
 }
 
 /// Has a conversation's agent started, and fails if it does not start.
-fn start(client: &mut Client, request: Request) -> Result<Conversation> {
+fn start(client: &mut Client, machine: Option<&str>, request: Request) -> Result<Conversation> {
     let began = jiff::Timestamp::now();
-    let row: Conversation = client.call(request)?;
+    let row = client.call_on(machine, request)?;
+    started(client, &row, began)
+}
+
+/// Waits until an agent that was asked for at some time has started, and fails if it does not.
+pub fn started(client: &mut Client, row: &Conversation, began: jiff::Timestamp) -> Result<Conversation> {
     prompt::waiting(client, "Preparing worktree…", |client| {
         waiting::until(client, row.id.to_string(), None, |row| {
-            row.activity != Some(Activity::Preparing)
+            !matches!(row.activity, Some(Activity::Writing | Activity::Preparing))
         })
     })?;
     super::worktrees::remark_on_scripts(client, row.id, began)?;
@@ -90,7 +98,7 @@ fn start(client: &mut Client, request: Request) -> Result<Conversation> {
 }
 
 /// Prints a conversation, and the card that keeps its agent from starting.
-fn print_started(client: &mut Client, row: Conversation, json: bool) -> Result {
+pub fn print_started(client: &mut Client, row: Conversation, json: bool) -> Result {
     output::result(json, &row, |row| line(summary(row)));
     if !json && row.holder.is_none() {
         let Live { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;
@@ -125,6 +133,8 @@ fn shell(client: &mut Client, id: String, command: String, shared: bool, json: b
     match status {
         Some(0) => Ok(()),
         Some(status) => Err(Failure::new(format!("The command exited with {status}."))),
-        None => Err(Failure::new("The command ran out of time, or a signal ended it.")),
+        None => Err(Failure::new(
+            "The command was cancelled, ran out of time, or was ended by a signal.",
+        )),
     }
 }

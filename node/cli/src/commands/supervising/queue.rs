@@ -1,7 +1,7 @@
 //! `conv queue`.
 
 use pan_model::ConversationId;
-use pan_model::api::{Failure, Live, Message, Queued, Request};
+use pan_model::api::{Failure, Live, Message, Queued, Request, Sender};
 
 use crate::Result;
 use crate::args::Queue;
@@ -45,5 +45,10 @@ pub fn remark_on_held(conversation: ConversationId, queue: &[Queued]) {
 fn row(Queued { key, message, held }: &Queued) -> [String; 3] {
     let files: String =
         message.attachments.iter().map(|file| format!("[{}] ", file.name)).collect();
-    [key.to_string(), if *held { "you" } else { "the turn" }.into(), files + &message.text]
+    let mark = if message.sender == Some(Sender::Agent) { "[Queued by agent] " } else { "" };
+    [
+        key.to_string(),
+        if *held { "you" } else { "the turn" }.into(),
+        [mark, &files, &message.text].concat(),
+    ]
 }

@@ -24,6 +24,7 @@ struct Waited {
     usage: Option<Usage>,
     setup: Setup,
     queue: Vec<Queued>,
+    run: Option<pan_model::api::Run>,
 }
 
 pub fn wait(client: &mut Client, id: String, timeout: Option<Duration>, json: bool) -> Result {
@@ -36,11 +37,15 @@ pub fn wait(client: &mut Client, id: String, timeout: Option<Duration>, json: bo
         return Err(Failure::new(format!("{id} is still running after {seconds} s."))
             .hint(format!("Wait again, or end the turn with `pan conv stop {id}`.")));
     }
-    let Live { cards, usage, setup, queue, .. } =
+    if row.controllable {
+        // The end of the turn is then here for the next command to read.
+        let _ = client.call::<pan_model::api::Saved>(Request::Save { id: row.id.to_string() });
+    }
+    let Live { cards, usage, setup, queue, run, .. } =
         client.call(Request::Live { id: row.id.to_string() })?;
     let script = crate::commands::worktrees::failed_output(client, &row)?;
-    let waited = Waited { row, card: cards.into_iter().next(), usage, setup, queue };
-    output::result(json, &waited, |Waited { row, card, usage, queue, .. }| {
+    let waited = Waited { row, card: cards.into_iter().next(), usage, setup, queue, run };
+    output::result(json, &waited, |Waited { row, card, usage, queue, run, .. }| {
         line(summary(row));
         usage.iter().for_each(|usage| line(style(used(usage)).dim()));
         if let Some(trouble) = &row.trouble {
@@ -48,6 +53,7 @@ pub fn wait(client: &mut Client, id: String, timeout: Option<Duration>, json: bo
             script.iter().for_each(|output| crate::commands::reader::print_output(output, true));
             trouble.hint.iter().for_each(remark);
         }
+        run.iter().for_each(|run| crate::commands::unattended::print_run(row.id, run));
         card.iter().for_each(|card| cards::print(row.id, card));
         queue::remark_on_held(row.id, queue);
     });
@@ -126,6 +132,7 @@ pub fn until(
 /// A conversation's id, state and title on one line.
 pub fn summary(row: &Conversation) -> String {
     let state = match (row.state, row.activity) {
+        (State::Running, Some(Activity::Writing)) => style("writing").cyan(),
         (State::Running, Some(Activity::Preparing)) => style("preparing").cyan(),
         (State::Running, Some(Activity::Starting)) => style("starting").cyan(),
         (State::Running, Some(Activity::Compacting)) => style("compacting").cyan(),
