@@ -13,7 +13,11 @@ export interface Place {
 
 /** The address of a conversation, or of a place in it. */
 export function conversationPath(id: string, { item, subagent, branch }: Place = {}): string {
-  const query = new URLSearchParams({ ...(subagent && { subagent }), ...(branch && { branch }), ...(item && { item }) });
+  const query = new URLSearchParams({
+    ...(subagent && { subagent }),
+    ...(branch && { branch }),
+    ...(item && { item }),
+  });
   return `/conversations/${encodeURIComponent(id)}${query.size > 0 ? `?${query}` : ""}`;
 }
 

@@ -91,7 +91,10 @@ export function TreeDialog({ row, onClose }: Props) {
   const [code, setCode] = useState(false);
   const here = points?.findLast(({ active }) => active);
   const chosen = points?.find(({ item }) => item === wanted) ?? here ?? points?.at(-1);
-  const acting = useMutation({ mutationFn: (act: () => Promise<void>) => act(), onSuccess: onClose });
+  const acting = useMutation({
+    mutationFn: (act: () => Promise<void>) => act(),
+    onSuccess: onClose,
+  });
   const idle = chosen && !acting.isPending;
   const go = () => idle && acting.mutate(() => goTo(row.id, chosen.item, code));
   const fork = () =>
@@ -185,7 +188,11 @@ function Points({ points, chosen, here, onChoose, onEnter }: PointsProps) {
             onClick={() => onChoose(point.item)}
           >
             {Array.from({ length: point.depth }, (_, rail) => (
-              <span key={rail} className="rail" data-parts={point.parts && rail === point.depth - 1} />
+              <span
+                key={rail}
+                className="rail"
+                data-parts={point.parts && rail === point.depth - 1}
+              />
             ))}
             {point.is_prompt ? <User /> : <Bot />}
             <span className="grow truncate">
@@ -206,7 +213,11 @@ function Points({ points, chosen, here, onChoose, onEnter }: PointsProps) {
 function WithCode({ checked, onChange }: { checked: boolean; onChange: (to: boolean) => void }) {
   return (
     <label className="check">
-      <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={({ target }) => onChange(target.checked)}
+      />
       Bring the code as it was then, in a new worktree if it has changed since
     </label>
   );

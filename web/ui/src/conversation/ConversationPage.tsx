@@ -11,6 +11,7 @@ import { useStore } from "../lib/store";
 import { ChangesButton, ReviewPanel } from "../review/ChangesButton";
 import { review, useOpenedReview } from "../review/state";
 import { conversationPath } from "../routes";
+import { SummaryButton } from "../summaries/SummaryButton";
 import { Panes, ViewToggle } from "../terminal/Panes";
 import { showTimeline, useTerminalView } from "../terminal/views";
 import { Timeline } from "../timeline/Timeline";
@@ -27,7 +28,11 @@ import { Usage } from "./Usage";
 /** One conversation, or one of its subagents, at the place that the address names. */
 export function ConversationPage({ id }: { id: string }) {
   const [query] = useSearchParams();
-  const place = { item: query.get("item"), subagent: query.get("subagent"), branch: query.get("branch") };
+  const place = {
+    item: query.get("item"),
+    subagent: query.get("subagent"),
+    branch: query.get("branch"),
+  };
   const { conversation, error: rowError, refetch } = useConversation(id);
   useReopening(id, conversation?.local);
   const { reader, key } = useReader(id, place);
@@ -54,6 +59,7 @@ export function ConversationPage({ id }: { id: string }) {
           <Subagents id={id} names={stretch?.subagents ?? []} current={place.subagent} />
           <ChangesButton conversation={conversation} />
           <TreeButton conversation={conversation} />
+          <SummaryButton conversation={conversation} />
           <Bookmarks id={id} />
           <Activity id={id} />
           <ViewToggle id={id} />

@@ -7,6 +7,7 @@ import { useConversation } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { foldOf } from "../inbox/inbox.logic";
 import { useSeen } from "../inbox/useSeen";
+import { SafeChip } from "../keeping/SafeChip";
 import { now } from "../lib/now";
 import { useStore } from "../lib/store";
 import { clean, NO_PROJECT } from "../lib/text.logic";
@@ -62,6 +63,7 @@ export function Header({ conversation: row, children }: Props) {
           </h1>
         )}
         <Marks row={row} nested />
+        <SafeChip key={row.id} row={row} />
         <BranchChip row={row} />
         <PullBadge pulls={row.pulls} />
         {fold && <span className="chip">{fold}</span>}

@@ -80,6 +80,7 @@ function gist(row: Conversation, fold: Fold | null): string {
     fold === "Snoozed" && row.snoozed_until && `until ${soon(new Date(row.snoozed_until))}`,
     row.state === "error" && row.trouble && firstLine(row.trouble.message).replaceAll("`", ""),
     row.compactions > 0 && `compacted ${row.compactions === 1 ? "once" : `${row.compactions}×`}`,
+    row.preview && clean(row.preview),
   ]
     .filter(Boolean)
     .join(" · ");

@@ -138,7 +138,10 @@ const Row = memo(function Row(props: { row: Conversation; nested: boolean; curre
       aria-current={current && "page"}
     >
       <LeadMark row={row} />
-      <span className="grow truncate" title={titleOf(row)}>
+      <span
+        className="grow truncate"
+        title={[titleOf(row), clean(row.preview ?? "")].join("\n").trim()}
+      >
         {titleOf(row)}
       </span>
       <Marks row={row} nested={nested} />

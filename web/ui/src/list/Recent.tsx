@@ -62,7 +62,10 @@ function Rows({ name, rows, named }: { name: string; rows: Conversation[]; named
           data-conversation={row.id}
         >
           <LeadMark row={row} />
-          <span className="grow truncate">{titleOf(row)}</span>
+          <span className="grow truncate">
+            {titleOf(row)}
+            {row.preview && <span className="aside preview">{clean(row.preview)}</span>}
+          </span>
           <Marks row={row} />
           <PullBadge pulls={row.pulls} inLink />
           <span className="aside truncate where">

@@ -2,6 +2,7 @@ import "./machines.css";
 
 import { useState } from "react";
 import type { Status } from "../api/types";
+import { Storage } from "../keeping/Storage";
 import { Callout, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
 import { Checks } from "./Checks";
@@ -9,7 +10,6 @@ import { InviteDialog } from "./InviteDialog";
 import { JoinDialog } from "./JoinDialog";
 import { safety } from "./machines.logic";
 import { Members } from "./Members";
-import { Sharing } from "./Sharing";
 
 /** This machine and its peers, pairing, and what is shared. */
 export function MachinesPage({ node }: { node: Status }) {
@@ -37,13 +37,7 @@ export function MachinesPage({ node }: { node: Status }) {
           <p className="muted">{safety(node)}</p>
           <Members node={node} />
         </section>
-        <section>
-          <h2>Shared from this machine</h2>
-          <p className="muted">
-            A project that is kept back works as usual here, and nothing of it is sent.
-          </p>
-          <Sharing />
-        </section>
+        {!node.keeper && <Storage />}
         <Checks />
       </div>
       {dialog === "invite" && <InviteDialog node={node} onClose={close} />}

@@ -5,6 +5,7 @@ import { Ellipsis, Monitor, MonitorOff, Server, type LucideIcon } from "lucide-r
 import { useState, type ReactNode } from "react";
 import { call } from "../api/client";
 import type { Status } from "../api/types";
+import { LeaveDialog } from "../keeping/LeaveDialog";
 import { count } from "../lib/text.logic";
 import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
@@ -13,6 +14,7 @@ import { formerDetail, formerState, peerDetail } from "./members.logic";
 
 export function Members({ node }: { node: Status }) {
   const [change, setChange] = useState<Change | null>(null);
+  const [leaving, setLeaving] = useState(false);
   const former = useQuery({
     // A machine leaves the peers, or raises a warning, as it becomes one of these.
     queryKey: ["former", node.peers.map(({ id }) => id), node.warnings],
@@ -37,6 +39,7 @@ export function Members({ node }: { node: Status }) {
         >
           {item("Rename…", "rename", node.id, node.machine)}
           {item("Change the key…", "rotate", node.id, node.machine)}
+{node.peers.length + node.stores.length > 0 && <MenuItem danger onClick={() => setLeaving(true)}>Leave…</MenuItem>}
         </Machine>
         {node.peers.map((peer) => (
           <Machine
@@ -65,6 +68,7 @@ export function Members({ node }: { node: Status }) {
           </Machine>
         ))}
       </ul>
+      {leaving && <LeaveDialog onClose={() => setLeaving(false)} />}
       {change && (
         <MemberDialog
           change={change}

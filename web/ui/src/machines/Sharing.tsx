@@ -1,12 +1,14 @@
 // Which of this machine's projects are sent to the others.
 
 import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { VList } from "virtua";
 import { call } from "../api/client";
 import { refresh, useProjects } from "../api/queries";
-import type { ProjectRow, Status } from "../api/types";
-import { count, whereabouts } from "../lib/text.logic";
+import type { ProjectRow, ProjectUse, Status } from "../api/types";
+import { count, size, whereabouts } from "../lib/text.logic";
+import { IconButton } from "../ui/IconButton";
 import { Modal } from "../ui/Modal";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
 import { Switch } from "../ui/Switch";
@@ -16,8 +18,14 @@ const ROW_HEIGHT = 52;
 const ROWS_IN_VIEW = 7.5;
 const mutationKey = ["exclude"];
 
+interface SharingProps {
+  /** With it, other machines' projects are listed too, and each with what it takes. */
+  usage?: ProjectUse[];
+  onForget?: (project: ProjectRow) => void;
+}
+
 /** A switch for each project that has run here; a change takes effect at once. */
-export function Sharing() {
+export function Sharing({ usage, onForget }: SharingProps) {
   const { data, error, refetch } = useProjects();
   const [filter, setFilter] = useState("");
   const change = useMutation({
@@ -34,7 +42,7 @@ export function Sharing() {
   });
 
   if (!data) return error ? <Problem error={error} retry={refetch} /> : <Loading />;
-  const own = data.filter((project) => project.local > 0);
+  const own = data.filter((project) => (usage ? project.conversations : project.local) > 0);
   if (own.length === 0)
     return (
       <p className="card hint">
@@ -71,7 +79,7 @@ export function Sharing() {
           style={{ height: Math.min(rows.length, ROWS_IN_VIEW) * ROW_HEIGHT }}
         >
           {(project) => (
-            <Project key={project.key} project={project} flip={() => change.mutate(project)} />
+            <Project key={project.key} project={project} use={usage?.find(({ key }) => key === project.key)} flip={() => change.mutate(project)} forget={onForget && (() => onForget(project))} />
           )}
         </VList>
       </div>
@@ -130,19 +138,27 @@ export function Review({ node, title, next, busy, onNext, onClose, children }: R
   );
 }
 
-function Project({ project, flip }: { project: ProjectRow; flip: () => void }) {
+interface ProjectProps {
+  project: ProjectRow;
+  use?: ProjectUse;
+  flip: () => void;
+  forget?: () => void;
+}
+
+function Project({ project, use, flip, forget }: ProjectProps) {
   return (
     <div className="entry">
       <div className="grow">
         <p className="truncate strong">{project.name}</p>
         <p className="aside truncate" title={project.key}>
-          {[count(project.local, "conversation"), whereabouts(project.key)]
+          {[use && size(use.stored + use.code), count(forget ? project.conversations : project.local, "conversation"), use && use.code > 0 && `${size(use.code)} of code`, whereabouts(project.key)]
             .filter(Boolean)
             .join(" · ")}
         </p>
       </div>
-      <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
-      <Switch label={`Share ${project.name}`} checked={!project.excluded} onChange={flip} />
+      {project.local > 0 && <><span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
+      <Switch label={`Share ${project.name}`} checked={!project.excluded} onChange={flip} /></>}
+      {forget && <IconButton icon={Trash2} label={`Forget ${project.name}`} onClick={forget} />}
     </div>
   );
 }

@@ -9,9 +9,7 @@ test("the join line can be pasted into a shell", () => {
 });
 
 test("a machine without peers is never called safe", () => {
-  expect(safety({ peers: [], unsent: 0 })).toMatch("this machine only");
-  expect(safety({ peers: [{}], unsent: 1 })).toMatch("1 conversation has changes");
-  expect(safety({ peers: [{}], unsent: 0 })).toMatch("also on another machine");
+  expect(safety({ lid: { can_close: false, reason: "Why." } })).toBe("Keep the lid open. Why.");
 });
 
 test("a change of sharing says what it left as it was", () => {

@@ -10,12 +10,9 @@ export function joinLine({ code, addresses: [address] }: Invitation): string {
     .join(" ");
 }
 
-/** Whether losing this machine would lose work. */
-export function safety({ peers, unsent }: Status): string {
-  if (peers.length === 0)
-    return "Your conversations are on this machine only. Pair another to keep a copy and continue there.";
-  if (unsent === 0) return "Everything that this machine shares is also on another machine.";
-  return `${count(unsent, "conversation")} ${unsent === 1 ? "has" : "have"} changes that are not yet on any other machine.`;
+/** Whether this machine can be shut, and why. */
+export function safety({ lid }: Status): string {
+  return `${lid.can_close ? "The lid can be closed." : "Keep the lid open."} ${lid.reason}`;
 }
 
 /** What a change of sharing could not do, if anything. */

@@ -4,6 +4,7 @@ import { call } from "../api/client";
 import { useInstances } from "../api/queries";
 import type { Abilities, Instance } from "../api/types";
 import { agentNames } from "../lib/text.logic";
+import { SummarySettings } from "../summaries/SummarySettings";
 import { AgentIcon, troubleNames } from "../ui/Marks";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
 import { Section, Setting } from "./parts";
@@ -53,7 +54,21 @@ export function Agents({ machine }: { machine: string }) {
           </>
         )}
       </Section>
-      <Hooks />
+      <SummarySettings machine={machine} />
+      <Addition
+        type="skill"
+        title="Skill"
+        about="The pan skill teaches an agent to hand off, to come back later, and to search and read your other conversations."
+        name="pan in every agent"
+        effect="Installing adds one file to each agent's skills on this machine."
+      />
+      <Addition
+        type="hooks"
+        title="Hooks"
+        about="pan guesses the state of a conversation in your own terminal from its files. With hooks, the agent tells it."
+        name="Exact states outside pan"
+        effect="Installing edits each agent's settings on this machine. Uninstalling removes only what pan added."
+      />
     </>
   );
 }
@@ -99,42 +114,45 @@ function Agent({ name, harness, abilities, trouble }: Instance) {
   );
 }
 
-function Hooks() {
-  const hooks = useMutation({
-    mutationFn: (installed: boolean) => call({ type: "hooks", installed }),
+interface AdditionProps {
+  type: "hooks" | "skill";
+  title: string;
+  about: string;
+  name: string;
+  effect: string;
+}
+
+/** Something that pan adds to every agent on request. */
+function Addition({ type, title, about, name, effect }: AdditionProps) {
+  const change = useMutation({
+    mutationFn: (installed: boolean) => call({ type, installed }),
   });
   const button = (label: string, installed: boolean) => (
     <button
       type="button"
       className="button"
-      disabled={hooks.isPending}
-      onClick={() => hooks.mutate(installed)}
+      disabled={change.isPending}
+      onClick={() => change.mutate(installed)}
     >
-      {hooks.isPending && hooks.variables === installed && <Spinner />}
+      {change.isPending && change.variables === installed && <Spinner />}
       {label}
     </button>
   );
   return (
-    <Section
-      title="Hooks"
-      about="pan guesses the state of a conversation in your own terminal from its files. With hooks, the agent tells it."
-    >
+    <Section title={title} about={about}>
       <div className="card">
-        <Setting
-          title="Exact states outside pan"
-          about="Installing edits each agent's settings on this machine. Uninstalling removes only what pan added."
-        >
+        <Setting title={name} about={effect}>
           <div className="pair">
             {button("Install", true)}
             {button("Uninstall", false)}
           </div>
         </Setting>
       </div>
-      {hooks.error && <Problem error={hooks.error} />}
+      {change.error && <Problem error={change.error} />}
       <output>
-        {hooks.data && (
+        {change.data && (
           <Callout>
-            <Sentence text={hooks.data.join("\n")} />
+            <Sentence text={change.data.join("\n")} />
           </Callout>
         )}
       </output>

@@ -50,7 +50,16 @@ export function Timeline({ reader, stretch, conversation: row, subagent, left, t
   const [asides, flipped] = [useAsides(conversation, subagent), useStore(opened)];
   const [turns, children] = [useTurns(row), useChildren(conversation)];
   const rows = useMemo(
-    () => timelineRows(entries, { keyOf, asides, turns, children: subagent ? [] : children, earlier, flipped, target }),
+    () =>
+      timelineRows(entries, {
+        keyOf,
+        asides,
+        turns,
+        children: subagent ? [] : children,
+        earlier,
+        flipped,
+        target,
+      }),
     [entries, keyOf, asides, turns, children, subagent, earlier, flipped, target],
   );
   const bookmarks = useBookmarks(conversation).data;
