@@ -21,11 +21,11 @@ export class ApiError extends Error {
 
 type Answer<R extends Request> = Extract<Reply, { type: R["type"] }>["value"];
 
-/** Asks the node; throws an `ApiError` for every kind of failure. */
-export async function call<R extends Request>(request: R): Promise<Answer<R>> {
+/** Asks the node, or through it another `machine`; throws an `ApiError` for every kind of failure. */
+export async function call<R extends Request>(request: R, machine?: string): Promise<Answer<R>> {
   let reply: Reply;
   try {
-    reply = await post(request);
+    reply = await post({ ...request, on_machine: machine });
   } catch (error) {
     if (error instanceof ApiError) throw error;
     const hint = "Run `pan` on its machine to start it.";
@@ -43,7 +43,7 @@ export function onEvent(listener: (event: Event) => void): () => void {
 
 /** A WebSocket to the node, signed in. */
 export function openSocket(path: string): WebSocket {
-  return new WebSocket(`ws://${location.host}${path}`, ["pan", `token.${token}`]);
+  return new WebSocket(location.origin.replace(/^http/, "ws") + path, ["pan", `token.${token}`]);
 }
 
 /** Signs in and stays connected for as long as the page is open. */
@@ -105,7 +105,7 @@ function emit(event: Event): void {
   for (const listener of listeners) listener(event);
 }
 
-async function post(request: Request): Promise<Reply> {
+async function post(request: Request & { on_machine?: string }): Promise<Reply> {
   const offered = token;
   const response = await fetch("/api", {
     method: "POST",

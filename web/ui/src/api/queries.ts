@@ -3,6 +3,7 @@
 import { QueryClient, queryOptions, useQuery, type QueryKey } from "@tanstack/react-query";
 import { coalesce } from "../lib/coalesce";
 import { Store, useStore } from "../lib/store";
+import { useMachine } from "../remote/machine";
 import { call, onEvent } from "./client";
 import { learn, onlyStreamed, projectsLeft, type Known } from "./known.logic";
 import type { Conversation, Status } from "./types";
@@ -29,11 +30,12 @@ export function useProjects() {
   return useQuery(projectsQuery);
 }
 
-/** This machine's agents, with what keeps each from running. */
+/** The machine's agents, with what keeps each from running. */
 export function useInstances() {
+  const machine = useMachine();
   return useQuery({
-    queryKey: ["instances"],
-    queryFn: () => call({ type: "instances" }),
+    queryKey: ["instances", machine],
+    queryFn: () => call({ type: "instances" }, machine),
     // An agent is installed or signed in outside pan, which no event tells of.
     staleTime: 10_000,
   });

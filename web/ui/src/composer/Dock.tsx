@@ -11,6 +11,10 @@ import { useCommand } from "../commands/commands";
 import { Arrival } from "../conversation/Arrival";
 import { ContinueDialog } from "../conversation/ContinueDialog";
 import { Footer } from "../conversation/Footer";
+import { Kickoff } from "../handoff/Kickoff";
+import { isUnbegun } from "../handoff/Unwritten";
+import { RunsOn } from "../remote/RunsOn";
+import { drivable, machineOf, OnMachine } from "../remote/machine";
 import { Callout, Problem } from "../ui/Notices";
 import { Shelf } from "../unattended/Shelf";
 import { MovedBanner } from "../worktrees/Branch";
@@ -27,9 +31,10 @@ export function Dock({ conversation }: { conversation: Conversation }) {
 
 function OneDock({ conversation }: { conversation: Conversation }) {
   const { id, local, holder, machine } = conversation;
+  const driven = drivable(conversation);
   const cards = useLive(id, (live) => live.cards) ?? [];
   const error = useLiveError(id);
-  const answers = useAnswerBox(id, local ? cards[0] : undefined);
+  const answers = useAnswerBox(id, driven ? cards[0] : undefined);
   const front = useRef<HTMLElement>(null);
   // The dialog outlives the footer, which goes as soon as the conversation is this machine's.
   const [continuing, setContinuing] = useState(false);
@@ -57,22 +62,24 @@ function OneDock({ conversation }: { conversation: Conversation }) {
         <Arrival id={id} />
         <MovedBanner id={id} />
         <TroubleBanner trouble={conversation.trouble} />
-        {local && holder === "outside" && <Callout warning>{HELD_OUTSIDE}</Callout>}
+        {driven && holder === "outside" && <Callout warning>{HELD_OUTSIDE}</Callout>}
       </div>
       <Cards
         id={id}
         cards={cards}
-        elsewhere={local ? undefined : machine}
+        elsewhere={driven ? undefined : machine}
         boxed={answers !== undefined}
         ref={front}
       />
-      <Shelf id={id} actionable={local} />
-      {local ? (
-        <>
+      {isUnbegun(conversation) && <Kickoff conversation={conversation} />}
+      <Shelf id={id} actionable={driven} />
+      {driven ? (
+        <OnMachine value={machineOf(conversation)}>
           <Queue id={id} />
           <Strip conversation={conversation} />
           <Reply conversation={conversation} answers={answers} onKey={toCard} />
-        </>
+          {!local && <RunsOn machine={machine} onContinue={() => setContinuing(true)} />}
+        </OnMachine>
       ) : (
         <Footer conversation={conversation} onContinue={() => setContinuing(true)} />
       )}

@@ -1,4 +1,4 @@
-// The composer of a conversation on this machine.
+// The composer of a conversation on this machine, or on one that it controls.
 
 import { useMutation } from "@tanstack/react-query";
 import { useState, type KeyboardEvent } from "react";

@@ -15,6 +15,7 @@ import { useEffect, useRef } from "react";
 import { call } from "../api/client";
 import type { MentionKind, SlashCommand } from "../api/types";
 import { firstLine } from "../lib/text.logic";
+import { useMachine } from "../remote/machine";
 import { Sentence } from "../ui/Notices";
 import { slashCommands, type Token } from "./input.logic";
 
@@ -56,9 +57,10 @@ const kinds: Record<MentionKind, { icon: LucideIcon; kind: string }> = {
 export function useSuggestions(token: Token | null, audience: Audience): Suggested {
   const { id = null, cwd = null, agent = null, commands = [] } = audience;
   const query = token?.mark === "@" ? token.query : null;
+  const machine = useMachine();
   const { data, error, isPlaceholderData, isPending } = useQuery({
-    queryKey: ["mentions", id, cwd, agent, query],
-    queryFn: () => call({ type: "mentions", id, cwd, agent, query: query ?? "" }),
+    queryKey: ["mentions", id, cwd, agent, query, machine],
+    queryFn: () => call({ type: "mentions", id, cwd, agent, query: query ?? "" }, machine),
     enabled: query !== null,
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -4,7 +4,7 @@ import type { SlashCommand } from "../api/types";
 import { orderOf, ORDERS, type Order } from "../unattended/orders.logic";
 
 /** The commands that the page carries out itself. */
-export type Local = "fork" | "rewind" | "clone" | "tree" | "export" | "name" | "copy" | "session";
+export type Local = "handoff" | "fork" | "rewind" | "clone" | "tree" | "export" | "name" | "copy" | "session";
 
 export type Intent =
   | { is: "message"; text: string }
@@ -25,6 +25,7 @@ export interface Slash extends SlashCommand {
 
 const OWN: readonly Slash[] = [
   { name: "compact", description: "Shorten the agent's context" },
+  { name: "handoff", takes: "[focus]", description: "Hand the work to a fresh conversation" },
   { name: "export", description: "Download this conversation as Markdown" },
   { name: "name", takes: "title", description: "Rename this conversation" },
   { name: "copy", description: "Copy the agent's last reply" },

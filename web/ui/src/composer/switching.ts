@@ -6,6 +6,7 @@ import type { Conversation, Instance, Setting, Mode } from "../api/types";
 import { arrive } from "../conversation/arrivals";
 import { NO_OPTIONS } from "../conversation/continue.logic";
 import { agentNames } from "../lib/text.logic";
+import { machineOf } from "../remote/machine";
 import { jumpTo } from "../routes";
 import { report } from "../ui/Toasts";
 import { draftOf } from "./drafts";
@@ -19,7 +20,7 @@ export async function switchAgent(row: Conversation, to: Instance, mode: Setting
 
   if (row.prompts === 0) {
     const beginning = { cwd: cwd ?? undefined, agent, tuning: { mode: mode.value } };
-    const fresh = await call({ type: "new", beginning });
+    const fresh = await call({ type: "new", beginning }, machineOf(row));
     remember([fresh]);
     draftOf(id).moveTo(draftOf(fresh.id));
     return jumpTo(fresh.id, {});
@@ -33,9 +34,9 @@ export async function switchAgent(row: Conversation, to: Instance, mode: Setting
     no_code: true,
     on_drift: "continue" as const,
   };
-  const plan = await call({ type: "plan_continue", id, options });
+  const plan = await call({ type: "plan_continue", id, options }, machineOf(row));
   if (plan.question) throw new Error(`${plan.summary} Use Continue here to settle that first.`);
-  const child = await call({ type: "continue", id: plan.target, options });
+  const child = await call({ type: "continue", id: plan.target, options }, machineOf(row));
   await call({ type: "set", id: child.id, agent, tuning, context: null }).catch(report);
   // The plan's first note only says that there will be a child.
   const notes = [...new Set([...plan.notes.slice(1), ...child.notes])];

@@ -4,6 +4,7 @@ import { useState } from "react";
 import type { ContinueOptions, ContinuePlan } from "../api/types";
 import { isComposing } from "../lib/keys";
 import { agentNames, clean } from "../lib/text.logic";
+import { useMachine } from "../remote/machine";
 import { Age } from "../ui/Age";
 import { Callout, Sentence } from "../ui/Notices";
 import { Select } from "../ui/Select";
@@ -14,7 +15,8 @@ type SetOptions = (change: Partial<ContinueOptions>) => void;
 /** What will happen, where, and what must be settled first. */
 export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
   const { snapshot, cwd } = plan;
-  const question = plan.question && asking(plan.question, plan);
+  const machine = useMachine();
+  const question = plan.question && asking(plan.question, plan, machine);
   return (
     <>
       <p>

@@ -11,6 +11,7 @@ import {
   Download,
   FolderInput,
   GitFork,
+  Forward,
   GitPullRequest,
   GitPullRequestCreate,
   Link2,
@@ -18,6 +19,7 @@ import {
   Lock,
   LockOpen,
   MessagesSquare,
+  MonitorUp,
   Pencil,
   Power,
   RotateCw,
@@ -29,7 +31,7 @@ import {
 } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { call } from "../api/client";
-import { fetchRows } from "../api/queries";
+import { fetchRows, status } from "../api/queries";
 import type { Conversation, Filing } from "../api/types";
 import { branch } from "../branching/actions";
 import { catalog, type CommandId } from "../commands/catalog";
@@ -37,6 +39,8 @@ import { soon } from "../inbox/snooze.logic";
 import { clean } from "../lib/text.logic";
 import { unlinkWithUndo } from "../pulls/links";
 import { shown } from "../pulls/pulls.logic";
+import { drivable } from "../remote/machine";
+import { workers } from "../remote/remote.logic";
 import { conversationPath } from "../routes";
 import { layer, type Layer } from "../shell/layer";
 import { closeTab } from "../shell/tabs";
@@ -61,12 +65,14 @@ export function actionsOf(row: Conversation): Action[][] {
   const [pull] = shown(row.pulls);
   const ask = (is: Exclude<Layer["is"], "palette" | "project" | "linked">) => () =>
     layer.set({ is, row });
-  const controlled = row.local && row.holder !== "outside" && !archived;
+  const controlled = drivable(row) && row.holder !== "outside" && !archived;
   const control = (type: "close" | "restart") => () => change(call({ type, id }));
   const groups = [
     [
       action("conversation.rename", Pencil, ask("rename")),
+      action("conversation.handoff", Forward, ask("handoff")),
       action("conversation.move", FolderInput, ask("move")),
+      movable(row) && action("conversation.send-away", MonitorUp, ask("send-away")),
     ],
     [
       action("conversation.tree", ListTree, ask("tree")),
@@ -104,7 +110,7 @@ export function actionsOf(row: Conversation): Action[][] {
       action("conversation.export", Download, () => exportConversation(row)),
     ],
     [
-      row.local && action("terminal.here", SquareTerminal, () => openShell({ id })),
+      drivable(row) && action("terminal.here", SquareTerminal, () => openShell({ id })),
       controlled && action("conversation.restart", RotateCw, control("restart")),
       controlled && row.holder && action("conversation.close", Power, control("close"), { locked }),
       archived
@@ -121,6 +127,12 @@ export function actionsOf(row: Conversation): Action[][] {
   return groups.map((group) =>
     group.filter((entry) => typeof entry === "object" && entry !== null),
   );
+}
+
+/** Whether there is something to move, and another machine to move it to. */
+function movable({ prompts, excluded, machine }: Conversation): boolean {
+  const others = workers(status.get()?.peers ?? []);
+  return prompts > 0 && !excluded && others.some(({ name }) => name !== machine);
 }
 
 /** Moves a row into the Settled fold, or out of it. */

@@ -40,7 +40,7 @@ export interface Asking {
 }
 
 /** A question in words, with the options that settle it; a folder is typed, not chosen. */
-export function asking(question: Question, { from, agents }: ContinuePlan): Asking {
+export function asking(question: Question, { from, agents }: ContinuePlan, machine?: string): Asking {
   switch (question.about) {
     case "agent":
       return {
@@ -59,13 +59,13 @@ export function asking(question: Question, { from, agents }: ContinuePlan): Aski
       };
     case "clone":
       return {
-        text: "This machine does not have the project. Clone it, or give the folder of a checkout below.",
+        text: `${machine ?? "This machine"} does not have the project. Clone it, or give the folder of a checkout below.`,
         details: [`From ${question.from}`, `Into ${question.into}`],
         choices: [{ label: "Clone it", set: { clone: true } }],
       };
     case "folder":
       return {
-        text: "The conversation's folder has no match on this machine. Give a folder below.",
+        text: `The conversation's folder has no match on ${machine ?? "this machine"}. Give a folder below.`,
         details: question.was ? [`It was ${question.was}`] : [],
         choices: [],
       };
@@ -77,7 +77,7 @@ export function asking(question: Question, { from, agents }: ContinuePlan): Aski
       };
     case "drift":
       return {
-        text: "The code here is not the code that the conversation knew.",
+        text: `The code ${machine ? `on ${machine}` : "here"} is not the code that the conversation knew.`,
         details: question.differences,
         choices: [
           { label: "Continue with a note", set: { on_drift: "note" } },

@@ -3,6 +3,11 @@ import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
 import { Empty } from "../ui/Notices";
 
+/** Whether it is a successor to which nothing has been said yet. */
+export function isUnbegun({ origin, prompts }: Conversation): boolean {
+  return prompts === 0 && (origin?.kind === "handoff" || origin?.kind === "summary");
+}
+
 /** Fills the timeline of a successor that has no document yet. */
 export function Unwritten({ conversation: { id, activity } }: { conversation: Conversation }) {
   const note = useLive(id, (live) => live.note);

@@ -2,6 +2,7 @@ import { ChevronDown, Folder, FolderGit2, FolderOpen, FolderPlus, FolderX } from
 import { useState } from "react";
 import { matching } from "../lib/match.logic";
 import { NO_PROJECT } from "../lib/text.logic";
+import { useMachine } from "../remote/machine";
 import { layer } from "../shell/layer";
 import { Picker } from "../ui/Picker";
 import { useFolders, usePlaces } from "./places";
@@ -44,6 +45,7 @@ export function FolderChip({ folder, onPick }: Props) {
 
 function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: () => void }) {
   const [query, setQuery] = useState("");
+  const more = useMachine() ? [] : [ADD];
   const typed = query.trim();
   const places = [{ key: NO_PROJECT, name: "No project", folder: "" }, ...usePlaces()];
   const projects = matching(places, typed, ({ name, folder }) => `${name} ${folder}`).map(
@@ -70,7 +72,7 @@ function FolderPicker({ onPick, onClose }: { onPick: Props["onPick"]; onClose: (
       groups={[
         { name: "Folders", options: folders },
         { name: "Projects", options: projects },
-        { name: "More", options: matching([ADD], typed, ({ label }) => label) },
+        { name: "More", options: matching(more, typed, ({ label }) => label) },
       ]}
       {...{ query, setQuery, onClose }}
     />

@@ -155,7 +155,7 @@ export function ContextFields({
 
 type ToggleProps = Omit<ComponentProps<typeof Switch>, "label"> & { name: string; detail: string };
 
-function Toggle({ name, detail, ...rest }: ToggleProps) {
+export function Toggle({ name, detail, ...rest }: ToggleProps) {
   return (
     <div className="entry">
       <span className="grow">

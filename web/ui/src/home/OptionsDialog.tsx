@@ -9,12 +9,14 @@ import { TroubleBanner } from "../composer/Trouble";
 import { isComposing } from "../lib/keys";
 import { later } from "../lib/later";
 import { useStore } from "../lib/store";
+import { MachineField } from "../remote/MachinePicker";
+import { OnMachine, useMachine } from "../remote/machine";
 import { jumpTo } from "../routes";
 import { Modal } from "../ui/Modal";
 import { Problem, Spinner } from "../ui/Notices";
 import { Select } from "../ui/Select";
 import { RunTarget } from "../worktrees/RunTarget";
-import { begin, lastFolder, useChoices } from "./choices";
+import { begin, lastFolderOn, useChoices } from "./choices";
 import { ContextFields, TuningFields } from "./OptionFields";
 import { useFolders, usePlaces } from "./places";
 import { placeOf } from "./places.logic";
@@ -23,7 +25,22 @@ const IssueField = later(async () => (await import("../pulls/IssueField")).Issue
 
 const draft = draftOf("options");
 
-export function OptionsDialog({ from, onClose }: { from: string; onClose: () => void }) {
+interface Props {
+  from: string;
+  onClose: () => void;
+}
+
+export function OptionsDialog(props: Props) {
+  const [machine, setMachine] = useState<string>();
+  return (
+    <OnMachine value={machine}>
+      <OptionsOn {...props} onMachine={setMachine} />
+    </OnMachine>
+  );
+}
+
+function OptionsOn({ from, onClose, onMachine }: Props & { onMachine: (to?: string) => void }) {
+  const machine = useMachine();
   const [folder, setFolder] = useState(from);
   // The agent is asked about a folder only once it has been typed in full.
   const [typed, setTyped] = useState(from);
@@ -42,8 +59,8 @@ export function OptionsDialog({ from, onClose }: { from: string; onClose: () => 
         context,
         issue: issue.trim() || undefined,
         message: text ? { text, attachments: [] } : undefined,
-      });
-      lastFolder.set(cwd);
+      }, machine);
+      lastFolderOn(machine).set(cwd);
       draft.edit({ text: "" });
       onClose();
       draftOf(id).focus();
@@ -83,6 +100,12 @@ export function OptionsDialog({ from, onClose }: { from: string; onClose: () => 
     >
       {failure && <Problem error={failure} />}
       <TroubleBanner trouble={choices.instance?.trouble ?? null} />
+      <MachineField
+        onPick={(to) => {
+          onMachine(to);
+          settle(to ? lastFolderOn(to).get() : from);
+        }}
+      />
       <div className="pairs">
         <div className="labelled">
           Project

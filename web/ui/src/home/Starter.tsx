@@ -16,6 +16,8 @@ import { runShell } from "../composer/sending";
 import { instanceName } from "../composer/setup.logic";
 import { TroubleBanner } from "../composer/Trouble";
 import { useStore } from "../lib/store";
+import { MachineChoice } from "../remote/MachinePicker";
+import { OnMachine, useMachine } from "../remote/machine";
 import { jumpTo } from "../routes";
 import { openShell } from "../terminal/shells";
 import { Problem, Spinner } from "../ui/Notices";
@@ -23,7 +25,7 @@ import { report } from "../ui/Toasts";
 import { carryOut } from "../unattended/orders";
 import { RunChip } from "../unattended/RunChip";
 import { RunTarget } from "../worktrees/RunTarget";
-import { begin, lastFolder, useChoices } from "./choices";
+import { begin, lastFolderOn, useChoices } from "./choices";
 import { FolderChip } from "./FolderChip";
 
 const draft = draftOf("new");
@@ -31,6 +33,17 @@ const draft = draftOf("new");
 const UNMADE = "The worktree is made with the first message. Send one, or choose Local.";
 
 export function Starter() {
+  const [machine, setMachine] = useState<string>();
+  return (
+    <OnMachine value={machine}>
+      <StarterOn onMachine={setMachine} />
+    </OnMachine>
+  );
+}
+
+function StarterOn({ onMachine }: { onMachine: (machine: string | undefined) => void }) {
+  const machine = useMachine();
+  const lastFolder = lastFolderOn(machine);
   const folder = useStore(lastFolder);
   const [engaged, setEngaged] = useState(false);
   const [starting, setStarting] = useState(false);
@@ -46,7 +59,7 @@ export function Starter() {
     return () => void (here.current = false);
   }, []);
 
-  const create = (message?: Message) => begin({ ...choices.beginning, message });
+  const create = (message?: Message) => begin({ ...choices.beginning, message }, machine);
   const startRun = async (change: RunChange) => {
     setStarting(true);
     const { id } = await create().finally(() => setStarting(false));
@@ -90,7 +103,7 @@ export function Starter() {
     const cwd = target.is === "worktree" ? target.name : folder || undefined;
     record(draft);
     draft.edit({ text: "" });
-    if (!(await openShell({ cwd, command }))) draft.restore([{ text: command, attachments: [] }]);
+    if (!(await openShell({ cwd, command, machine }))) draft.restore([{ text: command, attachments: [] }]);
   };
   const send = (other: boolean) => (other ? run() : ask()).catch(report);
 
@@ -123,6 +136,7 @@ export function Starter() {
       />
       <div className="starter-bar">
         <div className="whereto">
+          <MachineChoice onPick={onMachine} />
           <FolderChip
             folder={folder}
             onPick={(picked) => {

@@ -1,28 +1,47 @@
 // What a new conversation will use: the project's last choices, under whatever the user picks now.
 
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/client";
 import { remember, useInstances } from "../api/queries";
 import type { Beginning, Conversation, Tuning } from "../api/types";
 import { useOffer } from "../composer/offers";
 import { picked, resolved } from "../composer/setup.logic";
-import { stored } from "../lib/store";
+import { stored, type Store } from "../lib/store";
+import { useMachine } from "../remote/machine";
 import { useAim } from "../worktrees/target";
 
 /** The folder that this browser last chose; empty for no project. */
 export const lastFolder = stored("pan.folder", "");
+
+const lastFolders = new Map<string | undefined, Store<string>>([[undefined, lastFolder]]);
+
+/** The same for any machine. */
+export function lastFolderOn(machine: string | undefined): Store<string> {
+  const store = lastFolders.get(machine) ?? stored(`pan.folder@${machine}`, "");
+  lastFolders.set(machine, store);
+  return store;
+}
+
+interface Picks {
+  /** What was picked for one machine does not hold on another. */
+  machine?: string;
+  agent?: string;
+  tuning: Tuning;
+}
 
 export type Choices = ReturnType<typeof useChoices>;
 
 /** `engaged` lets it ask the agent for its models. */
 export function useChoices(folder: string, engaged: boolean) {
   const cwd = folder || null;
-  const [picks, setPicks] = useState<{ agent?: string; tuning: Tuning }>({ tuning: {} });
+  const machine = useMachine();
+  const [held, setPicks] = useState<Picks>({ tuning: {} });
+  const picks: Picks = held.machine === machine ? held : { machine, tuning: {} };
   const { data, error, refetch } = useQuery({
-    queryKey: ["defaults", cwd, picks.agent],
-    queryFn: () => call({ type: "defaults", cwd, agent: picks.agent ?? null }),
-    placeholderData: keepPreviousData,
+    queryKey: ["defaults", cwd, picks.agent, machine],
+    queryFn: () => call({ type: "defaults", cwd, agent: picks.agent ?? null }, machine),
+    placeholderData: (last, query) => (query?.queryKey[3] === machine ? last : undefined),
     gcTime: 0,
   });
   const instance = useInstances().data?.find(({ name }) => name === data?.agent);
@@ -44,7 +63,7 @@ export function useChoices(folder: string, engaged: boolean) {
       agent: picks.agent ?? data?.agent,
       tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
     } satisfies Beginning,
-    pickAgent: (agent: string) => setPicks({ agent, tuning: { mode: picks.tuning.mode } }),
+    pickAgent: (agent: string) => setPicks({ machine, agent, tuning: { mode: picks.tuning.mode } }),
     tune: (change: Tuning) => {
       const tuning = { ...picks.tuning, ...change };
       const model = offered.offer?.models.find(({ id }) => id === change.model);
@@ -55,8 +74,8 @@ export function useChoices(folder: string, engaged: boolean) {
 }
 
 /** Begins a conversation, whose choices become its project's. */
-export async function begin(beginning: Beginning): Promise<Conversation> {
-  const row = await call({ type: "new", beginning: { ...beginning, remember: true } });
+export async function begin(beginning: Beginning, machine?: string): Promise<Conversation> {
+  const row = await call({ type: "new", beginning: { ...beginning, remember: true } }, machine);
   remember([row]);
   return row;
 }

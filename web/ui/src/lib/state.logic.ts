@@ -27,6 +27,7 @@ export const troubleNames: Record<Cause, string> = {
 };
 
 const activityNames: Record<Activity, string> = {
+  writing: "Handing over…",
   preparing: "Preparing worktree…",
   starting: "Starting agent…",
   compacting: "Compacting…",

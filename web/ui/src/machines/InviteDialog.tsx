@@ -10,19 +10,26 @@ import { joinLine } from "./machines.logic";
 import { Paired } from "./Paired";
 import { Review } from "./Sharing";
 
+interface Props {
+  node: Status;
+  /** The code is for a keeper. `turn` has the keeper show a code instead. */
+  keeper?: { turn: () => void };
+  onClose: () => void;
+}
+
 /** Shows what will be shared, then a code, then the machine that used it. */
-export function InviteDialog({ node, onClose }: { node: Status; onClose: () => void }) {
+export function InviteDialog({ node, keeper, onClose }: Props) {
   const [before] = useState(() => new Set(node.peers.map(({ id }) => id)));
   const [invitation, setInvitation] = useState<Invitation | null>(null);
   const invite = useMutation({
-    mutationFn: () => call({ type: "invite" }),
+    mutationFn: () => call({ type: "invite", keeper: Boolean(keeper) }),
     onSuccess: setInvitation,
   });
   if (!invitation || invite.error) {
     return (
       <Review
         node={node}
-        title="Invite a machine"
+        title={keeper ? "Invite a keeper" : "Invite a machine"}
         next="Make a code"
         busy={invite.isPending}
         onNext={() => invite.mutate()}
@@ -33,16 +40,18 @@ export function InviteDialog({ node, onClose }: { node: Status; onClose: () => v
     );
   }
   const joined = node.peers.find(({ id }) => !before.has(id));
-  if (joined) return <Paired peer={joined.name} onClose={onClose} />;
-  return <Code invitation={invitation} onRenew={() => invite.mutate()} onClose={onClose} />;
+  if (joined) return <Paired peer={joined} onClose={onClose} />;
+  return <Code invitation={invitation} keeper={keeper} onRenew={() => invite.mutate()} onClose={onClose} />;
 }
 
 function Code({
   invitation,
+  keeper,
   onRenew,
   onClose,
 }: {
   invitation: Invitation;
+  keeper: Props["keeper"];
   onRenew: () => void;
   onClose: () => void;
 }) {
@@ -52,11 +61,12 @@ function Code({
     return () => clearInterval(timer);
   }, []);
   const left = Date.parse(invitation.expires_at) - now;
+  const [relay] = invitation.relays;
   const others = invitation.addresses.slice(1);
   return (
     <Modal
-      title="Invite a machine"
-      description="On the other machine, open Machines and choose Join with a code. The code works once."
+      title={keeper ? "Invite a keeper" : "Invite a machine"}
+      description={`${keeper ? "The keeper never gets the key." : "On the other machine, open Machines and choose Join with a code."} The code works once.`}
       onClose={onClose}
       actions={
         <>
@@ -78,10 +88,26 @@ function Code({
         <output aria-label="Code">{invitation.code}</output>
         <CopyButton text={invitation.code} label="Copy code" />
       </div>
-      <p className="muted">Or run this in a terminal there:</p>
+      <p className="muted">{keeper ? "Run these on the keeper:" : "Or run this in a terminal there:"}</p>
+      {keeper && <Command line="pan up --keeper" />}
       <Command line={joinLine(invitation)} />
       {others.length > 0 && (
         <p className="aside wrap">This machine is also at {others.join(", ")}.</p>
+      )}
+      {relay?.address && (
+        <>
+          <p className="muted">If it cannot reach this machine, it can go through {relay.name}:</p>
+          <Command line={joinLine({ code: invitation.code, addresses: [relay.address] })} />
+        </>
+      )}
+      {keeper && (
+        <p className="muted">
+          If the keeper cannot reach this machine,{" "}
+          <button type="button" className="link" onClick={keeper.turn}>
+            join it from here
+          </button>
+          .
+        </p>
       )}
     </Modal>
   );

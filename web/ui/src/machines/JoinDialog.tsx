@@ -7,22 +7,30 @@ import { Problem, Spinner } from "../ui/Notices";
 import { Paired } from "./Paired";
 import { Review } from "./Sharing";
 
+interface Props {
+  node: Status;
+  /** Go on only if the other machine is a keeper. */
+  keeper?: boolean;
+  onClose: () => void;
+}
+
 /** Shows what will be shared, then takes the code that another machine shows. */
-export function JoinDialog({ node, onClose }: { node: Status; onClose: () => void }) {
+export function JoinDialog({ node, keeper = false, onClose }: Props) {
+  const title = keeper ? "Join a keeper" : "Join a machine";
   const form = useId();
   const [reviewed, setReviewed] = useState(false);
   const [code, setCode] = useState("");
   const [address, setAddress] = useState("");
   const join = useMutation({
-    mutationFn: () => call({ type: "join", code: code.trim(), peer: address.trim() || null }),
+    mutationFn: () => call({ type: "join", code: code.trim(), peer: address.trim() || null, keeper }),
   });
 
-  if (join.data) return <Paired peer={join.data.name} onClose={onClose} />;
+  if (join.data) return <Paired peer={join.data} onClose={onClose} />;
   if (!reviewed)
     return (
       <Review
         node={node}
-        title="Join a machine"
+        title={title}
         next="Next"
         onNext={() => setReviewed(true)}
         onClose={onClose}
@@ -30,8 +38,8 @@ export function JoinDialog({ node, onClose }: { node: Status; onClose: () => voi
     );
   return (
     <Modal
-      title="Join a machine"
-      description="On the other machine, open Machines and choose Invite to get a code."
+      title={title}
+      description={keeper ? "On the keeper, run pan vault invite to get a code and its address." : "On the other machine, open Machines and choose Invite to get a code."}
       busy={join.isPending}
       onClose={onClose}
       actions={
@@ -68,7 +76,7 @@ export function JoinDialog({ node, onClose }: { node: Status; onClose: () => voi
         <Field label="Address" placeholder="host:port" value={address} onChange={setAddress} />
         <p className="aside wrap">
           The address is optional: give it when the machines are not on one local network, as over a
-          VPN.
+          VPN. That of a keeper which the other machine uses works too.
         </p>
         {join.error && <Problem error={join.error} />}
       </form>
@@ -83,7 +91,7 @@ interface FieldProps {
   onChange: (value: string) => void;
 }
 
-function Field({ label, placeholder, value, onChange }: FieldProps) {
+export function Field({ label, placeholder, value, onChange }: FieldProps) {
   return (
     <label className="labelled">
       {label}

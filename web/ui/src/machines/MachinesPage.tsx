@@ -3,6 +3,8 @@ import "./machines.css";
 import { useState } from "react";
 import type { Status } from "../api/types";
 import { Storage } from "../keeping/Storage";
+import { Access } from "../remote/Access";
+import { Phone } from "../remote/Phone";
 import { Callout, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
 import { Checks } from "./Checks";
@@ -10,6 +12,7 @@ import { InviteDialog } from "./InviteDialog";
 import { JoinDialog } from "./JoinDialog";
 import { safety } from "./machines.logic";
 import { Members } from "./Members";
+import { Reach } from "./Reach";
 
 /** This machine and its peers, pairing, and what is shared. */
 export function MachinesPage({ node }: { node: Status }) {
@@ -19,12 +22,16 @@ export function MachinesPage({ node }: { node: Status }) {
     <>
       <PageHeader title="Machines">
         <h1 className="grow">Machines</h1>
-        <button type="button" className="button" onClick={() => setDialog("join")}>
-          Join with a code
-        </button>
-        <button type="button" className="button primary" onClick={() => setDialog("invite")}>
-          Invite
-        </button>
+        {!node.keeper && (
+          <>
+            <button type="button" className="button" onClick={() => setDialog("join")}>
+              Join with a code
+            </button>
+            <button type="button" className="button primary" onClick={() => setDialog("invite")}>
+              Invite
+            </button>
+          </>
+        )}
       </PageHeader>
       <div className="sheet">
         {node.warnings.map((warning) => (
@@ -37,7 +44,10 @@ export function MachinesPage({ node }: { node: Status }) {
           <p className="muted">{safety(node)}</p>
           <Members node={node} />
         </section>
+        <Access node={node} />
+        {!node.keeper && <Reach node={node} />}
         {!node.keeper && <Storage />}
+        <Phone />
         <Checks />
       </div>
       {dialog === "invite" && <InviteDialog node={node} onClose={close} />}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { caveat, joinLine, safety } from "./machines.logic";
+import { addLine, caveat, joinLine, safety } from "./machines.logic";
 
 test("the join line can be pasted into a shell", () => {
   expect(joinLine({ code: "ab-12", addresses: [] })).toBe("pan vault join ab-12");
@@ -8,7 +8,7 @@ test("the join line can be pasted into a shell", () => {
   );
 });
 
-test("a machine without peers is never called safe", () => {
+test("the lid comes with its reason", () => {
   expect(safety({ lid: { can_close: false, reason: "Why." } })).toBe("Keep the lid open. Why.");
 });
 
@@ -20,4 +20,10 @@ test("a change of sharing says what it left as it was", () => {
     "still keeps back 1 conversation",
   );
   expect(caveat("shop", true, { already_sent: 0, kept_back: 3 })).toBeNull();
+});
+
+test("only a plain host is typed into the shell", () => {
+  expect(addLine(" me@nas ", true)).toBe("pan vault add me@nas --keeper");
+  expect(addLine("ssh://[::1]:22", false)).toBe("pan vault add 'ssh://[::1]:22'");
+  for (const typed of ["", "-v", "a b", "a\nb", "$(a)"]) expect(addLine(typed, true)).toBeNull();
 });

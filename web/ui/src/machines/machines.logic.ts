@@ -4,10 +4,17 @@ import type { Excluded, Invitation, Status } from "../api/types";
 import { count, shellWord } from "../lib/text.logic";
 
 /** The whole command for the other machine. */
-export function joinLine({ code, addresses: [address] }: Invitation): string {
+export function joinLine({ code, addresses: [address] }: Pick<Invitation, "code" | "addresses">): string {
   return ["pan", "vault", "join", code, ...(address ? ["--peer", address] : [])]
     .map(shellWord)
     .join(" ");
+}
+
+/** The command that adds an SSH host, if `typed` is one. */
+export function addLine(typed: string, keeper: boolean): string | null {
+  const host = typed.trim();
+  if (!/^(?!-)[\p{L}\p{N}._@:/[\]%+-]+$/u.test(host)) return null;
+  return `pan vault add ${shellWord(host)}${keeper ? " --keeper" : ""}`;
 }
 
 /** Whether this machine can be shut, and why. */

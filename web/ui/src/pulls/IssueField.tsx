@@ -7,6 +7,7 @@ import { useEffect, useState, type KeyboardEvent } from "react";
 import { call } from "../api/client";
 import type { Issue } from "../api/types";
 import { clean } from "../lib/text.logic";
+import { useMachine } from "../remote/machine";
 import { Sentence } from "../ui/Notices";
 
 /** Each search runs `gh` or `glab`, so it waits for a pause in the typing. */
@@ -31,9 +32,10 @@ export function IssueField({ label, id, cwd, value, onChange, onKeyDown }: Props
     const timer = setTimeout(() => setQuery(typed), PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
+  const machine = useMachine();
   const { data, error, isFetching } = useQuery({
-    queryKey: ["issues", id, cwd, query],
-    queryFn: () => call({ type: "issues", id: id ?? null, cwd: cwd || null, query: query ?? "" }),
+    queryKey: ["issues", id, cwd, query, machine],
+    queryFn: () => call({ type: "issues", id: id ?? null, cwd: cwd || null, query: query ?? "" }, machine),
     enabled: query !== null,
     placeholderData: keepPreviousData,
     staleTime: 30_000,

@@ -1,5 +1,7 @@
 // Who may control this machine.
 
+import "../settings/settings.css";
+
 import { useMutation } from "@tanstack/react-query";
 import { call } from "../api/client";
 import { status } from "../api/queries";

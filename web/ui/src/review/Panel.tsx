@@ -7,6 +7,7 @@ import type { Comparison, Conversation, Diff } from "../api/types";
 import { useEscape } from "../commands/escape";
 import { useStore } from "../lib/store";
 import { clean, count } from "../lib/text.logic";
+import { drivable } from "../remote/machine";
 import { IconButton } from "../ui/IconButton";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
 import { Segmented } from "../ui/Segmented";
@@ -26,7 +27,8 @@ const LAYOUTS = [
 ] as const;
 
 export function Panel({ conversation, opened }: { conversation: Conversation; opened: Opened }) {
-  const { id, local } = conversation;
+  const { id } = conversation;
+  const driven = drivable(conversation);
   const { of } = opened;
   const [turns, outgoing] = [useTurns(conversation), useOutgoing(conversation)];
   const isAsked = of.is !== "range" || of.range !== "";
@@ -72,7 +74,7 @@ export function Panel({ conversation, opened }: { conversation: Conversation; op
         {diff && !error && diff.total === diff.files.length && <Counts {...totals(diff)} />}
         {turn?.reverted && <span className="chip">Reverted</span>}
         <span className="grow truncate muted">{clean(turn?.prompt ?? "")}</span>
-        {turn && local && <RevertButton id={id} turn={turn} />}
+        {turn && driven && <RevertButton id={id} turn={turn} />}
         <Segmented
           label="Layout"
           value={useStore(layout)}
@@ -95,7 +97,7 @@ export function Panel({ conversation, opened }: { conversation: Conversation; op
           <p>Pick branches, tags or commits, or type any ref, such as HEAD~2.</p>
         </Empty>
       )}
-      {local && <CommentBar id={id} onSent={close} />}
+      {driven && <CommentBar id={id} onSent={close} />}
     </section>
   );
 }
@@ -153,7 +155,7 @@ function Files(props: { conversation: Conversation; diff: Diff; first?: string }
                   key={pathOf(file)}
                   id={conversation.id}
                   file={file}
-                  canComment={conversation.local}
+                  canComment={drivable(conversation)}
                   shown={shown[`/${pathOf(file)}`]}
                   onShow={(how) => setShown({ ...shown, [`/${pathOf(file)}`]: how })}
                 />

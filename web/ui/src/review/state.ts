@@ -5,6 +5,7 @@ import { call, onEvent } from "../api/client";
 import { queries, refresh } from "../api/queries";
 import type { Comparison, Conversation, Diff, Turn } from "../api/types";
 import { Store, stored, useStore } from "../lib/store";
+import { drivable } from "../remote/machine";
 import { showTimeline } from "../terminal/views";
 import type { Comment } from "./comments.logic";
 
@@ -52,13 +53,14 @@ export function useDiff(id: string, of: Comparison, enabled = true) {
   });
 }
 
-/** What there is to commit and to push, if the conversation is this machine's. */
-export function useOutgoing({ id, local }: Conversation) {
+/** What there is to commit and to push, if the conversation can be driven from here. */
+export function useOutgoing(row: Conversation) {
+  const { id } = row;
   return useQuery({
     queryKey: ["changes", id, "outgoing"],
     queryFn: () => call({ type: "outgoing", id }),
     staleTime: 0,
-    enabled: local,
+    enabled: drivable(row),
   }).data;
 }
 

@@ -13,12 +13,15 @@ const dialogs = {
   "link-pull": LinkPullDialog,
   pulls: PullsDialog,
   move: MovePicker,
+  "send-away": later(async () => (await import("../remote/MoveDialog")).MoveDialog),
   fork: later(async () => (await import("../branching/Dialogs")).ForkPicker),
   tree: later(async () => (await import("../branching/Dialogs")).TreeDialog),
   snooze: SnoozePicker,
 };
 
 const RewindDialog = later(async () => (await import("../branching/Dialogs")).RewindDialog);
+
+const HandoffDialog = later(async () => (await import("../handoff/HandoffDialog")).HandoffDialog);
 
 const close = () => layer.set(null);
 
@@ -31,6 +34,7 @@ export function Layers() {
   if (open.is === "project") return <AddProject onClose={close} />;
   if (open.is === "linked") return <LinkedPicker {...open} onClose={close} />;
   if (open.is === "rewind") return <RewindDialog {...open} onClose={close} />;
+  if (open.is === "handoff") return <HandoffDialog {...open} onClose={close} />;
   if (open.is === "palette") return <Palette onClose={close} />;
   const Dialog = dialogs[open.is];
   return <Dialog row={open.row} onClose={close} />;

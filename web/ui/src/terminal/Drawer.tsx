@@ -5,6 +5,7 @@ import type { Terminal } from "../api/types";
 import { useCommand } from "../commands/commands";
 import { useStore } from "../lib/store";
 import { clean, count } from "../lib/text.logic";
+import { drivable } from "../remote/machine";
 import { useOpenId } from "../routes";
 import { IconButton } from "../ui/IconButton";
 import { Screen } from "./Screen";
@@ -20,14 +21,16 @@ export function Drawer() {
   const row = useRow(useOpenId() ?? "");
   const current = shells.find(({ id }) => id === shell) ?? shells.at(-1);
 
-  const add = () => openShell(row?.local ? { id: row.id } : { cwd: current?.cwd });
+  const own = row && drivable(row) ? row : undefined;
+  const beside = { cwd: current?.cwd, machine: current?.machine ?? undefined };
+  const add = () => openShell(own ? { id: own.id } : beside);
   const toggle = () => {
     if (!current) void add();
     else if (open) drawer.set({ open: false, shell });
     else showShell(current.id);
   };
   useCommand({ id: "terminal.drawer", run: toggle });
-  useCommand({ id: "terminal.new", run: add, when: !row?.local });
+  useCommand({ id: "terminal.new", run: add, when: !own });
   if (!current) return null;
 
   return (
@@ -68,7 +71,8 @@ export function Drawer() {
 
 function Tab({ shell, chosen }: { shell: Terminal; chosen: boolean }) {
   const folder = clean(shell.cwd);
-  const name = folder.split("/").at(-1) || folder;
+  const last = folder.split("/").at(-1) || folder;
+  const name = shell.machine ? `${last} on ${shell.machine}` : last;
   return (
     <li data-chosen={chosen}>
       <button

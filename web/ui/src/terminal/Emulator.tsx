@@ -17,7 +17,7 @@ export interface Props {
 }
 
 /** One terminal's screen, as large as its box. */
-export function Emulator({ terminal: { id, kind }, focused }: Props) {
+export function Emulator({ terminal: { id, kind, machine }, focused }: Props) {
   const box = useRef<HTMLDivElement>(null);
   const [broken, setBroken] = useState(false);
   const onOpen = useEffectEvent((emulator: Xterm) => focused && emulator.focus());
@@ -42,7 +42,7 @@ export function Emulator({ terminal: { id, kind }, focused }: Props) {
     openWithinPolicy(emulator, element);
     emulator.attachCustomKeyEventHandler((event) => isForProgram(event, emulator));
     fit.fit();
-    const detach = attach(emulator, id, setBroken);
+    const detach = attach(emulator, { id, machine }, setBroken);
     const observer = new ResizeObserver(() => fit.fit());
     observer.observe(element);
     onOpen(emulator);
@@ -51,7 +51,7 @@ export function Emulator({ terminal: { id, kind }, focused }: Props) {
       detach();
       emulator.dispose();
     };
-  }, [id, kind]);
+  }, [id, kind, machine]);
   return (
     <>
       <div ref={box} className="emulator" data-own-keys />

@@ -2,6 +2,7 @@
 
 import type { Terminal as Emulator } from "@xterm/xterm";
 import { openSocket } from "../api/client";
+import type { Terminal } from "../api/types";
 
 const ENDED = 1000;
 const RETRY_MS = 500;
@@ -9,7 +10,7 @@ const RETRY_MS = 500;
 const FRAME_BYTES = 1 << 20;
 
 /** Gives a function that detaches. `onBreak` hears when the connection is lost and when it is back. */
-export function attach(emulator: Emulator, id: number, onBreak: (broken: boolean) => void) {
+export function attach(emulator: Emulator, { id, machine }: Pick<Terminal, "id" | "machine">, onBreak: (broken: boolean) => void) {
   const attached = new AbortController();
   const { signal } = attached;
   let socket: WebSocket;
@@ -34,7 +35,8 @@ export function attach(emulator: Emulator, id: number, onBreak: (broken: boolean
     onBreak(false);
   };
   const closed = ({ code }: CloseEvent) => {
-    if (code === ENDED) return;
+    // A view of another machine's also ends when the way there changes.
+    if (code === ENDED && !machine) return;
     onBreak(true);
     retry = setTimeout(connect, RETRY_MS);
   };

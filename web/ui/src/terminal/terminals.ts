@@ -11,8 +11,8 @@ export const terminals = new Store<readonly Terminal[] | null>(null);
 type Opening = Extract<Request, { type: "agent_terminal" | "log_terminal" | "shell_terminal" }>;
 
 /** Opens a terminal, which `terminals` lists by the time this returns unless it has ended. */
-export async function openTerminal(request: Opening): Promise<Terminal> {
-  const terminal = await call(request);
+export async function openTerminal(request: Opening, machine?: string): Promise<Terminal> {
+  const terminal = await call(request, machine);
   await load();
   return terminal;
 }

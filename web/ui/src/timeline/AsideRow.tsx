@@ -1,13 +1,17 @@
 import { Info } from "lucide-react";
 import { memo } from "react";
 import type { Aside } from "../api/types";
+import { later } from "../lib/later";
 import { clean } from "../lib/text.logic";
 import { Sentence } from "../ui/Notices";
 import { DeedLine } from "../worktrees/Activity";
 import { Block } from "./Body";
 
+const Seed = later(async () => (await import("../handoff/Seed")).Seed);
+
 /** What pan put on the timeline: a `!` command with its output, a deed, or a notice. */
 export const AsideRow = memo(function AsideRow({ aside }: { aside: Aside }) {
+  if (aside.kind === "handoff") return <Seed seed={aside} />;
   if (aside.kind === "deed") {
     return (
       <article className="item is-notice">

@@ -2,6 +2,7 @@ import { MessageSquareDashed } from "lucide-react";
 import type { Conversation } from "../api/types";
 import { draftOf } from "../composer/drafts";
 import { agentNames, clean, NO_PROJECT } from "../lib/text.logic";
+import { drivable } from "../remote/machine";
 import { Empty } from "../ui/Notices";
 
 const OPENERS = [
@@ -12,8 +13,8 @@ const OPENERS = [
 
 /** A conversation in which nothing has been said, with a few ways to begin. */
 export function Blank({ conversation }: { conversation: Conversation }) {
-  const { id, local, machine, harness, project } = conversation;
-  if (!local) {
+  const { id, machine, harness, project } = conversation;
+  if (!drivable(conversation)) {
     return (
       <Empty icon={MessageSquareDashed} title="No messages yet">
         <p>They appear here as they are written on {machine}.</p>

@@ -10,6 +10,7 @@ import type { Conversation } from "../api/types";
 import { Landmark, useChildren } from "../branching/Landmark";
 import { isBusy } from "../composer/sending";
 import { Store, useStore } from "../lib/store";
+import { drivable } from "../remote/machine";
 import { useTurns } from "../review/state";
 import { TurnRow } from "../review/TurnRow";
 import { AsideRow } from "./AsideRow";
@@ -74,7 +75,7 @@ export function Timeline({ reader, stretch, conversation: row, subagent, left, t
     if (one.is === "aside") return <AsideRow key={one.key} aside={one.aside} />;
     if (one.is === "child") return <Landmark key={one.key} id={one.id} />;
     if (one.is === "turn")
-      return <TurnRow key={one.key} id={conversation} turn={one.turn} local={row.local} />;
+      return <TurnRow key={one.key} id={conversation} turn={one.turn} local={drivable(row)} />;
     if (one.is === "shelf") {
       const current = one.last && atEnd && isBusy(row) ? currentOf(one.steps) : undefined;
       return <ShelfRow key={one.key} shelf={one} current={current && latest(current.item)} />;
@@ -122,7 +123,7 @@ export function Timeline({ reader, stretch, conversation: row, subagent, left, t
           <div className="edge end" />
         </section>
         {rows.length === 0 && <Blank conversation={row} />}
-        {row.local && !left && <Quote id={conversation} within={scroller} />}
+        {drivable(row) && !left && <Quote id={conversation} within={scroller} />}
         {away && (
           <button type="button" className="button to-end" onClick={toEnd}>
             <ArrowDown />

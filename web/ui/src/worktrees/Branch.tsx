@@ -9,6 +9,7 @@ import { call, onEvent } from "../api/client";
 import { refresh, useRow } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { clean } from "../lib/text.logic";
+import { drivable } from "../remote/machine";
 import { openShell } from "../terminal/shells";
 import { Menu, MenuItem } from "../ui/Menu";
 import { report, tell } from "../ui/Toasts";
@@ -32,7 +33,7 @@ export function BranchChip({ row }: { row: Conversation }) {
         </button>
       }
     >
-      {local && (
+      {drivable(row) && (
         <MenuItem icon={SquareTerminal} onClick={() => openShell({ id })}>
           Open a terminal in the checkout
         </MenuItem>

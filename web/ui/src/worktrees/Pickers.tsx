@@ -7,6 +7,7 @@ import { ApiError, call } from "../api/client";
 import type { Targets } from "../api/types";
 import { matching } from "../lib/match.logic";
 import { clean } from "../lib/text.logic";
+import { useMachine } from "../remote/machine";
 import { Picker } from "../ui/Picker";
 import { pullNumber } from "./target.logic";
 
@@ -47,9 +48,10 @@ export function BasePicker({ offered, onPick, onClose }: Props<string> & { offer
 /** The open pull requests as the forge lists them now. A number works without it. */
 export function PullPicker({ cwd, onPick, onClose }: Props<number> & { cwd: string }) {
   const [query, setQuery] = useState("");
+  const machine = useMachine();
   const { data, error } = useQuery({
-    queryKey: ["open pulls", cwd],
-    queryFn: () => call({ type: "open_pulls", cwd }),
+    queryKey: ["open pulls", cwd, machine],
+    queryFn: () => call({ type: "open_pulls", cwd }, machine),
     gcTime: 0,
   });
   const pulls = matching(data ?? [], query, (it) => `#${it.number} ${it.title} ${it.branch}`);

@@ -4,6 +4,7 @@ import { call } from "../api/client";
 import { currentLive } from "../api/live";
 import { remember } from "../api/queries";
 import type { Conversation } from "../api/types";
+import { machineOf } from "../remote/machine";
 import { jumpTo } from "../routes";
 import { titleOf } from "../ui/Marks";
 
@@ -26,7 +27,7 @@ export async function implementApart(planner: Conversation, plan: string): Promi
       issue: planner.issue ?? undefined,
       message: { text: `Implement this plan:\n\n${plan}`, attachments: [] },
     },
-  });
+  }, machineOf(planner));
   const title = `Implement: ${titleOf(planner)}`.slice(0, 200);
   remember([await call({ type: "rename", id, title })]);
   jumpTo(id, {});

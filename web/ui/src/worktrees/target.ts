@@ -5,6 +5,7 @@ import { useState } from "react";
 import { call } from "../api/client";
 import type { Target } from "../api/types";
 import { stored, useStore } from "../lib/store";
+import { useMachine } from "../remote/machine";
 import { LOCAL, possible } from "./target.logic";
 
 /** The folders in which this browser last chose a new worktree. */
@@ -13,9 +14,10 @@ const habits = stored<Record<string, { fetch: boolean } | undefined>>("pan.workt
 export type Aim = ReturnType<typeof useAim>;
 
 export function useAim(folder: string) {
+  const machine = useMachine();
   const { data: offered, refetch } = useQuery({
-    queryKey: ["targets", folder],
-    queryFn: () => (folder ? call({ type: "targets", cwd: folder }) : null),
+    queryKey: ["targets", folder, machine],
+    queryFn: () => (folder ? call({ type: "targets", cwd: folder }, machine) : null),
     staleTime: 0,
   });
   const habit = useStore(habits, (all) => all[folder]);
