@@ -1,8 +1,9 @@
 //! Where members may be found: addresses that worked, host names the user gave, and recent hints.
 //!
-//! The file is a cache. One that is missing or damaged costs only the time to find members again.
+//! The file never leaves this machine, and what peers say goes into it only as a plain address.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::{fs, io};
@@ -14,15 +15,19 @@ use crate::DEFAULT_PORT;
 const HEADER: &str = "pan addresses 1";
 /// How many addresses are saved for a machine, and as many host names.
 const KEPT: usize = 4;
+/// What the places that the user added, for no machine in particular, are saved under.
+const GIVEN: &str = "any";
 const HINTS: usize = 16;
 /// A hint may come before its machine's admission, so those for strangers are kept too.
 const HINTED_MACHINES: usize = 256;
 
 pub struct AddressBook {
     path: PathBuf,
-    /// Addresses and host names by machine id in hex, the oldest first.
+    /// Addresses and host names by machine id in hex, the oldest first; SSH hosts by `ssh:` and that.
     saved: BTreeMap<String, Vec<String>>,
     hints: BTreeMap<MachineId, Vec<SocketAddr>>,
+    /// Who last answered at each place that the user added.
+    answers: BTreeMap<String, MachineId>,
 }
 
 impl AddressBook {
@@ -33,12 +38,17 @@ impl AddressBook {
         for (machine, place) in lines.filter_map(|line| line.split_once(' ')) {
             saved.entry(machine.into()).or_default().push(place.into());
         }
-        Self { path, saved, hints: BTreeMap::new() }
+        Self { path, saved, hints: BTreeMap::new(), answers: BTreeMap::new() }
     }
 
     /// Every address and host name to try for a machine.
-    pub fn places(&self, machine: MachineId) -> Vec<String> {
+    pub fn places(&self, machine: MachineId, is_online: impl Fn(MachineId) -> bool) -> Vec<String> {
         let mut places = self.saved.get(&machine.to_string()).cloned().unwrap_or_default();
+        let is_anothers = |place: &String| {
+            self.answers.get(place).is_some_and(|&other| other != machine && is_online(other))
+        };
+        let given = self.saved.get(GIVEN).into_iter().flatten();
+        places.extend(given.filter(|place| !is_anothers(place)).cloned());
         places.extend(self.hints.get(&machine).into_iter().flatten().map(SocketAddr::to_string));
         places.sort();
         places.dedup();
@@ -59,7 +69,7 @@ impl AddressBook {
     /// Saves an address or host name at which a machine was reached.
     pub fn remember(&mut self, machine: MachineId, place: &str) {
         let places = self.saved.entry(machine.to_string()).or_default();
-        if places.iter().any(|known| known == place) {
+        if places.iter().any(|known| known == place) || place.contains(char::is_whitespace) {
             return;
         }
         let is_alike = |known: &String| literal(known).is_some() == literal(place).is_some();
@@ -67,18 +77,74 @@ impl AddressBook {
             places.extract_if(.., |known| is_alike(known)).next();
         }
         places.push(place.into());
-        if let Err(error) = self.save() {
+        self.save();
+    }
+
+    /// Saves a place at which to look for any member.
+    pub fn give(&mut self, place: &str) {
+        let given = self.saved.entry(GIVEN.into()).or_default();
+        given.retain(|known| known != place);
+        given.push(place.into());
+        self.save();
+    }
+
+    /// Notes who is at a place, so that others are not looked for there meanwhile.
+    pub fn answered(&mut self, place: &str, machine: MachineId) {
+        if self.saved.get(GIVEN).is_some_and(|given| given.iter().any(|known| known == place)) {
+            self.answers.insert(place.into(), machine);
+        }
+    }
+
+    pub fn ssh_host(&self, machine: MachineId) -> Option<String> {
+        self.saved.get(&format!("ssh:{machine}"))?.last().cloned()
+    }
+
+    /// A host that has been set up anew no longer leads to the machine that it was.
+    pub fn set_ssh_host(&mut self, machine: MachineId, host: &str) {
+        self.saved.retain(|key, hosts| !key.starts_with("ssh:") || hosts[..] != [host]);
+        self.saved.insert(format!("ssh:{machine}"), vec![host.into()]);
+        self.save();
+    }
+
+    /// The places that came from the user.
+    pub fn hosts(&self) -> Vec<String> {
+        let mut hosts = Vec::new();
+        for (key, places) in &self.saved {
+            let is_given = key == GIVEN || key.starts_with("ssh:");
+            hosts.extend(places.iter().filter(|it| is_given || literal(it).is_none()).cloned());
+        }
+        hosts.sort();
+        hosts.dedup();
+        hosts
+    }
+
+    /// Forgets a place, whatever it was saved for, and says whether it was.
+    pub fn remove(&mut self, place: &str) -> bool {
+        let mut was_saved = false;
+        for places in self.saved.values_mut() {
+            was_saved |= places.extract_if(.., |known| known == place).count() > 0;
+        }
+        if was_saved {
+            self.save();
+        }
+        was_saved
+    }
+
+    fn save(&self) {
+        if let Err(error) = self.write() {
             tracing::warn!(%error, path = %self.path.display(), "cannot save members' addresses");
         }
     }
 
-    fn save(&self) -> io::Result<()> {
+    fn write(&self) -> io::Result<()> {
         let mut text = format!("{HEADER}\n");
         for (machine, places) in &self.saved {
             text.extend(places.iter().map(|place| format!("{machine} {place}\n")));
         }
         let scratch = self.path.with_added_extension("new");
-        fs::write(&scratch, text)?;
+        let mut file = fs::File::create(&scratch)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_data()?;
         fs::rename(scratch, &self.path)
     }
 }
@@ -135,7 +201,7 @@ mod tests {
         book.remember(machine, "desk");
         (1..=5).for_each(|port| book.remember(machine, &format!("10.0.0.2:{port}")));
         assert_eq!(
-            AddressBook::load(path.clone()).places(machine),
+            AddressBook::load(path.clone()).places(machine, |_| false),
             ["10.0.0.2:2", "10.0.0.2:3", "10.0.0.2:4", "10.0.0.2:5", "desk"]
         );
 

@@ -28,6 +28,20 @@ pub enum Error {
     JoiningSelf,
     #[error("one of the two machines was removed from the other's vault")]
     Removed,
+    #[error("that code is for an ordinary machine, and this one is a keeper")]
+    CodeIsNotForKeeper,
+    #[error("that code is for a keeper, and this machine is not one")]
+    CodeIsForKeeper,
+    #[error("the other machine is not a keeper")]
+    NotKeeper,
+    #[error("a keeper that is in a vault cannot admit a machine, or join another vault")]
+    KeeperIsTaken,
+    #[error(
+        "one of the two machines was admitted as a keeper and no longer is one, or the reverse"
+    )]
+    OtherRole,
+    #[error("{0:?} is not a host for ssh")]
+    BadSshHost(String),
     #[error("cannot find the address of {peer:?}")]
     UnknownHost { peer: String, source: io::Error },
     #[error("no pan answers at {peer}")]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pan_vault::{MachineId, Standing};
-use quinn::{Connection, RecvStream, SendStream};
+use quinn::{Connection, Endpoint, RecvStream, SendStream};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use tokio::sync::Semaphore;
@@ -25,15 +25,16 @@ const AT_ONCE: usize = 64;
 pub enum Greeting {
     Member { feed: u64 },
     Pair { tag: String, spake: ByteBuf },
+    Recover { admission: ByteBuf },
 }
 
 /// The first stream of a connection.
 pub struct Talk(SendStream, RecvStream);
 
 /// Takes incoming connections for as long as the mesh runs.
-pub async fn listen(shared: Arc<Shared>) {
+pub async fn listen(shared: Arc<Shared>, endpoint: Endpoint) {
     let places = Arc::new(Semaphore::new(AT_ONCE));
-    while let Some(incoming) = shared.transport.endpoint.accept().await {
+    while let Some(incoming) = endpoint.accept().await {
         // When busy, spend no place on an address that may be forged.
         if places.available_permits() < AT_ONCE / 2 && incoming.may_retry() {
             let _ = incoming.retry();
@@ -73,6 +74,10 @@ impl Talk {
         Ok(Self(send, receive))
     }
 
+    pub fn into_streams(self) -> (SendStream, RecvStream) {
+        (self.0, self.1)
+    }
+
     pub async fn say(&mut self, value: &impl Serialize) -> Result<(), Broken> {
         wire::write(&mut self.0, value).await
     }
@@ -94,9 +99,8 @@ async fn conclude(
     steps: impl Future<Output = Result<(), Reason>>,
 ) -> bool {
     let result = timeout(TIME_LIMIT, steps).await.unwrap_or(Err(Reason::Silent));
-    // Closing again would hide the reason that the other end gave.
-    if let (Err(reason), None) = (result, connection.close_reason()) {
-        reason.close(connection);
+    if let Err(reason) = result {
+        reason.close_if_open(connection);
     }
     result.is_ok()
 }
@@ -125,6 +129,12 @@ async fn receive(shared: &Arc<Shared>, connection: &Connection) -> Result<(), Re
             talk.say(&shared.vault.feed()).await?;
             agree(shared, connection, Node { machine, feed }, talk).await
         }
+        Greeting::Recover { admission } => match check(shared, machine) {
+            Ok(()) | Err(Reason::NotMember) => {
+                crate::recovery::answer(shared, connection, machine, talk, admission).await
+            }
+            refusal => refusal,
+        },
         Greeting::Pair { tag, spake } => match check(shared, machine) {
             Ok(()) | Err(Reason::NotMember) => {
                 pairing::invite(shared, connection, machine, talk, &tag, &spake).await
@@ -140,7 +150,7 @@ pub fn check(shared: &Shared, machine: MachineId) -> Result<(), Reason> {
         _ if machine == shared.vault.machine() => Err(Reason::SameMachine),
         Some(Standing::Active) => Ok(()),
         Some(Standing::Removed | Standing::Disputed) => Err(Reason::Removed),
-        None => Err(Reason::NotMember),
+        None | Some(Standing::Left) => Err(Reason::NotMember),
     }
 }
 

@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use pan_vault::Role;
+
 use crate::wire::Reason;
 
 pub const EXAMPLE: &str = "7KM-4XQ-9FT";
@@ -25,6 +27,7 @@ pub struct Invitations(VecDeque<Issued>);
 
 struct Issued {
     code: Code,
+    role: Role,
     /// The wall clock, because the monotonic one stands still while the machine sleeps.
     at: SystemTime,
     attempts: u8,
@@ -61,8 +64,8 @@ impl fmt::Display for Code {
 }
 
 impl Invitations {
-    /// Makes a code, and ends the one before it.
-    pub fn issue(&mut self, now: SystemTime) -> Code {
+    /// Makes a code for a machine in that role, and ends the one before it.
+    pub fn issue(&mut self, role: Role, now: SystemTime) -> Code {
         let code = loop {
             let code = Code::random();
             if self.0.iter().all(|issued| issued.code.tag() != code.tag()) {
@@ -72,7 +75,7 @@ impl Invitations {
         if let Some(last) = self.0.front_mut() {
             last.ended.get_or_insert(Reason::ExpiredCode);
         }
-        self.0.push_front(Issued { code, at: now, attempts: ATTEMPTS, ended: None });
+        self.0.push_front(Issued { code, role, at: now, attempts: ATTEMPTS, ended: None });
         self.0.truncate(KEPT);
         code
     }
@@ -88,8 +91,8 @@ impl Invitations {
     }
 
     /// Spends an attempt, before anything that depends on the code is sent. Returns the code to
-    /// hold the joiner to, and the attempts left.
-    pub fn attempt(&mut self, tag: &str, now: SystemTime) -> Result<(Code, u8), Reason> {
+    /// hold the joiner to, the role that it is for, and the attempts left.
+    pub fn attempt(&mut self, tag: &str, now: SystemTime) -> Result<(Code, Role, u8), Reason> {
         let named = self.0.iter().position(|issued| issued.code.tag() == tag);
         let issued = self.0.get_mut(named.unwrap_or(0)).ok_or(Reason::NoInvitation)?;
         let ended = (issued.ended)
@@ -99,7 +102,7 @@ impl Invitations {
             return Err(if named.is_some() { reason } else { Reason::NoInvitation });
         }
         issued.attempts -= 1;
-        Ok((issued.code, issued.attempts))
+        Ok((issued.code, issued.role, issued.attempts))
     }
 
     /// Uses up a code that a joiner has proved to know.
@@ -138,7 +141,7 @@ mod tests {
     #[test]
     fn a_code_expires_after_ten_minutes_and_is_then_soon_not_announced() {
         let mut invitations = Invitations::default();
-        let tag = invitations.issue(START).tag();
+        let tag = invitations.issue(Role::Full, START).tag();
         assert!(invitations.attempt(&tag, START + LIFETIME - Duration::from_secs(1)).is_ok());
         assert_eq!(invitations.attempt(&tag, START + LIFETIME).err(), Some(Reason::ExpiredCode));
         assert_eq!(invitations.tags(START + LIFETIME), [tag]);
@@ -148,7 +151,7 @@ mod tests {
     #[test]
     fn of_two_joiners_with_the_right_code_only_one_gets_in() {
         let mut invitations = Invitations::default();
-        let code = invitations.issue(START);
+        let code = invitations.issue(Role::Full, START);
         assert!((0..2).all(|_| invitations.attempt(&code.tag(), START).is_ok()));
         assert_eq!(invitations.redeem(code), Ok(()));
         assert_eq!(invitations.redeem(code), Err(Reason::UsedCode));

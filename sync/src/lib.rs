@@ -9,21 +9,34 @@ mod addresses;
 mod dial;
 mod error;
 mod handshake;
+mod hosts;
 mod invitation;
 mod link;
 mod mdns;
 mod mesh;
 mod pairing;
 mod pump;
+mod recovery;
+mod relay;
 pub mod replica;
 mod request;
 mod shared;
+pub mod ssh;
+mod stream;
+pub mod store;
 mod tls;
 mod transport;
+mod tunnel;
+mod ways;
 mod wire;
 
 pub use error::Error;
+pub use hosts::Login;
 pub use mesh::{Answer, Config, Invitation, Mesh, State};
+pub use stream::{Accept, Incoming, Outgoing, Stream};
+pub use transport::interfaces;
+pub use tunnel::Tunnel;
+pub use ways::Route;
 
 /// The UDP port of a node that was given none.
 pub const DEFAULT_PORT: u16 = 7726;

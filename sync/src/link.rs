@@ -14,7 +14,7 @@ use crate::pump::Input;
 use crate::replica::{Extent, Lane, Node};
 use crate::shared::{Shared, Topic};
 use crate::wire::{self, Broken, MAX_FRAME, Reason};
-use crate::{request, transport};
+use crate::{Route, request, transport, tunnel};
 
 /// A second connection this soon comes of both ends dialling; a later one means the first is dead.
 const CROSSED: Duration = Duration::from_secs(2);
@@ -32,6 +32,8 @@ pub struct Link {
     pub id: u64,
     pub node: Node,
     pub connection: Connection,
+    pub route: Route,
+    /// For a tunnel, a made-up one.
     pub address: SocketAddr,
     /// The id that it has at the end which chooses.
     serial: u64,
@@ -48,9 +50,12 @@ pub fn adopt(
 ) -> Result<u64, Reason> {
     static IDS: AtomicU64 = AtomicU64::new(0);
     let address = transport::remote(connection);
+    let route = shared.transport.tunnels.route(connection).ok_or(Reason::Silent)?;
     let mut links = shared.links.lock();
     if let Some(old) = links.get(&node).filter(|old| old.is_open()) {
-        if serial.map_or(old.opened.elapsed() < CROSSED, |serial| serial < old.serial) {
+        let is_better = route.is_direct() && !old.route.is_direct();
+        if serial.map_or(old.opened.elapsed() < CROSSED && !is_better, |serial| serial < old.serial)
+        {
             return Err(Reason::Duplicate);
         }
         Reason::Duplicate.close(&old.connection);
@@ -63,7 +68,7 @@ pub fn adopt(
 
     let id = IDS.fetch_add(1, Ordering::Relaxed);
     let (serial, opened) = (serial.unwrap_or(id), Instant::now());
-    let link = Link { id, node, connection: connection.clone(), address, serial, opened };
+    let link = Link { id, node, connection: connection.clone(), route, address, serial, opened };
     transport::trust(connection);
     let [live, compare, bulk] = Lane::ALL.map(|_| mpsc::channel(CHUNKS));
     shared.queue.push(Input::Opened(link.clone(), [live.0, compare.0, bulk.0]));
@@ -72,7 +77,9 @@ pub fn adopt(
     drop(links);
 
     shared.warn(Topic::Connection(node.machine), None);
-    shared.book.lock().remember(node.machine, &address.to_string());
+    if route.is_direct() {
+        shared.book.lock().remember(node.machine, &address.to_string());
+    }
     for twin in twins {
         shared.spawn(tell_apart(shared.clone(), twin, link.clone()));
     }
@@ -115,7 +122,12 @@ impl Link {
             tasks.spawn(self.clone().read(shared.clone()));
         }
         tasks.spawn(request::serve(shared.clone(), self.clone()));
-        tasks.join_next().await;
+        tokio::select! {
+            _ = tasks.join_next() => {}
+            () = shared.transport.tunnels.ended(self.address), if tunnel::is_made_up(self.address) => {
+                Reason::Silent.close_if_open(&self.connection);
+            }
+        }
         match Reason::given(&self.connection) {
             Some(reason) => shared.warn_of_refusal(self.node.machine, reason),
             None if self.is_open() => Reason::Malformed.close(&self.connection),
@@ -190,6 +202,6 @@ async fn tell_apart(shared: Arc<Shared>, old: Link, new: Link) {
 fn publish(shared: &Shared, links: &BTreeMap<Node, Link>) {
     let mut links: Vec<_> = links.values().collect();
     links.sort_by_key(|link| link.id);
-    let online = links.iter().map(|link| (link.node.machine, link.address)).collect();
+    let online = links.iter().map(|link| (link.node.machine, link.route)).collect();
     shared.publish(|state| &mut state.online, online);
 }

@@ -18,6 +18,7 @@ use tokio::sync::{Notify, watch};
 
 use crate::dial;
 use crate::shared::{Shared, Topic};
+use crate::ways::Ways;
 
 const SERVICE: &str = "_pan._udp.local.";
 const MAX_SIGHTINGS: usize = 256;
@@ -225,7 +226,8 @@ fn follow(shared: &Arc<Shared>, sighting: &Sighting, is_news: bool) {
     dial::hint(shared, member.id, sighting.addresses.iter().copied());
     if is_news && member.id == shared.vault.machine() {
         // Its answer shows whether it really has this machine's key.
-        shared.spawn(dial::once(shared.clone(), member.id));
+        let (mesh, id, ways) = (shared.clone(), member.id, Ways::direct(shared, member.id));
+        shared.spawn(async move { _ = dial::once(&mesh, id, ways).await });
     }
 }
 

@@ -7,22 +7,25 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use pan_vault::{EntryId, MachineId, Scope, Vault};
+use pan_vault::{EntryId, MachineId, Role, Scope, Vault};
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::addresses::AddressBook;
 use crate::link::Link;
+use crate::pairing::Door;
 use crate::pump::Input;
 use crate::replica::{Event, Extent};
 use crate::shared::Shared;
 use crate::transport::Transport;
-use crate::{Error, MAX_REQUEST, dial, handshake, invitation, mdns, pairing, pump, request};
+use crate::{
+    Error, MAX_REQUEST, Route, dial, handshake, invitation, mdns, pairing, pump, relay, request,
+};
 
 /// How long a peer may stay silent while a person waits for its answer.
-const IMPATIENT: Duration = Duration::from_millis(1250);
+pub const IMPATIENT: Duration = Duration::from_millis(1250);
 /// The same during a transfer, when both ends may be busy.
 const PATIENT: Duration = Duration::from_secs(4);
 const BRIEF_DIAL: Duration = Duration::from_secs(2);
@@ -45,8 +48,8 @@ pub type Answer =
 /// What is true of the mesh now.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
-    /// The members that are directly connected.
-    pub online: BTreeMap<MachineId, SocketAddr>,
+    /// The members that are connected, and how.
+    pub online: BTreeMap<MachineId, Route>,
     /// What each other reachable member last passed to [`Mesh::set_presence`].
     pub presence: BTreeMap<MachineId, Vec<u8>>,
     /// How many entries of history have come, of how many, while they are coming.
@@ -61,6 +64,8 @@ pub struct Invitation {
     pub code: String,
     /// Where this machine listens, for a joiner that mDNS does not reach.
     pub addresses: Vec<SocketAddr>,
+    /// The directly connected members, keepers first, each of which will pass a joiner on.
+    pub relays: Vec<MachineId>,
     pub lifetime: Duration,
 }
 
@@ -78,6 +83,7 @@ impl Mesh {
             transport: Transport::bind(config.listen, vault.identity()).map_err(failed)?,
             vault,
             answer,
+            accept: Default::default(),
             runtime: tokio::runtime::Handle::current(),
             queue: Arc::default(),
             discovery: mdns::Discovery::new(config.mdns),
@@ -85,12 +91,18 @@ impl Mesh {
             invitations: Mutex::default(),
             links: Mutex::default(),
             diallers: Mutex::default(),
+            afresh: watch::Sender::default(),
+            relays: Mutex::default(),
+            strangers: Semaphore::new(relay::STRANGERS),
+            ssh: Default::default(),
             warnings: Mutex::default(),
             state: watch::Sender::default(),
             closed: watch::Sender::default(),
         });
         pump::start(&shared).map_err(failed)?;
-        shared.spawn(handshake::listen(shared.clone()));
+        for endpoint in [&shared.transport.endpoint, &shared.transport.tunnels.endpoint] {
+            shared.spawn(handshake::listen(shared.clone(), endpoint.clone()));
+        }
         if config.mdns {
             shared.spawn(mdns::run(shared.clone()));
         }
@@ -108,24 +120,52 @@ impl Mesh {
         self.shared().state.subscribe()
     }
 
-    /// Opens a one-use invitation, in place of any that is open.
+    /// Opens a one-use invitation for an ordinary machine, in place of any that is open.
     pub fn invite(&self) -> Invitation {
+        self.invite_as(Role::Full)
+    }
+
+    /// The same for a machine in either role. A keeper's own invitation is never for a keeper.
+    pub fn invite_as(&self, role: Role) -> Invitation {
         let shared = self.shared();
-        let code = shared.invitations.lock().issue(SystemTime::now()).to_string();
+        let role = if shared.vault.role() == Role::Keeper { Role::Full } else { role };
+        let code = shared.invitations.lock().issue(role, SystemTime::now()).to_string();
         shared.discovery.review();
-        Invitation { code, addresses: shared.transport.addresses(), lifetime: invitation::LIFETIME }
+        let mut links = self.links(|link| link.route.is_direct());
+        links.sort_by_key(|link| shared.role(link.node.machine));
+        Invitation {
+            code,
+            addresses: shared.transport.addresses(),
+            relays: links.iter().map(|link| link.node.machine).collect(),
+            lifetime: invitation::LIFETIME,
+        }
     }
 
     /// Pairs with the machine that made `code`, and returns once the two share members and keys.
+    /// `peer` is that machine, or any member that reaches it.
     pub async fn join(&self, code: &str, peer: Option<&str>) -> Result<MachineId, Error> {
-        let shared = self.shared();
-        let inviter = pairing::join(shared, code, peer).await?;
-        dial::briefly(shared, inviter, handshake::TIME_LIMIT).await;
-        // Keys are wrapped for a machine when its profile arrives, so they go in a second pass.
-        for _ in 0..2 {
-            self.settle(inviter, Extent::Roster, PATIENT).await.ok_or(Error::Interrupted)?;
-        }
-        Ok(inviter)
+        self.join_as(code, peer, false).await
+    }
+
+    /// The same, and with `keeper` only if one of the two is a keeper.
+    pub async fn join_as(
+        &self,
+        code: &str,
+        peer: Option<&str>,
+        keeper: bool,
+    ) -> Result<MachineId, Error> {
+        let door = peer.map_or(Door::Search, |peer| Door::Peer(peer.trim()));
+        let inviter = pairing::join(self.shared(), code, door, keeper).await?.inviter;
+        dial::briefly(self.shared(), inviter, Duration::ZERO).await;
+        self.share_roster(inviter).await.map(|()| inviter)
+    }
+
+    /// Has a recovery phrase admit this machine through the member at `peer`, and connects to it.
+    pub async fn recover(&self, phrase: pan_vault::Phrase, peer: &str) -> Result<(), Error> {
+        let member = crate::recovery::recover(self.shared(), phrase, peer).await?;
+        dial::follow_roster(self.shared());
+        dial::briefly(self.shared(), member, handshake::TIME_LIMIT).await;
+        self.share_roster(member).await
     }
 
     /// Returns when this machine and each reachable peer have each other's entries on disk.
@@ -160,17 +200,32 @@ impl Mesh {
         self.shared().queue.push(Input::Event(Event::Presence(sealed)));
     }
 
-    /// Has a directly connected full member answer a request. It is sent at most once.
+    /// Has a connected full member answer a request. It is sent at most once.
     pub async fn ask(&self, machine: MachineId, request: Vec<u8>) -> Result<Vec<u8>, Error> {
         if request.len() > MAX_REQUEST {
             return Err(Error::RequestTooLarge);
         }
-        let shared = self.shared();
-        let roster = shared.vault.roster();
-        let is_full = roster.peers().any(|it| it.id == machine && it.role == pan_vault::Role::Full);
-        let offline = || Error::Offline { name: roster.name(machine) };
-        let link = shared.link(machine).filter(|_| is_full).ok_or_else(offline)?;
-        link.while_alive(IMPATIENT, request::ask(&link, request)).await.ok_or_else(offline)
+        let link = self.full_link(machine)?;
+        let answer = link.while_alive(IMPATIENT, request::ask(&link, request)).await;
+        answer.ok_or_else(|| Error::Offline { name: self.shared().name(machine) })
+    }
+
+    /// Names what takes the streams that other members open. Until then they are refused.
+    pub fn accept(&self, accept: crate::Accept) {
+        self.shared().accept.get_or_init(|| accept);
+    }
+
+    /// Opens a stream to a connected full member, and gives the first frame, which is that member's.
+    pub async fn open(&self, machine: MachineId) -> Result<(Vec<u8>, crate::Stream), Error> {
+        let link = self.full_link(machine)?;
+        let opened = link.while_alive(PATIENT, request::open(&link)).await;
+        opened.ok_or_else(|| Error::Offline { name: self.shared().name(machine) })
+    }
+
+    /// Fetches all that a member has in up to 32 scopes, and says whether that succeeded.
+    pub async fn fetch(&self, machine: MachineId, scopes: &[Scope]) -> bool {
+        scopes.iter().for_each(|&scope| self.prefer(scope));
+        self.settle(machine, Extent::Preferred, PATIENT).await.is_some()
     }
 
     /// Returns when this machine has what that one has written in the preferred scopes, or finds
@@ -204,6 +259,22 @@ impl Mesh {
         let _ = timeout(FAREWELL, self.shared().transport.endpoint.wait_idle()).await;
     }
 
+    /// Returns once this machine and one that it has just paired with share members and keys.
+    pub(crate) async fn share_roster(&self, machine: MachineId) -> Result<(), Error> {
+        // Keys are wrapped for a machine when its profile arrives, so they go in a second pass.
+        let mut passes = 2;
+        // A direct connection may take the place of a relayed one meanwhile.
+        for _ in 0..4 {
+            let linked = timeout(handshake::TIME_LIMIT, self.shared().until_linked(machine)).await;
+            linked.map_err(|_| Error::Interrupted)?;
+            passes -= i32::from(self.settle(machine, Extent::Roster, PATIENT).await.is_some());
+            if passes == 0 {
+                return Ok(());
+            }
+        }
+        Err(Error::Interrupted)
+    }
+
     /// Waits on each connection to a machine, and on any that takes its place meanwhile.
     async fn settle(&self, machine: MachineId, extent: Extent, patience: Duration) -> Option<()> {
         let mut settled = None;
@@ -221,12 +292,19 @@ impl Mesh {
         settled
     }
 
-    fn links(&self, wanted: impl Fn(&Link) -> bool) -> Vec<Link> {
+    fn full_link(&self, machine: MachineId) -> Result<Link, Error> {
+        let roster = self.shared().vault.roster();
+        let is_full = roster.peers().any(|it| it.id == machine && it.role == Role::Full);
+        let link = self.shared().link(machine).filter(|_| is_full);
+        link.ok_or_else(|| Error::Offline { name: roster.name(machine) })
+    }
+
+    pub(crate) fn links(&self, wanted: impl Fn(&Link) -> bool) -> Vec<Link> {
         let links = self.shared().links.lock();
         links.values().filter(|link| link.is_open() && wanted(link)).cloned().collect()
     }
 
-    fn shared(&self) -> &Arc<Shared> {
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
         &self.0.0
     }
 }

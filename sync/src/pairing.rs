@@ -1,7 +1,8 @@
 //! Two machines admitting each other on the strength of a short code.
 //!
 //! SPAKE2 gives each attempt one guess and leaves nothing to test offline. Both confirmations cover
-//! the two keys and the TLS session, so a machine in the middle cannot pass them on.
+//! the two keys and the TLS session, so a machine in the middle cannot pass them on. A code is for
+//! a keeper or for an ordinary machine, and admits no other kind.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -17,23 +18,63 @@ use crate::handshake::{self, Greeting, TIME_LIMIT, Talk};
 use crate::invitation::Code;
 use crate::shared::Shared;
 use crate::wire::{Broken, Reason};
-use crate::{Error, addresses, dial, mdns, transport};
+use crate::{Error, Route, addresses, dial, mdns, relay, transport};
 
 /// How long to listen for the inviter's announcement.
 const SEARCH: Duration = Duration::from_secs(6);
 const MAX_NAME: usize = 200;
+
+/// Where a joiner calls.
+#[derive(Clone, Copy)]
+pub enum Door<'a> {
+    /// Wherever mDNS says.
+    Search,
+    Peer(&'a str),
+    /// At the far end of the tunnel with this id.
+    Ssh(u32),
+}
+
+/// The machines that a joiner has admitted.
+pub struct Paired {
+    pub inviter: MachineId,
+    /// The member that was called, if it passed the call on.
+    pub relay: Option<MachineId>,
+}
+
+/// The answer to a joiner's greeting.
+#[derive(Serialize, Deserialize)]
+enum Opening {
+    Challenge(Challenge),
+    /// The stream is now a tunnel to the inviter.
+    Onward,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Challenge {
     spake: ByteBuf,
     proof: ByteArray<32>,
     attempts_left: u8,
+    inviter: Role,
+    joiner: Role,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Response {
     proof: ByteArray<32>,
     name: String,
+    role: Role,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Welcome {
+    name: String,
+    /// The member that relayed the pairing, which the joiner needs before it has the member list.
+    relay: Option<(MachineId, String, Role)>,
+}
+
+enum Outcome {
+    Admitted(Role, Welcome),
+    Onward(Talk),
 }
 
 /// What each side must show. Comparing a [`blake3::Hash`] takes constant time.
@@ -42,36 +83,50 @@ struct Proofs {
     joiner: blake3::Hash,
 }
 
-/// The joiner's side. On success both machines have the other's admission on disk.
+/// The joiner's side, which with `keeper` goes on only if one of the two is a keeper. On success
+/// both machines have the other's admission on disk.
 pub async fn join(
     shared: &Arc<Shared>,
     code: &str,
-    peer: Option<&str>,
-) -> Result<MachineId, Error> {
+    door: Door<'_>,
+    keeper: bool,
+) -> Result<Paired, Error> {
     let code = Code::parse(code).ok_or(Error::MalformedCode)?;
     if shared.invitations.lock().issued(code) {
         return Err(Error::JoiningSelf);
     }
-    let peer = peer.map(str::trim);
-    let (connection, inviter) = match peer {
-        Some(peer) => call(shared, peer).await?,
-        None => search(shared, code).await?,
+    let tunnels = &shared.transport.tunnels;
+    let (first, called) = match door {
+        Door::Search => search(shared, code).await?,
+        Door::Peer(peer) => call(shared, peer).await?,
+        Door::Ssh(id) => tunnels.connect(id, Route::Ssh).await.ok_or(Error::Interrupted)?,
     };
-    if handshake::check(shared, inviter) == Err(Reason::Removed) {
-        return Err(Error::Removed);
+    let (mut connection, mut inviter) = (first.clone(), called);
+    let mut outcome = attempt(shared, &connection, inviter, code, keeper).await?;
+    if let Outcome::Onward(talk) = outcome {
+        let ((send, receive), route) = (talk.into_streams(), Route::Relay(called));
+        let tunnel = tunnels.open(route, receive, send);
+        (connection, inviter) = tunnel.connect(shared, route).await.ok_or(Error::Interrupted)?;
+        outcome = attempt(shared, &connection, inviter, code, keeper).await?;
     }
-    let proved = timeout(TIME_LIMIT, prove(shared, &connection, inviter, code)).await;
-    let name = match proved.unwrap_or(Err(Error::Interrupted)) {
-        Err(Error::Interrupted) => Err(refusal(&connection)),
-        other => other,
-    }?;
-    shared.book.lock().remember(inviter, &transport::remote(&connection).to_string());
-    if let Some(host) = peer.filter(|peer| addresses::literal(peer).is_none()) {
-        shared.book.lock().remember(inviter, host);
+    let Outcome::Admitted(role, Welcome { name, relay }) = outcome else {
+        return Err(Error::Interrupted);
+    };
+    if let Some(Route::Direct(address)) = tunnels.route(&first) {
+        shared.book.lock().remember(called, &address.to_string());
     }
-    admit(shared, inviter, name).await?;
+    if let Door::Peer(host) = door
+        && addresses::literal(host).is_none()
+    {
+        shared.book.lock().remember(called, host);
+    }
+    admit(shared, inviter, name, role).await?;
+    let relay = relay.filter(|&(id, ..)| id == called && id != inviter && role == Role::Full);
+    if let Some((id, name, role)) = relay.clone() {
+        admit(shared, id, name, role).await?;
+    }
     Reason::Done.close(&connection);
-    Ok(inviter)
+    Ok(Paired { inviter, relay: relay.map(|(id, ..)| id) })
 }
 
 /// The inviter's side, from the joiner's greeting on.
@@ -83,28 +138,47 @@ pub async fn invite(
     tag: &str,
     theirs: &[u8],
 ) -> Result<(), Reason> {
-    let me = shared.vault.machine();
-    let (code, attempts_left) = shared.invitations.lock().attempt(tag, SystemTime::now())?;
+    let (me, now) = (shared.vault.machine(), SystemTime::now());
+    let route = shared.transport.tunnels.route(connection).ok_or(Reason::Silent)?;
+    if !shared.invitations.lock().tags(now).iter().any(|own| own == tag)
+        && let Ok(_place) = shared.strangers.try_acquire()
+        && let Some(inviter) = relay::to_inviter(shared, tag).await
+    {
+        talk.say(&Opening::Onward).await?;
+        relay::introduce(talk.into_streams(), inviter).await;
+        // The inviter's last words may still be on their way.
+        connection.closed().await;
+        return Ok(());
+    }
+    let (code, invited, attempts_left) = shared.invitations.lock().attempt(tag, now)?;
     let (spake, ours) =
         Spake2::start_b(&password(code), &Identity::new(&joiner.0), &Identity::new(&me.0));
     let proofs = Proofs::of(spake, theirs, connection)?;
     let proof = (*proofs.inviter.as_bytes()).into();
-    talk.say(&Challenge { spake: ours.into(), proof, attempts_left }).await?;
+    let inviter = shared.vault.role();
+    let challenge =
+        Challenge { spake: ours.into(), proof, attempts_left, inviter, joiner: invited };
+    talk.say(&Opening::Challenge(challenge)).await?;
 
-    let Response { proof, name } = talk.hear().await?;
-    if proofs.joiner != *proof {
+    let Response { proof, name, role } = talk.hear().await?;
+    if proofs.joiner != *proof || role != invited {
         return Err(Reason::Malformed);
     }
+    may_admit(shared, joiner, role)?;
     shared.invitations.lock().redeem(code)?;
-    admit(shared, joiner, name).await.map_err(|_| Reason::Failed)?;
-    talk.say(&own_name(shared)).await?;
+    admit(shared, joiner, name, role).await.map_err(|_| Reason::Failed)?;
+    let relay = match route {
+        Route::Relay(id) => shared.role(id).map(|role| (id, short_name(shared, id), role)),
+        _ => None,
+    };
+    talk.say(&Welcome { name: short_name(shared, me), relay }).await?;
     // The joiner closes once it has admitted this machine too.
     connection.closed().await;
     dial::hint(shared, joiner, [transport::remote(connection)]);
     Ok(())
 }
 
-async fn call(shared: &Shared, peer: &str) -> Result<(Connection, MachineId), Error> {
+pub async fn call(shared: &Shared, peer: &str) -> Result<(Connection, MachineId), Error> {
     let addresses = addresses::resolve(peer)
         .await
         .map_err(|source| Error::UnknownHost { peer: peer.into(), source })?;
@@ -142,40 +216,82 @@ async fn search(shared: &Shared, code: Code) -> Result<(Connection, MachineId), 
     }
 }
 
-/// Returns the inviter's name once it has admitted this machine.
+async fn attempt(
+    shared: &Shared,
+    connection: &Connection,
+    machine: MachineId,
+    code: Code,
+    keeper: bool,
+) -> Result<Outcome, Error> {
+    if let Err(reason @ (Reason::Removed | Reason::SameMachine)) = handshake::check(shared, machine)
+    {
+        return Err(refusal(Some(reason)));
+    }
+    let proved = timeout(TIME_LIMIT, prove(shared, connection, machine, code, keeper)).await;
+    match proved.unwrap_or(Err(Error::Interrupted)) {
+        Err(Error::Interrupted) => Err(refusal(Reason::given(connection))),
+        other => other,
+    }
+}
+
 async fn prove(
     shared: &Shared,
     connection: &Connection,
     inviter: MachineId,
     code: Code,
-) -> Result<String, Error> {
+    keeper: bool,
+) -> Result<Outcome, Error> {
     let me = shared.vault.machine();
     let (spake, ours) =
         Spake2::start_a(&password(code), &Identity::new(&me.0), &Identity::new(&inviter.0));
     let greeting = Greeting::Pair { tag: code.tag(), spake: ours.into() };
     let mut talk = Talk::open(connection, &greeting).await?;
-    let Challenge { spake: theirs, proof, attempts_left } = talk.hear().await?;
-    let proofs = Proofs::of(spake, &theirs, connection)?;
-    if proofs.inviter != *proof {
-        return Err(Error::WrongCode { attempts_left });
+    let Opening::Challenge(challenge) = talk.hear().await? else {
+        return Ok(Outcome::Onward(talk));
+    };
+    let proofs = Proofs::of(spake, &challenge.spake, connection)?;
+    if proofs.inviter != *challenge.proof {
+        return Err(Error::WrongCode { attempts_left: challenge.attempts_left });
     }
+    let role = shared.vault.role();
+    match (role, challenge.joiner, challenge.inviter) {
+        (Role::Keeper, Role::Keeper, Role::Full) | (Role::Full, Role::Full, Role::Keeper) => {}
+        (Role::Full, Role::Full, Role::Full) if !keeper => {}
+        (Role::Full, Role::Full, _) => return Err(Error::NotKeeper),
+        (Role::Full, ..) => return Err(Error::CodeIsForKeeper),
+        _ => return Err(Error::CodeIsNotForKeeper),
+    }
+    may_admit(shared, inviter, challenge.inviter).map_err(|reason| refusal(Some(reason)))?;
     let proof = (*proofs.joiner.as_bytes()).into();
-    talk.say(&Response { proof, name: own_name(shared) }).await?;
-    Ok(talk.hear().await?)
+    talk.say(&Response { proof, name: short_name(shared, me), role }).await?;
+    Ok(Outcome::Admitted(challenge.inviter, talk.hear().await?))
 }
 
-async fn admit(shared: &Shared, machine: MachineId, name: String) -> Result<(), Error> {
+/// Pairing changes no member's role, and a keeper takes its word from one vault.
+fn may_admit(shared: &Shared, machine: MachineId, role: Role) -> Result<(), Reason> {
+    let is_taken =
+        shared.vault.role() == Role::Keeper && shared.vault.roster().peers().next().is_some();
+    match shared.role(machine) {
+        Some(known) if known != role => Err(Reason::OtherRole),
+        None if is_taken => Err(Reason::KeeperIsTaken),
+        _ => Ok(()),
+    }
+}
+
+async fn admit(shared: &Shared, machine: MachineId, name: String, role: Role) -> Result<(), Error> {
     let admit = move |vault: &Vault| {
         if !vault.roster().is_active(machine) {
-            vault.admit(machine, &name, Role::Full)?;
+            vault.admit(machine, &name, role)?;
         }
         vault.flush()
     };
     Ok(shared.with_vault(admit).await.ok_or(Error::Interrupted)??)
 }
 
-fn refusal(connection: &Connection) -> Error {
-    match Reason::given(connection) {
+pub fn refusal(reason: Option<Reason>) -> Error {
+    match reason {
+        Some(Reason::KeeperIsTaken) => Error::KeeperIsTaken,
+        Some(Reason::OtherRole) => Error::OtherRole,
         Some(Reason::NoInvitation) => Error::NoInvitation,
         Some(Reason::UsedCode) => Error::UsedCode,
         Some(Reason::ExpiredCode) => Error::ExpiredCode,
@@ -192,8 +308,8 @@ fn password(code: Code) -> Password {
 }
 
 /// Cut to fit a frame; the machine's profile follows with the whole of it.
-fn own_name(shared: &Shared) -> String {
-    shared.name(shared.vault.machine()).chars().take(MAX_NAME).collect()
+fn short_name(shared: &Shared, machine: MachineId) -> String {
+    shared.name(machine).chars().take(MAX_NAME).collect()
 }
 
 impl Proofs {

@@ -14,7 +14,7 @@ use crate::link::Link;
 use crate::replica::{Action, Event, Extent, Fault, Lane, Message, Node, Replica};
 use crate::shared::{Shared, Topic};
 use crate::wire::{self, Reason};
-use crate::{State, dial};
+use crate::{State, dial, tunnel};
 
 /// Past this many waiting inputs, new entries are found by comparing instead.
 const MAX_QUEUED: usize = 8192;
@@ -90,9 +90,6 @@ impl Queue {
     }
 
     fn changed(&self, change: &Change) {
-        if matches!(change, Change::Shared) {
-            return;
-        }
         self.update(|waiting| match change {
             // The replica expects to hear of each entry that it has stored itself.
             Change::Added(_)
@@ -224,8 +221,10 @@ impl Pump {
                     // Another host's loopback is not this one's.
                     let sender = self.outlets.get(&from);
                     let is_here = sender.is_some_and(|(link, _)| link.address.ip().is_loopback());
-                    if is_here || !address.ip().is_loopback() {
-                        dial::hint(&shared, machine, [address]);
+                    if !tunnel::is_relayed(address) {
+                        shared.relays.lock().note(machine, from.machine);
+                        let usable = is_here || !address.ip().is_loopback();
+                        dial::hint(&shared, machine, usable.then_some(address));
                     }
                 }
                 Action::Refused(Node { machine, .. }, error) => {

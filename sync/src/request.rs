@@ -10,18 +10,23 @@ use serde_bytes::ByteBuf;
 
 use crate::MAX_REQUEST;
 use crate::link::Link;
+use crate::relay::{self, Streams};
 use crate::shared::Shared;
+use crate::stream::Stream;
 use crate::wire::{self, Broken, MAX_FRAME};
 
 #[derive(Serialize, Deserialize)]
 enum Request {
     Ask(ByteBuf),
+    /// The rest of the stream is the two nodes' own.
+    Open,
     Entry(EntryId),
     /// An object, and an entry that needs it.
     Object(ObjectId, EntryId),
     Ping,
     /// Another running node has the receiver's key.
     Cloned,
+    Tunnel(relay::Ask),
 }
 
 /// `None` is a refusal.
@@ -39,6 +44,20 @@ pub async fn serve(shared: Arc<Shared>, link: Link) -> Result<(), Broken> {
 
 pub async fn ask(link: &Link, request: Vec<u8>) -> Option<Vec<u8>> {
     call(link, &Request::Ask(request.into())).await
+}
+
+/// A stream on which a tunnel has been asked for.
+pub async fn for_tunnel(link: &Link, ask: relay::Ask) -> Result<Streams, Broken> {
+    let (mut send, receive) = link.connection.open_bi().await.map_err(|_| Broken)?;
+    wire::write(&mut send, &Request::Tunnel(ask)).await?;
+    Ok((send, receive))
+}
+
+pub async fn open(link: &Link) -> Option<(Vec<u8>, Stream)> {
+    let (mut send, receive) = link.connection.open_bi().await.ok()?;
+    wire::write(&mut send, &Request::Open).await.ok()?;
+    let mut stream = Stream::new((send, receive));
+    Some((stream.incoming.receive(wire::MAX_GREETING).await?, stream))
 }
 
 pub async fn ping(link: &Link) -> Option<()> {
@@ -85,6 +104,14 @@ async fn answer(
     let (machine, roster) = (link.node.machine, shared.vault.roster());
     let is_full = roster.get(machine).is_some_and(|member| member.role == Role::Full);
     let reply = match request {
+        Request::Open => {
+            if let Some(accept) =
+                shared.accept.get().filter(|_| is_full && roster.is_active(machine))
+            {
+                accept(machine, Stream::new((send, receive)));
+            }
+            return Ok(());
+        }
         _ if !roster.is_active(machine) => None,
         Request::Ask(_) if !is_full => None,
         Request::Ask(request) => Some((shared.answer)(machine, request.into_vec()).await)
@@ -100,6 +127,7 @@ async fn answer(
             };
             shared.with_vault(read).await.flatten()
         }
+        Request::Tunnel(ask) => return relay::answer(&shared, &link, ask, (send, receive)).await,
         Request::Ping => Some(Vec::new()),
         Request::Cloned => {
             shared.warn_of_clone(shared.vault.machine());

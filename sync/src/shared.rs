@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pan_vault::{MachineId, Vault};
+use pan_vault::{MachineId, Role, Vault};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 
 use crate::addresses::AddressBook;
 use crate::invitation::Invitations;
 use crate::link::Link;
 use crate::mdns::Discovery;
 use crate::pump::Queue;
+use crate::relay::Relays;
 use crate::replica::Node;
+use crate::ssh::Ssh;
 use crate::transport::Transport;
 use crate::wire::Reason;
 use crate::{Answer, State};
@@ -21,6 +23,7 @@ use crate::{Answer, State};
 pub struct Shared {
     pub vault: Arc<Vault>,
     pub answer: Answer,
+    pub accept: std::sync::OnceLock<crate::Accept>,
     pub transport: Transport,
     pub runtime: Handle,
     pub queue: Arc<Queue>,
@@ -30,6 +33,12 @@ pub struct Shared {
     pub links: Mutex<BTreeMap<Node, Link>>,
     /// Wakes the task that keeps a member connected.
     pub diallers: Mutex<BTreeMap<MachineId, Arc<Notify>>>,
+    /// Has every dialler start again, with no backoff.
+    pub afresh: watch::Sender<()>,
+    pub relays: Mutex<Relays>,
+    /// A permit for each stranger that may be relayed.
+    pub strangers: Semaphore,
+    pub ssh: Ssh,
     pub warnings: Mutex<BTreeMap<Topic, String>>,
     pub state: watch::Sender<State>,
     pub closed: watch::Sender<bool>,
@@ -117,6 +126,16 @@ impl Shared {
         self.vault.roster().name(machine)
     }
 
+    pub fn role(&self, machine: MachineId) -> Option<Role> {
+        self.vault.roster().get(machine).map(|member| member.role)
+    }
+
+    /// Returns once there is an open connection to a machine.
+    pub async fn until_linked(&self, machine: MachineId) {
+        let mut state = self.state.subscribe();
+        while self.link(machine).is_none() && state.changed().await.is_ok() {}
+    }
+
     /// The newest connection to a machine.
     pub fn link(&self, machine: MachineId) -> Option<Link> {
         let links = self.links.lock();
@@ -134,7 +153,9 @@ impl Shared {
     pub fn shut(&self) {
         self.closed.send_replace(true);
         self.queue.stop();
-        self.transport.endpoint.close((Reason::Done as u32).into(), b"");
+        for endpoint in [&self.transport.endpoint, &self.transport.tunnels.endpoint] {
+            endpoint.close((Reason::Done as u32).into(), b"");
+        }
         self.links.lock().clear();
         self.state.send_if_modified(|state| std::mem::take(state) != *state);
     }

@@ -15,11 +15,12 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::tls;
+use crate::tunnel::Tunnels;
 
 /// A dead peer is noticed within the sum of these two.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
 const IDLE: Duration = Duration::from_secs(10);
-const DIAL: Duration = Duration::from_secs(5);
+pub const DIAL: Duration = Duration::from_secs(5);
 /// A link-local address is the last choice, because it is of no use to other members.
 const LINK_LOCAL_HANDICAP: Duration = Duration::from_millis(200);
 const PROBE: Duration = Duration::from_millis(250);
@@ -28,11 +29,12 @@ const STREAM_WINDOW: u32 = 2 << 20;
 const STRANGER_WINDOW: u32 = 32 << 10;
 /// Room for every stream at once, so that a stalled one holds up no other.
 const MEMBER_WINDOW: u32 = (3 + REQUESTS) * STREAM_WINDOW;
-const REQUESTS: u32 = 16;
+const REQUESTS: u32 = 64;
 
 pub struct Transport {
     pub endpoint: Endpoint,
     pub listen: SocketAddr,
+    pub tunnels: Tunnels,
 }
 
 impl Transport {
@@ -56,10 +58,11 @@ impl Transport {
         client.transport_config(settings.clone());
         let mut server = quinn::ServerConfig::with_crypto(Arc::new(server));
         server.transport_config(settings).max_incoming(256).incoming_buffer_size(16 << 10);
+        let tunnels = Tunnels::new(client.clone(), server.clone())?;
         let runtime = Arc::new(quinn::TokioRuntime);
         let mut endpoint = Endpoint::new(EndpointConfig::default(), Some(server), socket, runtime)?;
         endpoint.set_default_client_config(client);
-        Ok(Self { endpoint, listen })
+        Ok(Self { endpoint, listen, tunnels })
     }
 
     /// Tries every address at once, and keeps the first connection to a machine that is wanted.
@@ -105,6 +108,12 @@ impl Transport {
         }
         ips.into_iter().map(|ip| (ip, self.listen.port()).into()).collect()
     }
+}
+
+/// This machine's addresses, each with whether its interface is up.
+pub fn interfaces() -> Vec<(IpAddr, bool)> {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    interfaces.iter().map(|it| (it.ip(), it.is_oper_up())).collect()
 }
 
 /// Lifts the limits that hold until the other end is known to be a member.

@@ -48,11 +48,25 @@ reasons! {
     UsedCode = 11,
     ExpiredCode = 12,
     CancelledCode = 13,
+    /// The closer is a keeper, and pairs with no stranger once it is in a vault.
+    KeeperIsTaken = 20,
+    /// The closer knows the other end as a keeper when it is none, or the reverse.
+    OtherRole = 21,
+    /// The closer has no such recovery phrase among its members.
+    UnknownPhrase = 30,
+    RemovedPhrase = 31,
 }
 
 impl Reason {
     pub fn close(self, connection: &Connection) {
         connection.close((self as u32).into(), format!("{self:?}").as_bytes());
+    }
+
+    /// Closing again would hide the reason that the other end gave.
+    pub fn close_if_open(self, connection: &Connection) {
+        if connection.close_reason().is_none() {
+            self.close(connection);
+        }
     }
 
     /// The reason that the other end gave, if it has closed the connection.

@@ -10,13 +10,15 @@ use std::sync::Arc;
 
 use crate::process::{Process, Run};
 use crate::tools;
-use crate::wait::{eventually, eventually_some};
+use crate::wait::{PATIENCE, eventually, eventually_some};
 
 /// One host's network stack, which lasts as long as any clone of it.
 #[derive(Clone)]
 pub struct Namespace {
     holder: Arc<Process>,
     address: Option<Ipv4Addr>,
+    /// The namespace at the other end of its cable, if that one routes for it.
+    _router: Option<Arc<Self>>,
 }
 
 impl Namespace {
@@ -55,7 +57,48 @@ impl Namespace {
         (left, right)
     }
 
-    /// The address on the cable, for a namespace made by [`Namespace::lan`].
+    /// A host on a network of its own, 10.80.`network`.0, which this namespace routes to its others.
+    pub fn host(&self, network: u8) -> Self {
+        let mut host = Self::held_by(self.command(tools::system("unshare")));
+        let (cable, address) = (format!("net{network}"), Ipv4Addr::new(10, 80, network, 2));
+        self.ip(&format!("link add {cable} type veth peer name eth0 netns {}", host.holder.pid()));
+        self.ip(&format!("address add 10.80.{network}.1/24 dev {cable}"));
+        self.ip(&format!("link set {cable} up"));
+        self.set("ipv4/ip_forward", "1");
+        host.ip(&format!("address add {address}/24 dev eth0"));
+        host.ip("link set eth0 up");
+        host.ip(&format!("route add default via 10.80.{network}.1"));
+        eventually("the cable is up", || host.ip("link show eth0").contains("state UP"));
+        (host.address, host._router) = (Some(address), Some(Arc::new(self.clone())));
+        host
+    }
+
+    /// A host behind a NAT on that network. It picks ports at random, so no hole can be punched.
+    pub fn behind_nat(&self, network: u8) -> Self {
+        let nat = self.host(network);
+        nat.admit_only("iifname != eth0");
+        nat.nft(
+            "table ip nat { chain out { type nat hook postrouting priority srcnat; \
+             oifname eth0 masquerade fully-random; }; }",
+        );
+        nat.host(100 + network)
+    }
+
+    /// Drops all that comes in from a cable but answers, and what matches an nftables expression.
+    pub fn admit_only(&self, matching: &str) {
+        self.nft(&format!(
+            "table inet wall {{ chain in {{ type filter hook input priority filter; policy drop; \
+             iifname lo accept; ct state established,related accept; {matching} accept; }}; }}"
+        ));
+    }
+
+    /// Sets one of the namespace's own values below `/proc/sys/net`.
+    pub fn set(&self, name: &str, value: &str) {
+        let mut tee = self.command(tools::system("tee"));
+        tee.arg(format!("/proc/sys/net/{name}")).run_with(value, *PATIENCE).success();
+    }
+
+    /// The address on its cable, if it has one.
     pub fn address(&self) -> Option<Ipv4Addr> {
         self.address
     }
@@ -86,6 +129,10 @@ impl Namespace {
         received.expect("loopback has a counter of received bytes")
     }
 
+    fn nft(&self, rules: &str) {
+        self.command(tools::system("nft")).arg(rules).run().success();
+    }
+
     /// The namespace lasts while `cat` waits on its stdin, so it cannot outlive the test.
     fn held_by(mut unshare: Command) -> Self {
         let holder = Arc::new(unshare.args(["--net", "cat"]).start());
@@ -95,7 +142,7 @@ impl Namespace {
             (made || !crate::is_alive(holder.pid())).then_some(made)
         });
         assert!(made, "cannot make a network namespace: run as root, or allow user namespaces");
-        let namespace = Self { holder, address: None };
+        let namespace = Self { holder, address: None, _router: None };
         namespace.ip("link set lo up");
         namespace
     }

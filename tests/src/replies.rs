@@ -24,6 +24,8 @@ pub struct Status {
 pub struct Peer {
     pub name: String,
     pub online: bool,
+    pub address: Option<String>,
+    pub through: Option<String>,
 }
 
 /// The reply of `pan vault invite`.

@@ -17,7 +17,7 @@ use crate::ids::EpochId;
 use crate::roster::bodies;
 use crate::{
     Change, Entry, EntryId, Error, Identity, Kind, MachineId, Member, Result, Role, Roster, Scope,
-    Standing, Vault, seal,
+    Vault, seal,
 };
 
 /// Room for thousands of keys, or of conversations' states.
@@ -119,8 +119,11 @@ impl Vault {
     }
 
     fn start_epoch(&self) -> Result<()> {
+        if self.role() == Role::Keeper {
+            return Err(Error::NoKey);
+        }
         let roster = self.roster();
-        let out = roster.members().filter(|member| member.standing != Standing::Active);
+        let out = roster.members().filter(|member| member.standing.is_out());
         let epoch = Epoch::new(age::pq::Identity::generate());
         let keys = [(&epoch, out.map(|member| member.id).collect())];
         let grant = Grant::new(self.machine(), &self.identity.unwrapping.to_public(), &keys)?;
@@ -133,6 +136,20 @@ impl Vault {
     pub(crate) fn epoch(&self, id: EpochId) -> Result<Arc<Epoch>> {
         self.epochs.lock().held.iter().find(|epoch| epoch.id == id).cloned().ok_or(Error::NoKey)
     }
+}
+
+/// A grant to `heir` of the keys that were wrapped for `holder` and that it lacks.
+pub(crate) fn pass_on(
+    holder: &Identity,
+    roster: &Roster,
+    entries: &[Entry],
+    heir: MachineId,
+) -> Result<Option<Grant>> {
+    let mut epochs = Epochs::default();
+    if !epochs.review(holder, roster, entries) {
+        return Err(Error::KeylessPhrase);
+    }
+    epochs.next_grant(roster, |member| member.id == heir)
 }
 
 impl Epochs {
@@ -168,7 +185,7 @@ impl Epochs {
             }
         }
         // A removed machine may hold a key by grants that no longer count, or that are yet to come.
-        let out = || roster.members().filter(|member| member.standing != Standing::Active);
+        let out = || roster.members().filter(|member| member.standing.is_out());
         let is_safe = |epoch: &&Arc<Epoch>| {
             self.sharing.get(&epoch.id).is_some_and(|sharing| {
                 !sharing.retired
@@ -187,7 +204,7 @@ impl Epochs {
         roster: &Roster,
         chosen: impl Fn(&Member) -> bool,
     ) -> Result<Option<Grant>> {
-        let may_hold = |member: &&Member| member.role == Role::Full && roster.is_active(member.id);
+        let may_hold = |member: &&Member| member.role != Role::Keeper && roster.is_active(member.id);
         for member in roster.members().filter(may_hold).filter(|member| chosen(member)) {
             let lacks = self.held.iter().filter_map(|epoch| {
                 let sharing = self.sharing.get(&epoch.id)?;

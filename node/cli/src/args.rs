@@ -1,11 +1,15 @@
 //! The command line. The doc comments here are the help text.
 
 mod branching;
+mod handoff;
 mod machine;
 mod organising;
 mod pulls;
+mod remote;
 mod reviewing;
 mod ssh;
+mod stores;
+mod summaries;
 mod supervising;
 mod unattended;
 mod worktrees;
@@ -19,11 +23,15 @@ use clap::{Parser, Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
 
 pub use self::branching::*;
+pub use self::handoff::*;
 pub use self::machine::*;
 pub use self::organising::*;
 pub use self::pulls::*;
+pub use self::remote::*;
 pub use self::reviewing::*;
 pub use self::ssh::*;
+pub use self::stores::*;
+pub use self::summaries::*;
 pub use self::supervising::*;
 pub use self::unattended::*;
 pub use self::worktrees::*;
@@ -61,6 +69,12 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Move the work to a fresh conversation, which begins with a document about this one
+    #[command(after_help = IDS)]
+    Handoff(Handoff),
+    /// Go on in a new conversation from a summary of this one, or from an exact copy
+    #[command(after_help = IDS)]
+    Fork(Fork),
     /// Show or set what agents are told, on every machine
     Rules(Rules),
     /// Pair machines, and read, continue and restore conversations
@@ -69,6 +83,9 @@ pub enum Command {
     /// Start, talk to, read and file conversations
     #[command(subcommand, after_help = IDS)]
     Conv(Conv),
+    /// Choose who may drive this machine's agents, and reach the dashboard from a phone
+    #[command(subcommand)]
+    Remote(Remote),
     /// List, add and clone projects, and move conversations among them
     #[command(subcommand)]
     Project(Projects),
@@ -86,6 +103,11 @@ pub enum Command {
     /// Get exact states from agents that run outside pan
     #[command(subcommand)]
     Hooks(Hooks),
+    /// Teach your agents to hand off, wait, and read other conversations
+    #[command(subcommand)]
+    Skill(Skill),
+    /// Show or set whether a model summarises this machine's closed conversations
+    Summaries(Summaries),
     /// Check the agents, git, the disk and each peer, and say how to fix what is wrong
     Doctor,
     /// Show or change this machine's settings
@@ -151,6 +173,8 @@ pub enum Vault {
         /// Share every project that is not excluded, without asking
         #[arg(long, short)]
         yes: bool,
+        #[command(flatten)]
+        remote: RemoteOffer,
     },
     /// Show what will be shared, then join the machine that made CODE
     Join {
@@ -166,6 +190,8 @@ pub enum Vault {
         /// Share every project that is not excluded, without asking
         #[arg(long, short)]
         yes: bool,
+        #[command(flatten)]
+        remote: RemoteOffer,
     },
     /// Pair with a machine through your ssh, and sync through it where UDP is blocked
     Add(Add),
@@ -190,6 +216,8 @@ pub enum Vault {
     },
     #[command(flatten)]
     Members(Members),
+    #[command(flatten)]
+    Stores(Stores),
     /// Make a copied pan home a machine of its own, still paired
     NewIdentity {
         /// Its name from now on
@@ -209,8 +237,25 @@ pub enum Vault {
     Exclude(Exclusion),
     /// Share it again
     Include(Exclusion),
-    /// Delete a conversation on every machine; it is erased after 7 days
+    /// Hide a conversation or a project on every machine; each erases it after 30 days
     Forget(Forget),
+    /// Erase what is forgotten and due, here and in this machine's stores
+    Gc {
+        /// Erase all that is forgotten, without waiting out its 30 days
+        #[arg(long)]
+        now: bool,
+    },
+    /// Show the machines, disk use by project, exclusions and what is forgotten
+    Status,
+    /// List what is only here, then part from the other machines and stores
+    Leave {
+        /// Also delete all that pan keeps on this machine, except worktrees with work in them
+        #[arg(long)]
+        wipe: bool,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
 }
 
 #[derive(Subcommand)]
@@ -226,10 +271,14 @@ pub enum Conv {
     Current,
     /// Open the agent's own terminal on a conversation; Ctrl+] detaches and leaves it running
     Attach(Attach),
+    /// Continue a conversation on another machine with its code, and set it working there
+    Move(Move),
     #[command(flatten)]
     Unattended(Unattended),
     #[command(flatten)]
     Organise(Organise),
+    #[command(flatten)]
+    Summarise(Summarise),
     #[command(flatten)]
     Review(Review),
     #[command(flatten)]

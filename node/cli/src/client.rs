@@ -65,7 +65,17 @@ impl Client {
 
     /// Makes a request whose reply is a `T`. Its `id` may be `self`.
     pub fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
+        self.call_on(None, request)
+    }
+
+    /// Like [`Client::call`], and has the request served by a machine if one is named.
+    pub fn call_on<T: DeserializeOwned>(
+        &mut self,
+        machine: Option<&str>,
+        request: Request,
+    ) -> Result<T> {
         let mut request = serde_json::json!(request);
+        request["on_machine"] = machine.into();
         if let Some(Value::String(id)) = request.get_mut("id") {
             inside::resolve(self, id)?;
         }
@@ -92,6 +102,12 @@ impl Client {
     pub fn view(&self, terminal: u32) -> Result<UnixStream> {
         let (stream, reply) = self.open(&format!("{}{terminal}\n", pan_core::VIEW))?;
         parse::<Option<Failure>>(&reply)?.map_or(Ok(stream.into_inner()), Err)
+    }
+
+    /// Opens a second connection as a tunnel to another node, and gives the tunnel's id.
+    pub fn tunnel(&self) -> Result<(UnixStream, u32)> {
+        let (stream, reply) = self.open(pan_core::TUNNEL)?;
+        Ok((stream.into_inner(), parse(&reply)?))
     }
 
     fn open(&self, first_line: &str) -> Result<(BufReader<UnixStream>, String)> {

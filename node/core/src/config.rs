@@ -15,6 +15,8 @@ use crate::error::Result;
 const FILE: &str = "config.toml";
 const DASHBOARD_PORT: u16 = 7727;
 const CHECKPOINT_MS: u32 = 500;
+const GRACE_SECONDS: u32 = 120;
+const HANDOFF_SECONDS: u32 = 5 * 60;
 const IDLE_SECONDS: u32 = 30 * 60;
 const MAX_NAME_CHARS: usize = 64;
 
@@ -27,6 +29,7 @@ pub struct Flags {
     /// Where other machines connect; port 0 picks a free one.
     pub listen: Option<SocketAddr>,
     pub mdns: Option<bool>,
+    pub keeper: Option<bool>,
 }
 
 /// All that the file may hold.
@@ -37,6 +40,8 @@ struct File {
     port: Option<u16>,
     listen: Option<SocketAddr>,
     mdns: Option<bool>,
+    proxy_host: Option<String>,
+    keeper: Option<bool>,
     /// The ignored files that travel, as patterns by project key.
     #[serde(default)]
     carry: BTreeMap<String, Vec<String>>,
@@ -45,8 +50,11 @@ struct File {
     notify: Option<String>,
     idle_seconds: Option<u32>,
     checkpoint_ms: Option<u32>,
+    handoff_seconds: Option<u32>,
     #[serde(default)]
     agents: BTreeMap<String, Instance>,
+    #[serde(default)]
+    summaries: Summaries,
 }
 
 /// How agents are run.
@@ -59,6 +67,7 @@ pub(crate) struct Agents {
     pub notify: Option<String>,
     idle_seconds: Option<u32>,
     checkpoint_ms: Option<u32>,
+    handoff_seconds: Option<u32>,
     pub instances: BTreeMap<String, Instance>,
 }
 
@@ -73,6 +82,16 @@ pub(crate) struct Instance {
     pub env: BTreeMap<String, String>,
 }
 
+/// The `[summaries]` table.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Summaries {
+    pub written: bool,
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub grace_seconds: Option<u32>,
+}
+
 /// Settings with the defaults filled in.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Config {
@@ -80,6 +99,7 @@ pub(crate) struct Config {
     pub port: u16,
     pub listen: SocketAddr,
     pub mdns: bool,
+    pub keeper: bool,
 }
 
 impl Flags {
@@ -101,16 +121,18 @@ impl Flags {
                 .or(file.listen)
                 .unwrap_or((Ipv4Addr::UNSPECIFIED, pan_sync::DEFAULT_PORT).into()),
             mdns: self.mdns.or(file.mdns).unwrap_or(true),
+            keeper: self.keeper.or(file.keeper).unwrap_or(false),
         })
     }
 
     /// Writes these into the file, keeping its comments.
     pub(crate) fn remember(&self, home: &Home) -> Result<()> {
-        let values: [(_, Option<toml_edit::Value>); 4] = [
+        let values: [(_, Option<toml_edit::Value>); 5] = [
             ("name", self.name.as_ref().map(Into::into)),
             ("port", self.port.map(|port| i64::from(port).into())),
             ("listen", self.listen.map(|address| address.to_string().into())),
             ("mdns", self.mdns.map(Into::into)),
+            ("keeper", self.keeper.map(Into::into)),
         ];
         let values: Vec<_> =
             values.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
@@ -128,10 +150,24 @@ impl Flags {
     }
 }
 
+impl Summaries {
+    /// How long after the node's start the older conversations are begun on.
+    pub fn grace(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.grace_seconds.unwrap_or(GRACE_SECONDS).into())
+    }
+}
+
 impl Agents {
     /// How long a turn waits for its checkpoint at most.
     pub fn checkpoint_wait(&self) -> std::time::Duration {
         std::time::Duration::from_millis(self.checkpoint_ms.unwrap_or(CHECKPOINT_MS).into())
+    }
+
+    /// How long the author of a handoff has for one reply.
+    pub fn handoff_limit(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(
+            self.handoff_seconds.unwrap_or(HANDOFF_SECONDS).max(1).into(),
+        )
     }
 
     /// How long an agent may be idle before it is stopped.
@@ -152,8 +188,47 @@ pub(crate) fn machine_name(typed: &str) -> std::result::Result<String, Failure> 
 }
 
 pub(crate) fn agents(home: &Home) -> Result<Agents> {
-    let File { agent, mode, notify, idle_seconds, checkpoint_ms, agents, .. } = read(home)?;
-    Ok(Agents { agent, mode, notify, idle_seconds, checkpoint_ms, instances: agents })
+    let File { agent, mode, notify, idle_seconds, checkpoint_ms, handoff_seconds, agents, .. } =
+        read(home)?;
+    Ok(Agents {
+        agent,
+        mode,
+        notify,
+        idle_seconds,
+        checkpoint_ms,
+        handoff_seconds,
+        instances: agents,
+    })
+}
+
+pub(crate) fn summaries(home: &Home) -> Result<Summaries> {
+    Ok(read(home)?.summaries)
+}
+
+pub(crate) fn set_summaries(home: &Home, settings: &pan_model::api::SummarySettings) -> Result<()> {
+    edit(home, |document| {
+        let entry = document.entry("summaries").or_insert(toml_edit::table());
+        let Some(table) = entry.as_table_like_mut() else { return };
+        table.insert("written", toml_edit::value(settings.written));
+        for (key, text) in [("agent", &settings.agent), ("model", &settings.model)] {
+            match text {
+                Some(text) => table.insert(key, toml_edit::value(text)),
+                None => table.remove(key),
+            };
+        }
+    })
+}
+
+/// The host of the user's own HTTPS proxy.
+pub(crate) fn proxy_host(home: &Home) -> Result<Option<String>> {
+    Ok(read(home)?.proxy_host)
+}
+
+pub(crate) fn set_proxy_host(home: &Home, host: Option<String>) -> Result<()> {
+    edit(home, |document| match host {
+        Some(host) => document["proxy_host"] = toml_edit::value(host),
+        None => _ = document.remove("proxy_host"),
+    })
 }
 
 /// The patterns of the ignored files that travel with a project.
@@ -202,7 +277,7 @@ fn unreadable(home: &Home, error: impl std::fmt::Display) -> Failure {
         home.join(FILE).display(),
         error.to_string().trim_end()
     ))
-    .hint("Correct that line. The settings are name, port, listen, mdns, agent, mode, notify, idle_seconds, checkpoint_ms and the tables agents and carry.")
+    .hint("Correct that line. The settings are name, port, listen, mdns, keeper, agent, mode, notify, idle_seconds, checkpoint_ms, handoff_seconds and the tables agents, carry and summaries.")
 }
 
 fn host_name() -> String {

@@ -26,6 +26,8 @@ pub enum Error {
     #[error(transparent)]
     Mesh(#[from] pan_sync::Error),
     #[error(transparent)]
+    Store(#[from] pan_sync::store::Error),
+    #[error(transparent)]
     Catalog(#[from] pan_model::CatalogError),
 }
 
@@ -62,14 +64,32 @@ impl Error {
                 | Mesh::CancelledCode
                 | Mesh::NoInvitation,
             ) => "Run `pan vault invite` on the other machine for a new code.",
+            Self::Mesh(Mesh::CodeIsNotForKeeper) => {
+                "Run `pan vault invite --keeper` on the other machine for a keeper's code."
+            }
+            Self::Mesh(Mesh::CodeIsForKeeper) => {
+                "To make it one, run `pan down` and `pan up --keeper` here. Otherwise run `pan vault invite` there without --keeper."
+            }
+            Self::Mesh(Mesh::NotKeeper) => {
+                "Run `pan down` and `pan up --keeper` there, or leave out --keeper to give it the key."
+            }
+            Self::Mesh(Mesh::KeeperIsTaken) => {
+                "Run `pan vault invite` on an ordinary machine of that vault. Its code works through the keeper: `pan vault join CODE --peer KEEPER`, or `pan vault add KEEPER --code CODE`."
+            }
+            Self::Mesh(Mesh::OtherRole) => "Pair it as a new machine, with an empty PAN_HOME.",
             Self::Mesh(Mesh::NobodyFound) => {
                 "Check the code. If the machines are on different networks or a VPN, add --peer HOST:PORT."
             }
             Self::Mesh(Mesh::UnknownHost { .. } | Mesh::Unreachable { .. }) => {
                 "Use an address that `pan vault invite` shows, and check that no firewall blocks its UDP port."
             }
-            Self::Vault(error) | Self::Index(pan_index::Error::Vault(error)) => match error {
+            Self::Vault(error) | Self::Mesh(Mesh::Vault(error)) | Self::Index(pan_index::Error::Vault(error)) => match error {
                 pan_vault::Error::DamagedEntry(_) | pan_vault::Error::DamagedObject(_) => REPAIR,
+                pan_vault::Error::UnknownPhrase | pan_vault::Error::KeylessPhrase => {
+                    "Check the phrase and the address. If files are still arriving there, try again when they have."
+                }
+                pan_vault::Error::RemovedPhrase => "Use the newest phrase.",
+                pan_vault::Error::RemovedMachine => "Recover into an empty pan home, by setting PAN_HOME.",
                 pan_vault::Error::Newer { .. } => "Upgrade pan on this machine.",
                 _ => return None,
             },

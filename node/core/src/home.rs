@@ -12,6 +12,8 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 
 const SOCKET: &str = "node.sock";
+/// A file that is there from `pan down` until the next start.
+pub(crate) const STOPPED: &str = "stopped";
 
 /// `$PAN_HOME`, or `~/.pan`.
 #[derive(Clone, Debug)]
@@ -58,6 +60,11 @@ impl Home {
     /// Connects to the running node.
     pub fn connect(&self) -> io::Result<UnixStream> {
         self.at_socket(|path| UnixStream::connect(path))
+    }
+
+    /// Whether the last node was asked to stop, and so no other machine should start one.
+    pub fn was_stopped(&self) -> bool {
+        self.join(STOPPED).exists()
     }
 
     /// Takes the lock that a node holds for its life; `None` if one has it.
@@ -140,6 +147,15 @@ impl Home {
     pub(crate) fn remove(&self, name: &str) -> Result<()> {
         let path = self.join(name);
         match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Error::at(&path)),
+        }
+    }
+
+    /// Removes a folder with all that is in it, if it is there.
+    pub(crate) fn remove_folder(&self, name: &str) -> Result<()> {
+        let path = self.join(name);
+        match fs::remove_dir_all(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed.map_err(Error::at(&path)),
         }

@@ -6,11 +6,11 @@ use std::sync::{Arc, Once, OnceLock, Weak};
 
 use pan_agents::{Agent, Environment};
 use pan_index::Index;
-use pan_model::api::{Event, Failure, Status};
+use pan_model::api::{Failure, Status};
 use pan_model::{Harness, Record};
 use pan_supervise::Terminals;
 use pan_sync::Mesh;
-use pan_vault::{Change, Commit, Identity, Kind, Role, Scope, Summary, Vault};
+use pan_vault::{Change, Commit, Identity, Kind, Scope, Summary, Vault};
 use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
@@ -18,6 +18,7 @@ use tokio::sync::Notify;
 use crate::agenda::Agenda;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::home::STOPPED;
 use crate::supervising::{Instances, Supervision};
 use crate::upkeep::Chore;
 use crate::{
@@ -36,7 +37,9 @@ pub(crate) struct Node {
     /// One for each folder that is captured.
     pub agents: Vec<Arc<dyn Agent>>,
     pub instances: Instances,
+    pub summaries: crate::summarising::Queue,
     pub supervision: Supervision,
+    pub unattended: crate::unattended::Unattended,
     /// What agents and shells are started with.
     pub environment: Environment,
     /// The words that run a program so that nothing of it outlives it, or the node.
@@ -44,13 +47,17 @@ pub(crate) struct Node {
     pub terminals: Terminals,
     pub capture: capture::Capture,
     pub code: code::Code,
+    pub handing: crate::handing::Handing,
     pub indexer: indexer::Indexer,
+    pub keeping: crate::keeping::Keeping,
     pub organising: crate::organising::Organising,
     pub places: place::Places,
     pub presence: presence::Presence,
     pub pulls: crate::pulls::Pulls,
+    pub remote: crate::remote::Remote,
     pub sharing: sharing::Sharing,
     pub sources: crate::reviewing::Sources,
+    pub stores: crate::stores::Stores,
     pub worktrees: crate::worktrees::Worktrees,
     pub news: status::News,
     pub chores: Agenda<Chore>,
@@ -90,6 +97,7 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
     let node = Node::open(home, &config, last.listen, pan_web::sign_in_url(port, &token))?;
     LastPorts { dashboard: port, listen: node.mesh.listen().port() }.write(home, &last)?;
     flags.remember(home)?;
+    home.remove(STOPPED)?;
     // Another machine may have renamed this one since it last gave that name.
     if flags.name.is_some() && node.vault.roster().name(node.vault.machine()) != config.name {
         node.vault.rename(node.vault.machine(), &config.name)?;
@@ -105,18 +113,23 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
         tokio::net::UnixListener::from_std(home.listen()?).map_err(Error::at(home.path()))?;
     let sandboxes = crate::sandbox::Door::open(home);
     node.start_workers()?;
-    Supervision::begin(&node);
+    crate::stores::Stores::begin(&node);
+    if !node.is_keeper() {
+        Supervision::begin(&node);
+    }
     tokio::spawn(socket::serve(clients, node.clone()));
     match sandboxes {
         Ok(door) => _ = tokio::spawn(door.serve(node.clone())),
         Err(error) => node.warn("sandbox", Some(error.sentence())),
     }
-    tokio::spawn(pan_web::serve(dashboard, token, node.clone()));
+    tokio::spawn(pan_web::serve(dashboard, token, node.proxy_host(), node.clone()));
+    tokio::spawn(crate::network::follow(node.clone()));
     tokio::spawn(presence::follow_mesh(node.clone()));
+    tokio::spawn(crate::unattended::keep_time(node.clone()));
     ready(node.status()?);
 
     tokio::select! {
-        () = node.stop.notified() => {}
+        () = node.stop.notified() => drop(home.write(STOPPED, "")),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -148,6 +161,7 @@ impl Node {
     fn open(home: &Home, config: &Config, last_port: u16, url: String) -> Result<Arc<Self>> {
         let identity = Identity::load_or_create(&home.join(KEY_FILE))?;
         let vault = Arc::new(Vault::open(&home.join("vault"), identity, rand::random())?);
+        crate::keeper::introduce(&vault, &config.name, config.keeper)?;
         let index = Index::open(&home.join("index.db"), vault.clone())?;
         let sharing = sharing::Sharing::load(home)?;
 
@@ -158,17 +172,19 @@ impl Node {
             Mesh::start(vault.clone(), config, requests::peer_answer(asked.clone()))
         };
         let mesh = prefer_port(config.listen, last_port, start)?;
-        vault.introduce(&config.name, Role::Full)?;
 
         home.link_program()?;
         let (environment, no_login) = crate::environment::settle(home);
+        mesh.use_ssh(environment.clone());
         let lock = home.join("guards.lock");
         let guard = pan_supervise::guard::prefix(&lock).map_err(Error::at(&lock))?;
         let news = status::News::default();
-        let events = news.events.clone();
+        let listed = asked.clone();
         // A tab left open through a restart must not find another terminal under the id that it knows.
         let terminals = Terminals::new(&guard, rand::random_range(1..1_000_000), move |list| {
-            let _ = events.send(requests::json(&Event::Terminals(list)).into());
+            if let Some(node) = listed.get().and_then(Weak::upgrade) {
+                node.list_own_terminals(list);
+            }
         });
 
         let instances = Instances::load(home, &environment)?;
@@ -179,21 +195,27 @@ impl Node {
             vault,
             index,
             mesh,
-            agents: instances.captured(),
+            agents: if config.keeper { Vec::new() } else { instances.captured() },
             instances,
+            summaries: Default::default(),
             supervision: Supervision::default(),
+            unattended: crate::unattended::Unattended::load(home),
             environment,
             guard,
             terminals,
             capture: Default::default(),
             code: Default::default(),
+            handing: Default::default(),
             indexer: Default::default(),
+            keeping: Default::default(),
             organising: crate::organising::Organising::load(home)?,
             places: Default::default(),
             presence,
             pulls: Default::default(),
+            remote: crate::remote::Remote::load(home)?,
             sharing,
             sources: Default::default(),
+            stores: Default::default(),
             worktrees: Default::default(),
             news,
             chores: Agenda::default(),
@@ -205,21 +227,27 @@ impl Node {
         });
         node.warn("login", no_login);
         let weak = asked.get_or_init(|| Arc::downgrade(&node)).clone();
+        node.mesh.accept(crate::remote::accept(weak.clone()));
+        node.schedule(Chore::Tell);
         node.vault.listen(move |change| weak.upgrade().map_or((), |node| node.on_change(change)));
         Ok(node)
     }
 
     fn start_workers(self: &Arc<Self>) -> Result<()> {
         type Worker = (&'static str, fn(&Arc<Node>));
-        let workers: [Worker; 6] = [
+        let workers: [Worker; 7] = [
             ("index", indexer::work),
             ("capture", capture::follow),
             ("import", capture::import),
             ("code", code::work),
             ("pulls", crate::pulls::work),
+            ("summaries", crate::summarising::work),
             ("upkeep", crate::upkeep::work),
         ];
         for (name, work) in workers {
+            if self.is_keeper() && !crate::keeper::WORKERS.contains(&name) {
+                continue;
+            }
             let node = self.clone();
             let guarded = move || {
                 // A node that has lost a worker would look well and save nothing. The next command starts a new one.
@@ -236,11 +264,12 @@ impl Node {
     }
 
     fn on_change(&self, change: &Change) {
+        self.stores.follow(change, self.vault.machine());
         match change {
             Change::Added(entry) => {
-                if entry.live && entry.kind == Kind::DATA {
+                if entry.live && entry.kind == Kind::DATA && !self.is_keeper() {
                     self.indexer.add(*entry);
-                } else if entry.kind == Kind::FORGET {
+                } else if matches!(entry.kind, Kind::FORGET | Kind::ERASED) {
                     self.schedule(Chore::Erase);
                 }
                 self.schedule(Chore::Flush);
@@ -248,12 +277,16 @@ impl Node {
             Change::Flushed(_) => self.schedule(Chore::Retire),
             Change::Roster => {
                 self.indexer.review();
-                [Chore::Tell, Chore::Hear, Chore::Relist]
+                [Chore::Viewers, Chore::Tell, Chore::Hear, Chore::Relist]
                     .into_iter()
                     .for_each(|it| self.schedule(it));
             }
-            Change::Revised => self.indexer.review(),
-            Change::Reconcile | Change::Shared => {}
+            Change::Revised => {
+                self.indexer.review();
+                self.schedule(Chore::Erase);
+            }
+            Change::Shared => self.schedule(Chore::Safety),
+            Change::Reconcile => {}
         }
         self.schedule(Chore::Status);
     }

@@ -59,23 +59,7 @@ impl Node {
         }
         let mut peers: Vec<_> = roster.peers().map(|peer| self.peer(peer.id)).collect();
         peers.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut unshared = self.vault.unshared()?;
-        unshared.sort_unstable();
-        let (conversations, unsent) = self.index.read(|view| {
-            // A conversation is not safe elsewhere until its code is.
-            let mut code = view.code_scopes()?;
-            code.retain(|scope| unshared.binary_search(scope).is_ok());
-            for scope in code {
-                unshared.extend(
-                    view.users_of(scope)?
-                        .into_iter()
-                        .filter(|&user| !self.vault.is_withheld(user).unwrap_or(false)),
-                );
-            }
-            unshared.sort_unstable();
-            unshared.dedup();
-            Ok::<_, pan_index::Error>((view.count()?, view.count_in(&unshared)?))
-        })?;
+        let unsent = self.count_unsent()?;
         Ok(Status {
             id: self.vault.machine().to_string(),
             machine: roster.name(self.vault.machine()),
@@ -83,9 +67,13 @@ impl Node {
             pid: std::process::id(),
             url: self.url.clone(),
             listen: self.mesh.listen().to_string(),
-            conversations,
+            conversations: self.index.read(|view| view.count())?,
             unsent,
+            lid: self.lid(unsent),
             peers,
+            stores: self.stores.statuses(),
+            phrases: roster.phrases().map(|member| member.id.to_string()).collect(),
+            allows_everyone: self.allows_everyone(),
             progress: progress.collect(),
             warnings,
         })
@@ -108,6 +96,8 @@ impl Node {
         Peer {
             id: machine.to_string(),
             name: roster.name(machine),
+            allowed: self.allows(machine),
+            controllable: self.controls(machine),
             online: route.is_some(),
             keeper: roster
                 .get(machine)
@@ -124,6 +114,7 @@ impl Node {
         let first_words = row.is_unnamed().then(|| self.presence.first_words(&row)).flatten();
         let pulls = row.decisions.pulls.iter().map(|link| link.pull.clone()).collect();
         let origin = row.decisions.origin;
+        let preview = crate::summarising::preview(&row);
         let (project, standing) = (row.project(), self.standing(&row));
         let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =
             row;
@@ -131,13 +122,16 @@ impl Node {
         let parent = parent
             .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?
             .map(|parent| parent.id);
+        let (safe, only_here) = self.safety(scope)?;
         Ok(Conversation {
             id,
             session_id: owner.record.id,
             harness: owner.record.harness,
             title: first_words.unwrap_or(title),
+            preview,
             machine: self.vault.roster().name(owner.machine),
             local: owner.machine == self.vault.machine(),
+            controllable: self.controls(owner.machine),
             cwd: owner.record.cwd,
             project,
             state,
@@ -153,6 +147,8 @@ impl Node {
             parent,
             origin,
             updated_at: timestamp(updated_at),
+            safe,
+            only_here,
             excluded: self.vault.is_withheld(scope)?,
         })
     }

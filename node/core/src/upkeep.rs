@@ -25,7 +25,11 @@ pub enum Chore {
     Tell,
     /// Take in what the peers told of theirs.
     Hear,
+    /// End the views of terminals that other machines may no longer have.
+    Viewers,
     Status,
+    /// Tell clients where conversations are safe now.
+    Safety,
     /// Have clients load their lists again.
     Relist,
 }
@@ -37,8 +41,9 @@ impl Node {
     pub fn schedule(&self, chore: Chore) {
         let within = |millis| self.chores.within(Duration::from_millis(millis), chore);
         match chore {
+            Chore::Viewers => within(0),
             Chore::Presence | Chore::Tell | Chore::Hear => within(20),
-            Chore::Status | Chore::Relist => within(100),
+            Chore::Status | Chore::Safety | Chore::Relist => within(100),
             Chore::Flush => within(250),
             Chore::Retire | Chore::Erase => within(1000),
             Chore::Shrink => self.chores.after_quiet(Duration::from_secs(2), chore),
@@ -49,12 +54,15 @@ impl Node {
     fn perform(&self, chore: Chore) -> Result<()> {
         match chore {
             Chore::Flush => self.vault.flush()?,
+            Chore::Retire if self.is_keeper() => self.retire_unread()?,
+            Chore::Presence | Chore::Tell | Chore::Hear if self.is_keeper() => {}
             Chore::Retire => {
                 if self.index.retire()? {
                     self.schedule(chore);
                 }
             }
             Chore::Repack(scope) => {
+                self.summaries.quiet(scope);
                 // Peers keep the entries that they got before an exclusion, and would offer them back for ever.
                 let is_stuck = self.vault.is_withheld(scope)? && self.vault.was_sent(scope)?;
                 // A checkout's scope has no conversation, and its packs are compressed already.
@@ -62,7 +70,8 @@ impl Node {
                     self.index.repack(scope)?;
                 }
             }
-            Chore::Erase => self.erase_due()?,
+            Chore::Erase => self.erase_due(false)?,
+            Chore::Safety => self.announce_safety()?,
             Chore::Shrink => {
                 self.organising.files.clear();
                 self.vault.shrink()?;
@@ -70,7 +79,8 @@ impl Node {
                 crate::heap::release();
             }
             Chore::Presence => self.look_at_sessions()?,
-            Chore::Tell => self.tell_peers()?,
+            Chore::Viewers => self.review_viewers(),
+            Chore::Tell => _ = self.tell_peers()?,
             Chore::Hear => self.hear_peers()?,
             Chore::Status => self.announce_status()?,
             Chore::Relist => self.announce(|| Ok(Some(Event::Reset)))?,

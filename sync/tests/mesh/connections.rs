@@ -1,7 +1,7 @@
 use std::fs;
 use std::sync::atomic::Ordering::Relaxed;
 
-use pan_sync::Error;
+use pan_sync::{Error, Route};
 use pan_vault::Role;
 
 use crate::kit::{Machine, Relay, SCOPE, eventually, start};
@@ -34,7 +34,8 @@ async fn members_learn_addresses_from_each_other_and_remember_them() {
     b.restart().await;
     let entry = b.write(SCOPE, b"back");
     eventually("received", || c.has(&entry)).await;
-    assert_eq!(c.mesh.state().borrow().online[&b.id()], b.mesh.listen());
+    let route = Route::Direct(b.mesh.listen());
+    c.until("direct", |state| state.online.get(&b.id()) == Some(&route)).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -84,7 +85,8 @@ async fn a_machine_that_died_unheard_and_restarts_is_not_taken_for_a_clone() {
     let addresses = format!("pan addresses 1\n{} {}\n", a.id(), a.address());
     fs::write(folder.path().join("addresses"), addresses).unwrap();
     let b = Machine::open(folder, "b", Role::Full);
-    a.until("moved", |state| state.online.get(&b.id()) == Some(&b.mesh.listen())).await;
+    a.until("moved", |state| state.online.get(&b.id()) == Some(&Route::Direct(b.mesh.listen())))
+        .await;
     assert_eq!(a.mesh.ask(b.id(), vec![1, 2]).await.unwrap(), [2, 1]);
     a.mesh.sync().await;
     assert_eq!(a.mesh.state().borrow().warnings, [""; 0]);

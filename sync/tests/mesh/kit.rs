@@ -55,7 +55,7 @@ impl Machine {
     }
 
     pub async fn join_at(&self, inviter: &Self, address: &str) {
-        let code = inviter.mesh.invite().code;
+        let code = inviter.mesh.invite_as(self.vault.role()).code;
         assert_eq!(self.mesh.join(&code, Some(address)).await.unwrap(), inviter.id());
     }
 

@@ -1,6 +1,8 @@
 //! End-to-end tests. They are modules of one binary, which links once.
 
+mod always_on;
 mod bad_input;
+mod branching;
 mod browser;
 mod code;
 mod codex_files;
@@ -8,18 +10,25 @@ mod conformance;
 mod conversions;
 mod discovery;
 mod faults;
+mod handoff;
 mod interrupted;
+mod keeping;
 mod kit;
+mod members;
 mod opencode;
 mod organising;
 mod pi;
 mod pulls;
+mod reach;
+mod remote;
 mod reviewing;
 mod sandbox;
 mod sharing;
 mod story;
+mod summaries;
 mod support;
 mod terminals;
 mod transcripts;
+mod unattended;
 mod upkeep;
 mod worktrees;

@@ -1,6 +1,6 @@
 //! `vault machines`, `remove`, `adopt`, `rotate-key` and `rename`.
 
-use pan_model::api::{Failure, Former, Removal, Request, Status};
+use pan_model::api::{Departure, Failure, Former, Removal, Request, Status};
 use serde::Serialize;
 
 use crate::args::Members;
@@ -12,7 +12,7 @@ use crate::{Result, prompt};
 struct Row {
     id: String,
     name: String,
-    /// `this`, `online`, `offline`, `removed` or `disputed`.
+    /// `this`, `online`, `offline`, `removed`, `disputed` or `left`.
     state: &'static str,
     address: Option<String>,
     set_aside: u32,
@@ -79,12 +79,20 @@ fn machines(mut client: Client, json: bool) -> Result {
     let mut rows =
         vec![Row { address: Some(status.listen), ..row(status.id, status.machine, "this") }];
     rows.extend(status.peers.into_iter().map(|peer| Row {
-        address: peer.address,
+        address: peer.address.or(peer.through.map(|way| format!("through {way}"))),
         ..row(peer.id, peer.name, if peer.online { "online" } else { "offline" })
     }));
-    rows.extend(former.into_iter().map(|Former { id, name, disputed, set_aside }| Row {
+    rows.extend(former.into_iter().map(|Former { id, name, why, set_aside }| Row {
         set_aside,
-        ..row(id, name, if disputed { "disputed" } else { "removed" })
+        ..row(
+            id,
+            name,
+            match why {
+                Departure::Removed => "removed",
+                Departure::Disputed => "disputed",
+                Departure::Left => "left",
+            },
+        )
     }));
     output::result(json, &rows, |rows| {
         output::table(

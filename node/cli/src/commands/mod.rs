@@ -8,6 +8,8 @@ mod config;
 mod doctor;
 mod drafts;
 mod guard;
+mod handoff;
+mod keeping;
 mod listing;
 mod manual;
 mod members;
@@ -17,11 +19,14 @@ mod pairing;
 mod projects;
 mod pulls;
 mod reader;
+mod remote;
 mod resume;
 mod reviewing;
 mod service;
 mod show;
 mod ssh;
+mod stores;
+mod summaries;
 mod supervising;
 mod unattended;
 mod vault;
@@ -57,6 +62,9 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Down { yes } => node::down(&home, yes, json),
         Command::Agents { name } => agents::agents(client()?, name, json),
         Command::Hooks(hooks) => agents::hooks(client()?, matches!(hooks, Hooks::Install), json),
+        Command::Skill(command) => summaries::skill(client()?, command, json),
+        Command::Summaries(args) => summaries::settings(client()?, args, json),
+        Command::Conv(Conv::Summarise(command)) => summaries::summary(client()?, command, json),
         Command::Hook { .. }
         | Command::Guard(_)
         | Command::Completions { .. }
@@ -64,6 +72,8 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Conv(Conv::Supervise(command)) => supervising::run(&home, command, json),
         Command::Conv(Conv::Unattended(command)) => unattended::run(client()?, command, json),
         Command::Conv(Conv::Attach(attach)) => attach::attach(client()?, attach, json),
+        Command::Conv(Conv::Move(order)) => remote::moving::run(client()?, order, json),
+        Command::Remote(command) => remote::run(client()?, command, json),
         Command::Conv(Conv::Current) => listing::current(client()?, json),
         Command::Project(command) => projects::run(client()?, command, json),
         Command::Worktree(command) => worktrees::run(client()?, command, json),
@@ -75,20 +85,26 @@ pub fn run(Args { command, json }: Args) -> Result {
         Command::Status => node::status(client()?, json),
         Command::Search(search) => listing::search(client()?, search, json),
         Command::Inbox { all } => organising::inbox(client()?, all, json),
+        Command::Handoff(command) => handoff::handoff(client()?, command, json),
+        Command::Fork(fork) => handoff::fork(client()?, fork, json),
         Command::Rules(rules) => organising::rules(client()?, rules, json),
-        Command::Vault(Vault::Forget(forget)) => organising::forget(client()?, forget, json),
+        Command::Vault(Vault::Forget(forget)) => keeping::forget(client()?, forget, json),
+        Command::Vault(Vault::Gc { now }) => keeping::gc(client()?, now, json),
+        Command::Vault(Vault::Status) => keeping::status(client()?, json),
+        Command::Vault(Vault::Leave { wipe, yes }) => keeping::leave(&home, wipe, yes, json),
         Command::Conv(Conv::Pulls(command)) => pulls::run(client()?, command, json),
         Command::Conv(Conv::Branch(command)) => branching::run(client()?, command, json),
         Command::Conv(Conv::Review(command)) => reviewing::run(client()?, command, json),
         Command::Conv(Conv::Organise(command)) => organising::run(client()?, command, json),
-        Command::Vault(Vault::Invite { keeper, yes }) => {
-            pairing::invite(client()?, keeper, yes, json)
+        Command::Vault(Vault::Invite { keeper, yes, remote }) => {
+            pairing::invite(client()?, keeper, yes, remote, json)
         }
-        Command::Vault(Vault::Join { code, peer, keeper, yes }) => {
-            pairing::join(client()?, code.join(" "), peer, keeper, yes, json)
+        Command::Vault(Vault::Join { code, peer, keeper, yes, remote }) => {
+            pairing::join(client()?, code.join(" "), peer, keeper, yes, remote, json)
         }
         Command::Vault(Vault::Add(add)) => ssh::add(client()?, add, json),
         Command::Tunnel(tunnel) => ssh::tunnel(&home, tunnel),
+        Command::Vault(Vault::Stores(command)) => stores::run(client()?, command, json),
         Command::Vault(Vault::Sync) => vault::sync(client()?, json),
         Command::Vault(Vault::List(list)) | Command::Conv(Conv::List(list)) => {
             listing::list(client()?, list, json)

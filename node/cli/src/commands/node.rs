@@ -2,12 +2,12 @@
 
 use console::style;
 use pan_core::{Flags, Home};
-use pan_model::api::{Failure, Request, Status};
+use pan_model::api::{Failure, Lid, Request, Status};
 
 use crate::args::Up;
 use crate::client::Client;
 use crate::log::Log;
-use crate::output::{self, cell, line, remark};
+use crate::output::{self, cell, field, line, remark};
 use crate::{Result, daemon, prompt};
 
 pub fn up(home: &Home, up: Up, json: bool) -> Result {
@@ -15,13 +15,14 @@ pub fn up(home: &Home, up: Up, json: bool) -> Result {
         return daemon::run_detached(home, flags);
     }
     let mdns = (up.mdns || up.no_mdns).then_some(up.mdns);
-    let flags = Flags { name: up.name, port: up.port, listen: up.listen, mdns };
+    let keeper = up.keeper.then_some(true);
+    let flags = Flags { name: up.name, port: up.port, listen: up.listen, mdns, keeper };
     let already_running = |more: &str| {
         Failure::new(format!("pan is already running here{more}.")).hint("Run `pan down` first.")
     };
     let greet = |status: &Status| {
         output::result(json, status, print_status);
-        if !up.no_open {
+        if !up.no_open && !status.keeper {
             open_dashboard(home, status);
         }
     };
@@ -83,15 +84,13 @@ pub fn status(mut client: Client, json: bool) -> Result {
 /// Where the conversations are safe, in words.
 pub fn safety(status: &Status) -> String {
     match status.unsent {
-        _ if status.peers.is_empty() => "only on this machine".into(),
+        _ if status.peers.is_empty() && status.stores.is_empty() => "only on this machine".into(),
         0 => "all that are shared are on another machine too".into(),
         unsent => format!("{unsent} with changes that are only on this machine"),
     }
 }
 
-fn print_status(status: &Status) {
-    let field =
-        |name: &str, value: String| line(format!("{} {value}", style(format!("{name:<13}")).dim()));
+pub fn print_status(status: &Status) {
     field(
         "Machine",
         format!(
@@ -103,16 +102,26 @@ fn print_status(status: &Status) {
     );
     field("Dashboard", status.url.clone());
     let count = status.conversations;
-    field(
-        "Conversations",
-        if count == 0 { "none yet".into() } else { format!("{count}, {}", safety(status)) },
-    );
+    match count {
+        _ if status.keeper => field("Role", "keeper: stores and relays, and has no key".into()),
+        0 => field("Conversations", "none yet".into()),
+        _ => field("Conversations", format!("{count}, {}", safety(status))),
+    }
+    let Lid { can_close, reason } = &status.lid;
+    match can_close {
+        _ if status.keeper => {}
+        true => field("Lid", format!("{} {reason}", style("can be closed.").green())),
+        false => field("Lid", format!("{} {reason}", style("keep it open.").yellow())),
+    }
     status.progress.iter().for_each(|&progress| field("Working", prompt::describe(progress)));
     for peer in &status.peers {
-        let state = peer.address.as_ref().map_or(style("offline".into()).dim(), |address| {
-            style(format!("online at {address}")).green()
-        });
-        field("Peer", format!("{}, {state}", cell(&peer.name)));
+        let online = |how: String| style(format!("online {}", cell(&how))).green();
+        let state = peer.how().map_or(style("offline".into()).dim(), online);
+        let role = if peer.keeper { " (keeper)" } else { "" };
+        field("Peer", format!("{}{role}, {state}", cell(&peer.name)));
+    }
+    for store in &status.stores {
+        field("Store", format!("{}, {}", cell(&store.name), store.state()));
     }
     if status.peers.is_empty() {
         field("Peers", "none; add a machine with `pan vault invite`".into());

@@ -4,25 +4,29 @@ use console::style;
 use indicatif::DecimalBytes;
 use pan_model::api::{Excluded, Exclusion, Failure, Invitation, Peer, ProjectRow, Request, Status};
 
+use super::remote;
+use crate::args::RemoteOffer;
 use crate::client::Client;
 use crate::output::{self, cell, count, line, remark};
 use crate::{Result, prompt};
 
-pub fn invite(mut client: Client, yes: bool, json: bool) -> Result {
+pub fn invite(
+    mut client: Client,
+    keeper: bool,
+    yes: bool,
+    offer: RemoteOffer,
+    json: bool,
+) -> Result {
+    let status: Status = client.call(Request::Status {})?;
+    if status.keeper && !status.peers.is_empty() {
+        return Err(Failure::new("This machine is a keeper in a vault, and cannot admit another.")
+            .hint("Run `pan vault invite` on one of your other machines. Its code works through this one."));
+    }
     agree_to_share(&mut client, yes, json)?;
-    let invitation: Invitation = client.call(Request::Invite {})?;
-    output::result(json, &invitation, |Invitation { code, addresses, .. }| {
-        line(format!(
-            "On the other machine, within ten minutes, run:\n\n  {}\n",
-            style(format!("pan vault join {code}")).bold()
-        ));
-        line(
-            "If it is on another network or a VPN, add the address by which it reaches this one:\n",
-        );
-        addresses.iter().for_each(|address| {
-            line(format!("  pan vault join {code} --peer {}", shell_safe(address)))
-        });
-    });
+    let allowed = remote::ask(&mut client, offer, yes)?;
+    let invitation: Invitation = client.call(Request::Invite { keeper: Some(keeper) })?;
+    remote::grant(&mut client, allowed)?;
+    output::result(json, &invitation, |it| print_invitation(it, keeper, status.keeper));
     Ok(())
 }
 
@@ -30,38 +34,39 @@ pub fn join(
     mut client: Client,
     code: String,
     peer: Option<String>,
+    keeper: bool,
     yes: bool,
+    offer: RemoteOffer,
     json: bool,
 ) -> Result {
     let chosen = agree_to_share(&mut client, yes, json)?;
+    let allowed = remote::ask(&mut client, offer, yes)?;
     let joined = prompt::waiting(&mut client, "Joining", |client| {
-        client.call::<Peer>(Request::Join { code, peer })
+        client.call::<Peer>(Request::Join { code, peer, keeper: Some(keeper) })
     });
     if joined.is_err() && chosen {
         remark("Your choice of projects is kept.");
     }
+    remote::grant(&mut client, allowed && joined.is_ok())?;
     output::result(json, &joined?, |peer| {
-        line(format!(
-            "Joined {}. Conversations are arriving; `pan status` shows how far.",
-            cell(&peer.name)
-        ))
+        line(match cell(&peer.name) {
+            name if peer.keeper => {
+                format!("Added {name} as a keeper. It stores and relays, and has no key.")
+            }
+            name => {
+                format!("Joined {name}. Conversations are arriving; `pan status` shows how far.")
+            }
+        })
     });
     Ok(())
 }
 
 /// Lists the projects and lets the user keep some back. Says whether that changed any.
-fn agree_to_share(client: &mut Client, yes: bool, json: bool) -> Result<bool> {
-    if yes && json {
+pub fn agree_to_share(client: &mut Client, yes: bool, json: bool) -> Result<bool> {
+    if yes && json || client.call::<Status>(Request::Status {})?.keeper {
         return Ok(false);
     }
-    // A project that is imported later would be shared without having been seen.
-    if !client.call::<Status>(Request::Status {})?.progress.is_empty() {
-        prompt::waiting(client, "Finding every project first", |client| {
-            client.call::<Status>(Request::Sync {})
-        })?;
-    }
-    let mut projects: Vec<ProjectRow> = client.call(Request::Projects {})?;
-    projects.retain(|row| row.local > 0);
+    let projects = local_projects(client)?;
     let labels: Vec<_> = projects.iter().map(label).collect();
     if yes || !prompt::is_interactive() || projects.is_empty() {
         remark(if projects.is_empty() {
@@ -105,7 +110,20 @@ fn agree_to_share(client: &mut Client, yes: bool, json: bool) -> Result<bool> {
     Ok(changed)
 }
 
-fn label(row: &ProjectRow) -> String {
+/// The projects that have conversations of this machine's.
+pub fn local_projects(client: &mut Client) -> Result<Vec<ProjectRow>> {
+    // A project that is imported later would be shared without having been seen.
+    if !client.call::<Status>(Request::Status {})?.progress.is_empty() {
+        prompt::waiting(client, "Finding every project first", |client| {
+            client.call::<Status>(Request::Sync {})
+        })?;
+    }
+    let mut projects: Vec<ProjectRow> = client.call(Request::Projects {})?;
+    projects.retain(|row| row.local > 0);
+    Ok(projects)
+}
+
+pub fn label(row: &ProjectRow) -> String {
     let place = match row.project.key.split_once(':') {
         Some(("commit", _)) => "no remote",
         Some(("folder", folder)) => folder,
@@ -117,6 +135,26 @@ fn label(row: &ProjectRow) -> String {
         count(row.local, "conversation"),
         DecimalBytes(row.bytes)
     ))
+}
+
+fn print_invitation(invitation: &Invitation, for_keeper: bool, is_keeper: bool) {
+    let Invitation { code, addresses, relays, .. } = invitation;
+    let join = format!("pan vault join {code}{}", if is_keeper { " --keeper" } else { "" });
+    let at = |address: &String| line(format!("  {join} --peer {}", shell_safe(address)));
+    let place = match (is_keeper, for_keeper) {
+        (true, _) => "one of your machines",
+        (_, true) => "the keeper, after `pan up --keeper`",
+        _ => "the other machine",
+    };
+    line(format!("On {place}, within ten minutes, run:\n\n  {}\n", style(&join).bold()));
+    line("If it is on another network or a VPN, add the address by which it reaches this one:\n");
+    addresses.iter().for_each(at);
+    if let Some(relay) = relays.first() {
+        line(format!("\nIf it cannot reach this one, it can go through {}:\n", cell(&relay.name)));
+        relay.address.iter().for_each(at);
+    } else if for_keeper && !is_keeper {
+        line("\nIf it cannot reach this one, run `pan vault invite` there and join from here.");
+    }
 }
 
 /// The brackets of an IPv6 address are a pattern to some shells.

@@ -51,13 +51,14 @@ impl Node {
         Ok(())
     }
 
-    pub(super) fn sync(&self) -> Result<Status> {
+    pub fn sync(&self) -> Result<Status> {
         self.save_and_send()?;
         self.indexer.settle();
         self.status()
     }
 
     pub(super) fn check(&self) -> Result<Checked> {
+        self.verify_stores();
         let mut report = self.vault.check()?;
         let found = report.damaged.len();
         if found > 0 {
@@ -90,7 +91,7 @@ impl Node {
             self.save_all_code()?;
         }
         self.vault.flush()?;
-        self.runtime.block_on(self.mesh.sync());
+        self.sync_everywhere();
         Ok(())
     }
 }

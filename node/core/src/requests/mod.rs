@@ -33,6 +33,7 @@ pub enum Caller {
 #[derive(serde::Deserialize)]
 struct Envelope {
     reader: Option<Reader>,
+    on_machine: Option<String>,
 }
 
 impl pan_web::Handler for Node {
@@ -44,8 +45,8 @@ impl pan_web::Handler for Node {
         self.news.events.subscribe()
     }
 
-    fn view(&self, terminal: u32) -> Option<pan_web::View> {
-        Some(self.terminals.get(terminal)?.view())
+    fn view(self: Arc<Self>, terminal: u32) -> Option<pan_web::View> {
+        self.view_terminal(terminal).ok()
     }
 }
 
@@ -72,11 +73,9 @@ pub async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8
     let work = move || {
         let reply = node.serve(caller, &request);
         node.schedule(Chore::Shrink);
-        json(
-            &reply
-                .inspect_err(|error| node.indexer.notice(error))
-                .unwrap_or_else(|error| Reply::Failed(error.into())),
-        )
+        reply
+            .inspect_err(|error| node.indexer.notice(error))
+            .unwrap_or_else(|error| json(&Reply::Failed(error.into())))
     };
     let crashed = |_| {
         json(&Reply::Failed(
@@ -87,10 +86,10 @@ pub async fn answer(node: Arc<Node>, caller: Caller, request: Vec<u8>) -> Vec<u8
 }
 
 impl Node {
-    fn serve(&self, caller: Caller, bytes: &[u8]) -> Result<Reply> {
+    fn serve(&self, caller: Caller, bytes: &[u8]) -> Result<String> {
         let invalid = |error| Failure::new(format!("The request is not valid: {error}."));
         let request = serde_json::from_slice(bytes).map_err(invalid)?;
-        let Envelope { reader } = serde_json::from_slice(bytes).map_err(invalid)?;
+        let Envelope { reader, on_machine } = serde_json::from_slice(bytes).map_err(invalid)?;
         if caller == Caller::Peer && !matches!(request, Request::Save { .. }) {
             return Err(Failure::new(
                 "Another machine may only ask for a conversation to be saved.",
@@ -106,10 +105,15 @@ impl Node {
         self.wait_for_pending();
         let audience = self.audience(reader.clone())?;
         let request = self.screen_request(request, audience)?;
-        Ok(screen_reply(self.dispatch(caller, reader, audience, request)?, audience))
+        if caller == Caller::User
+            && let Some(reply) = self.forward(&request, on_machine.as_deref())?
+        {
+            return Ok(reply);
+        }
+        Ok(json(&screen_reply(self.dispatch(caller, reader, audience, request)?, audience)))
     }
 
-    fn dispatch(
+    pub fn dispatch(
         &self,
         caller: Caller,
         reader: Option<Reader>,
@@ -146,7 +150,10 @@ impl Node {
             }
             Request::Bookmarks { id } => Reply::Bookmarks(self.bookmarks(&self.find(&id)?.row)?),
             Request::Restore { id, to } => {
-                Reply::Restore(self.export(&self.find(&id)?, to.as_ref())?)
+                let named = self.find(&id)?;
+                let restored = self.export(&named, to.as_ref())?;
+                self.remember_restored(named.row.scope, &restored.files)?;
+                Reply::Restore(restored)
             }
             Request::Save { id } => Reply::Save(self.save(&id, caller == Caller::Peer)?),
             Request::PlanContinue { id, options } => {
@@ -182,6 +189,12 @@ impl Node {
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
             Request::Check {} => Reply::Check(self.check()?),
+            Request::SetUpStore { access, name } => {
+                Reply::SetUpStore(self.set_up_store(access, name.as_deref())?)
+            }
+            Request::RemoveStore { name } => Reply::RemoveStore(self.remove_store(&name)?),
+            Request::MakePhrase { replace } => Reply::MakePhrase(self.make_phrase(replace)?),
+            Request::Recover { from, phrase } => Reply::Recover(self.recover_vault(from, phrase)?),
             Request::Former {} => Reply::Former(self.former()?),
             Request::RemoveMachine { machine } => {
                 Reply::RemoveMachine(self.remove_machine(&machine)?)
@@ -196,6 +209,14 @@ impl Node {
             Request::Attachment { id, name } => {
                 Reply::Attachment(self.attachment(&self.find(&id)?.row, &name)?)
             }
+            Request::Handoff { id, options } => {
+                let is_sandboxed = caller == Caller::Sandbox;
+                Reply::Handoff(self.begin_successor(&self.find(&id)?, options, is_sandboxed)?)
+            }
+            Request::Successor { id } => Reply::Successor(self.successor(&self.find(&id)?.row)?),
+            Request::StartHandoff { id } => {
+                Reply::StartHandoff(self.start_handoff(&self.find_whole(&id)?)?)
+            }
             Request::Inbox {} => Reply::Inbox(self.inbox()?),
             Request::File { id, filing } => Reply::File(self.file(&self.find(&id)?.row, filing)?),
             Request::Export { id } => Reply::Export(self.markdown(&self.find(&id)?)?),
@@ -203,6 +224,14 @@ impl Node {
             Request::Forget { id, undo: false } => {
                 Reply::Forget(self.delete(&self.find_whole(&id)?)?)
             }
+            Request::ForgetProject { project, undo } => {
+                Reply::ForgetProject(self.delete_project(&project, undo, audience)?)
+            }
+            Request::Forgotten {} => Reply::Forgotten(self.forgotten(audience)?),
+            Request::Gc { now } => Reply::Gc(self.collect_garbage(now, audience)?),
+            Request::DiskUse {} => Reply::DiskUse(self.disk_use(audience)?),
+            Request::PlanLeave {} => Reply::PlanLeave(self.plan_leave(audience)?),
+            Request::Leave {} => Reply::Leave(self.leave()?),
             Request::Mentions { id, cwd, agent, query } => {
                 let row = id.map(|id| self.find(&id)).transpose()?.map(|named| named.row);
                 Reply::Mentions(self.mentions(
@@ -277,7 +306,18 @@ impl Node {
             Request::Push { id, folder } => {
                 Reply::Push(self.push(&self.find(&id)?.row, folder.as_deref())?)
             }
-            Request::Terminals {} => Reply::Terminals(self.terminals.list()),
+            Request::AllowRemote { machine, allowed } => {
+                Reply::AllowRemote(self.allow_remote(machine.as_deref(), allowed)?)
+            }
+            Request::Move { id, to, arrival, stop } => {
+                Reply::Move(self.move_to(&self.find_whole(&id)?, &to, arrival, stop)?)
+            }
+            Request::TakeOver { id, arrival } => {
+                Reply::TakeOver(self.take_over(&self.find_whole(&id)?, arrival)?)
+            }
+            Request::Proxy {} => Reply::Proxy(self.proxy()?),
+            Request::SetProxy { host } => Reply::SetProxy(self.set_proxy(host.as_deref())?),
+            Request::Terminals {} => Reply::Terminals(self.all_terminals()),
             Request::LogTerminal { id } => Reply::LogTerminal(self.log_terminal(&id)?),
             Request::ShellTerminal { id, cwd, command } => {
                 Reply::ShellTerminal(self.shell_terminal(id, cwd, command)?)
@@ -336,6 +376,10 @@ impl Node {
             Request::Hook { harness, payload, terminal } => {
                 Reply::Hook(self.hook(harness, &payload, terminal)?)
             }
+            Request::Skill { installed } => Reply::Skill(self.set_skill(installed)?),
+            Request::Summary { id } => Reply::Summary(self.summary(&self.find(&id)?)?),
+            Request::Summarise { id } => Reply::Summarise(self.summarise(&self.find(&id)?)?),
+            Request::Summarising { change } => Reply::Summarising(self.summarising(change)?),
             Request::Hooks { installed } => Reply::Hooks(self.set_hooks(installed)?),
             Request::AgentTerminal { id } => {
                 Reply::AgentTerminal(self.agent_terminal(&self.find(&id)?.row)?)

@@ -11,12 +11,16 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufR
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::broadcast::error::RecvError;
 
+pub(crate) use self::viewing::read_input;
 pub use self::viewing::{VIEW, encode_input};
 use crate::node::Node;
 use crate::requests::json;
 
 /// The line that turns a connection into a stream of events, the first of which is `reset`.
 pub const LISTEN: &str = "listen\n";
+
+/// The line that turns a connection into a tunnel to another node. The reply is its id.
+pub const TUNNEL: &str = "tunnel\n";
 
 pub(crate) async fn serve(listener: UnixListener, node: Arc<Node>) {
     loop {
@@ -51,8 +55,9 @@ async fn converse(stream: UnixStream, node: Arc<Node>) -> io::Result<()> {
     loop {
         let mut reply = match read_line(&mut stream, MAX_REQUEST).await? {
             Some(line) if line == LISTEN.as_bytes() => return send_events(stream, &node).await,
+            Some(line) if line == TUNNEL.as_bytes() => return carry(stream, &node).await,
             Some(line) if line.starts_with(VIEW.as_bytes()) => {
-                return viewing::view(stream, &line[VIEW.len()..], &node).await;
+                return viewing::view(stream, &line[VIEW.len()..], node).await;
             }
             Some(line) => node.clone().call(line).await,
             None => json(&Reply::Failed(Failure::too_large())).into(),
@@ -60,6 +65,17 @@ async fn converse(stream: UnixStream, node: Arc<Node>) -> io::Result<()> {
         reply.push(b'\n');
         stream.write_all(&reply).await?;
     }
+}
+
+async fn carry(stream: BufReader<UnixStream>, node: &Node) -> io::Result<()> {
+    // The client sends no packet before it has the reply, and the node none before the client does.
+    let stream = stream.into_inner().into_std()?;
+    let mut reply = stream.try_clone()?;
+    let (read, write) = UnixStream::from_std(stream)?.into_split();
+    let tunnel = node.mesh.carry(read, write);
+    io::Write::write_all(&mut reply, format!("{}\n", tunnel.id()).as_bytes())?;
+    tunnel.ended().await;
+    Ok(())
 }
 
 async fn send_events(mut stream: BufReader<UnixStream>, node: &Node) -> io::Result<()> {

@@ -13,6 +13,8 @@ pub struct Status {
     pub id: String,
     /// This machine's name.
     pub machine: String,
+    /// Whether this machine only stores and relays.
+    pub keeper: bool,
     pub pid: u32,
     /// Opens the dashboard and signs the browser in.
     pub url: String,
@@ -21,7 +23,13 @@ pub struct Status {
     pub conversations: u32,
     /// How many conversations have changes that no other machine has yet; excluded ones do not count.
     pub unsent: u32,
+    pub lid: super::Lid,
     pub peers: Vec<Peer>,
+    pub stores: Vec<super::StoreStatus>,
+    /// The ids of the recovery phrases that are members.
+    pub phrases: Vec<String>,
+    /// Every member may control this machine, also those that join later.
+    pub allows_everyone: bool,
     /// Work under way; empty when there is none.
     pub progress: Vec<Progress>,
     /// Lasting troubles, a sentence each.
@@ -34,8 +42,32 @@ pub struct Peer {
     pub id: String,
     pub name: String,
     pub online: bool,
-    /// Where it is connected from.
+    /// It may control this machine.
+    pub allowed: bool,
+    /// It is in reach, and lets this machine control it.
+    pub controllable: bool,
+    /// Whether it only stores and relays.
+    pub keeper: bool,
+    /// Where it is connected from, if directly.
     pub address: Option<String>,
+    /// If it is connected otherwise: `ssh`, or the name of the member that relays.
+    pub through: Option<String>,
+}
+
+impl Peer {
+    /// How it is connected, as words that follow "online".
+    pub fn how(&self) -> Option<String> {
+        let direct = self.address.as_ref().map(|address| format!("at {address}"));
+        direct.or_else(|| self.through.as_ref().map(|through| format!("through {through}")))
+    }
+}
+
+/// A machine that was paired with through `ssh`.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct AddedHost {
+    pub peer: Peer,
+    /// Why each way failed, if only the user's own login reaches it.
+    pub failures: Vec<String>,
 }
 
 /// How far a long job has come.
@@ -108,6 +140,8 @@ pub struct Invitation {
     pub code: String,
     /// Values for `--peer`, the likeliest first.
     pub addresses: Vec<String>,
+    /// Members that pass a joiner on to this machine, keepers first. Their addresses serve as well.
+    pub relays: Vec<Peer>,
     #[ts(type = "string")]
     pub expires_at: Timestamp,
 }

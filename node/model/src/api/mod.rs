@@ -6,11 +6,16 @@ mod agents;
 mod branching;
 mod continuing;
 mod conversations;
+mod handoff;
+mod keeping;
 mod machines;
 mod members;
 mod organising;
 mod pulls;
+mod remote;
 mod reviewing;
+mod stores;
+mod summaries;
 mod supervising;
 mod terminals;
 mod unattended;
@@ -20,12 +25,17 @@ pub use agents::*;
 pub use branching::*;
 pub use continuing::*;
 pub use conversations::*;
+pub use handoff::*;
+pub use keeping::*;
 pub use machines::*;
 pub use members::*;
 pub use organising::*;
 pub use pulls::*;
+pub use remote::*;
 pub use reviewing::*;
 use serde::{Deserialize, Serialize};
+pub use stores::*;
+pub use summaries::*;
 pub use supervising::*;
 pub use terminals::*;
 use ts_rs::TS;
@@ -37,6 +47,7 @@ use crate::{ConversationId, Harness, Item, ItemId};
 macro_rules! requests {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
         /// Something asked of the node. An `id` is anything that names one conversation, and may end in `@VERSION`.
+        /// One that drives a conversation goes to its owner; any other goes to the machine named by a field `on_machine`.
         #[derive(Clone, Debug, Serialize, Deserialize, TS)]
         #[serde(tag = "type", rename_all = "snake_case")]
         pub enum Request {
@@ -83,7 +94,7 @@ requests! {
     Bookmarks { id: String } -> Vec<Bookmark>;
     /// Writes the agent's files into an absolute folder, and claims nothing.
     Restore { id: String, to: String } -> Restored;
-    /// Saves one conversation and its code now. It is the one request that another machine may make.
+    /// Saves one conversation and its code now. Any member may ask for it.
     Save { id: String } -> Saved;
     /// What `continue` would do, with nothing changed.
     PlanContinue { id: String, options: ContinueOptions } -> ContinuePlan;
@@ -107,6 +118,14 @@ requests! {
     Sync {} -> Status;
     /// Verifies every entry and object, and repairs from peers what it can.
     Check {} -> Checked;
+    /// Starts using a folder or a bucket as a store, making it one if it is empty.
+    SetUpStore { access: StoreAccess, name: Option<String> } -> StoreStatus;
+    /// Stops using a store, and leaves its files.
+    RemoveStore { name: String } -> StoreStatus;
+    /// Makes a recovery phrase and gives it, once; null if there is one and it is not to be replaced.
+    MakePhrase { replace: bool } -> Option<Secret>;
+    /// Has a phrase admit this machine through a store or a member's `HOST:PORT`, and takes all that is there.
+    Recover { from: StoreAccess, phrase: Secret } -> Status;
     /// The machines that were removed, or that removed each other.
     Former {} -> Vec<Former>;
     /// Puts a machine out, by its name or the start of its id, and seals to a new key from now on.
@@ -171,6 +190,15 @@ requests! {
     Hook { harness: Harness, payload: String, terminal: Option<u32> } -> ();
     /// Installs pan's hooks in every agent's settings, or removes them, and says what it did in a sentence each.
     Hooks { installed: bool } -> Vec<String>;
+    /// The same for the skill that teaches agents to use pan.
+    Skill { installed: bool } -> Vec<String>;
+
+    /// A conversation's summaries. It never waits for a model.
+    Summary { id: String } -> Summary;
+    /// Has a model summarise a conversation now, and stores that.
+    Summarise { id: String } -> Summary;
+    /// This machine's settings for written summaries, after the change if there is one.
+    Summarising { change: Option<SummarySettings> } -> Summarising;
 
     /// A conversation's turns, oldest first; none if it works in no repository. `asides` events tell of changes.
     Turns { id: String } -> Vec<Turn>;
@@ -209,12 +237,31 @@ requests! {
     /// Ends one terminal. A conversation that was handed over to it is handed back.
     CloseTerminal { terminal: u32 } -> ();
 
+    /// Begins a conversation with a handoff document or a summary of this one, and returns while that is written.
+    Handoff { id: String, options: HandoffOptions } -> Successor;
+    /// How a conversation that began so stands.
+    Successor { id: String } -> Successor;
+    /// Sends its held kickoff; only the first time.
+    StartHandoff { id: String } -> Successor;
+
     /// The Inbox with its folds, the most urgent first.
     Inbox {} -> Vec<Conversation>;
     /// Changes where a conversation stands.
     File { id: String, filing: Filing } -> Conversation;
     /// Forgets a conversation on every machine; `undo` takes its id and brings it back.
     Forget { id: String, undo: bool } -> ConversationId;
+    /// Forgets every conversation of a project, named by its key, name, remote or absolute folder.
+    ForgetProject { project: String, undo: bool } -> ProjectForgotten;
+    /// Every forgotten conversation, and who has erased it.
+    Forgotten {} -> Vec<Forgotten>;
+    /// Erases here, and in this machine's stores, what is due; with `now`, all that is forgotten.
+    Gc { now: bool } -> Vec<Forgotten>;
+    /// What pan takes of this machine's disk, by project.
+    DiskUse {} -> DiskUse;
+    /// Saves and sends what it can, and says what is then still only here.
+    PlanLeave {} -> LeavePlan;
+    /// Parts from every other machine and store, keeping what is here.
+    Leave {} -> Left;
     /// A whole conversation as Markdown.
     Export { id: String } -> String;
     /// The settings that every machine shares.
@@ -259,6 +306,17 @@ requests! {
     Worktrees {} -> Vec<Worktree>;
     /// Removes one unless that loses something. `ignored` are those of its ignored files that the user gives up.
     RemoveWorktree { folder: String, ignored: Vec<String> } -> Worktree;
+
+    /// Lets a machine control this one, or every machine if none is named; or takes that back.
+    AllowRemote { machine: Option<String>, allowed: bool } -> Status;
+    /// Has a machine continue a conversation and set it working. A running turn is ended only if `stop`.
+    Move { id: String, to: String, arrival: Arrival, stop: bool } -> Moved;
+    /// Continues a conversation here and sets it working: the receiving end of `move`.
+    TakeOver { id: String, arrival: Arrival } -> Moved;
+    /// The HTTPS proxy that the dashboard is also served behind.
+    Proxy {} -> Option<Proxy>;
+    /// Names that proxy's host, or with null none.
+    SetProxy { host: Option<String> } -> Option<Proxy>;
 }
 
 /// Something that changed, sent to every listening client.
@@ -286,6 +344,8 @@ pub enum Event {
     Asides(ConversationId),
     /// A project was added or removed by hand.
     Projects,
+    /// Something was forgotten, brought back or erased, here or elsewhere.
+    Keeping,
     Terminals(Vec<Terminal>),
     Preferences(Box<Preferences>),
     Status(Box<Status>),
