@@ -31,6 +31,14 @@ pub enum Error {
     DamagedObject(ObjectId),
     #[error("this machine does not have the key")]
     NoKey,
+    #[error("that is a recovery phrase, but not one of this vault's")]
+    UnknownPhrase,
+    #[error("that recovery phrase was removed or replaced")]
+    RemovedPhrase,
+    #[error("the keys for that recovery phrase are not there yet")]
+    KeylessPhrase,
+    #[error("this machine was removed from that vault")]
+    RemovedMachine,
     #[error("sealed bytes do not open")]
     Sealed(#[source] io::Error),
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::cover::Cover;
 use crate::entry::from_cbor;
 use crate::local::OFFERED;
-use crate::{EntryId, Kind, MachineId, ObjectId, Result, Scope, Vault};
+use crate::{Entry, EntryId, Kind, MachineId, ObjectId, Result, Scope, Summary, Vault};
 
 /// An entry's clear header. It is unsigned, so it decides only whether the entry is fetched.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,51 @@ pub struct Listed {
     pub at: i64,
 }
 
+impl Outline {
+    /// The author that it names.
+    pub fn machine(&self) -> MachineId {
+        self.machine
+    }
+
+    /// Whether it is of sealed data.
+    pub fn is_data(&self) -> bool {
+        Kind(self.kind) == Kind::DATA
+    }
+
+    /// Whether it tells the truth about an entry.
+    pub fn is_of(&self, entry: &Entry) -> bool {
+        let objects = std::collections::BTreeSet::from_iter(&entry.objects);
+        (self.id, self.scope, self.kind, self.machine)
+            == (entry.id, entry.scope, entry.kind.0, entry.machine)
+            && self.cover == entry.cover
+            && self.objects.iter().eq(objects)
+    }
+
+    /// Whether its entry stands for the other's.
+    pub fn supersedes(&self, other: &Self) -> bool {
+        (self.scope, self.kind, self.machine) == (other.scope, other.kind, other.machine)
+            && self.cover.supersedes(&other.cover)
+    }
+
+    /// The same, without its holder's word that it is worth having beside what supersedes it.
+    pub fn unkept(&self) -> Self {
+        Self { kept: false, ..self.clone() }
+    }
+}
+
 impl Vault {
+    /// The entries that peers may know of and that came after a `seq`.
+    pub fn offered_since(&self, seq: i64) -> Result<Vec<Summary>> {
+        self.store
+            .lock()
+            .summaries(&format!("{OFFERED} AND seq > ?2"), params![self.machine(), seq])
+    }
+
+    /// Whether some entry here needs an object.
+    pub fn needs(&self, object: ObjectId) -> Result<bool> {
+        self.store.lock().is_needed(object)
+    }
+
     /// Every entry that peers may know of, in half the memory that [`Vault::offered`] takes.
     pub fn listing(&self) -> Result<Vec<Listed>> {
         let store = self.store.lock();
