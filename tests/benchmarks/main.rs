@@ -9,14 +9,20 @@ mod rows;
 mod samples;
 mod sides;
 mod table;
+mod wan;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
+use pan_tests::{Generator, Machine};
 
-use crate::history::{Imported, Replicated, Vault};
+use crate::history::{History, Imported, Replicated, Vault};
+use crate::sides::copiers::Backup;
+
+static SEED: OnceLock<u64> = OnceLock::new();
 
 /// Measures pan beside its peers and prints a table.
 #[derive(Parser)]
@@ -31,6 +37,12 @@ struct Options {
     /// The history for the rows that need one
     #[arg(long, value_enum, default_value_t = Vault::Usual)]
     vault: Vault,
+    /// Use a copy of the transcripts below this home folder as the history
+    #[arg(long, value_name = "HOME", conflicts_with = "vault")]
+    from: Option<PathBuf>,
+    /// The seed of all that is generated
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
     /// Measure only one side
     #[arg(long, value_enum)]
     only: Option<Side>,
@@ -45,7 +57,10 @@ enum Side {
 /// What the rows of one run share.
 struct Bench {
     vault: Vault,
+    from: Option<PathBuf>,
     only: Option<Side>,
+    history: OnceCell<History>,
+    backup: OnceCell<Backup>,
     imported: OnceCell<Imported>,
     replicated: OnceCell<Replicated>,
 }
@@ -55,30 +70,55 @@ impl Bench {
         self.only.is_none_or(|only| only == side)
     }
 
-    /// A running node that has imported the history.
+    fn history(&self) -> &History {
+        let make =
+            || self.from.as_deref().map_or_else(|| History::generated(self.vault), History::copied);
+        self.history.get_or_init(make)
+    }
+
+    fn backup(&self) -> Option<&Backup> {
+        self.runs(Side::Peers).then(|| self.backup.get_or_init(|| Backup::new(self.history())))
+    }
+
     fn imported(&self) -> &Imported {
-        self.imported.get_or_init(|| Imported::new(self.vault))
+        self.imported.get_or_init(|| Imported::new(self.history()))
+    }
+
+    /// A running node that has imported the history.
+    fn laptop(&self) -> &Machine {
+        self.imported();
+        &self.history().laptop
     }
 
     /// A second node, connected to the first and holding all that it has.
     fn replicated(&self) -> &Replicated {
-        self.replicated.get_or_init(|| Replicated::new(self.imported()))
+        self.replicated.get_or_init(|| Replicated::new(self.laptop()))
     }
 }
 
+/// The generator of this run's seed.
+fn generator() -> Generator {
+    Generator::new(*SEED.get_or_init(|| 1))
+}
+
 fn main() {
-    let Options { rows: chosen, pan, vault, only } = Options::parse();
+    let Options { rows: chosen, pan, vault, from, seed, only } = Options::parse();
     if let Some(pan) = pan {
         pan_tests::use_pan_binary(pan);
     }
-    let bench = Bench { vault, only, imported: OnceCell::new(), replicated: OnceCell::new() };
+    SEED.get_or_init(|| seed);
+    let (history, backup, imported, replicated) = Default::default();
+    let bench = Bench { vault, from, only, history, backup, imported, replicated };
 
-    println!("{}; {vault}\n", proc::hardware());
+    println!("{}; seed {seed}\n", proc::hardware());
     table::print_header();
     for row in rows::ALL {
         let wanted = chosen.is_empty() || chosen.iter().any(|name| name == row.name);
         if wanted && (row.has_peers || bench.runs(Side::Pan)) {
             (row.run)(&bench).iter().for_each(|line| line.print(row.name));
         }
+    }
+    if let Some(history) = bench.history.get() {
+        println!("\nThe history had {} MB.", history.bytes / 1_000_000);
     }
 }

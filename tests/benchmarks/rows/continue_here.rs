@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pan_tests::{Generator, Harness, Machine, Remote};
+use pan_tests::{Harness, Machine, Remote};
 
 use crate::history::flush_disks;
 use crate::samples::{Samples, timed};
@@ -37,7 +37,7 @@ fn resumes(case: &Case) -> Samples<Duration> {
     let here = project::publish(&laptop, &remote, case.files);
     let there = desktop.clone_of(&remote, "src/shop");
 
-    let mut generator = Generator::new(1);
+    let mut generator = crate::generator();
     // Both machines are on one disk, where the laptop's own checkout could be found too.
     let cwd = ["--cwd", there.path().to_str().expect("a scratch path is text")];
     laptop.up();

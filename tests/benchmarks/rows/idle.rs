@@ -12,7 +12,7 @@ const SETTLE: Duration = Duration::from_secs(30);
 const WINDOW: Duration = Duration::from_secs(60);
 
 pub fn run(bench: &Bench) -> Vec<Line> {
-    let (laptop, desktop) = (&bench.imported().laptop, &bench.replicated().desktop);
+    let (laptop, desktop) = (bench.laptop(), &bench.replicated().desktop);
     let nodes = [("importer", laptop.status().pid), ("replica", desktop.status().pid)];
     let memory = Amount::megabytes(if bench.vault == Vault::Large { 50 } else { 25 });
 

@@ -3,10 +3,12 @@
 mod continue_here;
 mod diff;
 mod first_sync;
+mod fork;
 mod idle;
 mod import;
 mod list_and_search;
 mod live_append;
+mod mesh;
 mod open;
 mod page;
 mod snapshot;
@@ -28,13 +30,15 @@ pub struct Row {
 pub const ALL: &[Row] = &[
     Row { name: "live-append", has_peers: true, run: live_append::run },
     Row { name: "wire", has_peers: true, run: wire::run },
+    Row { name: "mesh", has_peers: false, run: mesh::run },
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
+    Row { name: "fork", has_peers: false, run: fork::run },
     Row { name: "snapshot", has_peers: true, run: snapshot::run },
     Row { name: "diff", has_peers: true, run: diff::run },
     Row { name: "streaming", has_peers: false, run: streaming::run },
     Row { name: "open", has_peers: false, run: open::run },
-    Row { name: "import", has_peers: false, run: import::run },
-    Row { name: "first-sync", has_peers: false, run: first_sync::run },
+    Row { name: "import", has_peers: true, run: import::run },
+    Row { name: "first-sync", has_peers: true, run: first_sync::run },
     Row { name: "idle", has_peers: false, run: idle::run },
     Row { name: "list-and-search", has_peers: false, run: list_and_search::run },
     Row { name: "page", has_peers: false, run: page::run },

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pan_tests::{Generator, Harness, Machine, Run, append};
+use pan_tests::{Harness, Machine, Run, append};
 use serde_json::{Value, json};
 
 use crate::Bench;
@@ -37,7 +37,7 @@ pub fn run(_: &Bench) -> Vec<Line> {
 pub fn bookmarked() -> (Machine, String) {
     let laptop = Machine::new("laptop");
     let mut transcript =
-        Generator::new(1).conversation(&laptop, Harness::ClaudeCode, laptop.folder("shop"), BYTES);
+        crate::generator().conversation(&laptop, Harness::ClaudeCode, laptop.folder("shop"), BYTES);
     let last = transcript.next_remark(LAST_WORDS);
     append(&transcript.path, last);
     laptop.up();

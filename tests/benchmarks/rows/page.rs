@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pan_tests::browser::{Browser, role, with};
-use pan_tests::{Generator, Harness, Machine, append};
+use pan_tests::{Harness, Machine, append};
 
 use super::open::{BOOKMARKS, LAST_WORDS, bookmarked};
 use crate::Bench;
@@ -19,7 +19,7 @@ pub fn run(bench: &Bench) -> Vec<Line> {
 
 /// With an empty cache, from navigation until the page can be used.
 fn loading(bench: &Bench) -> Vec<Line> {
-    let laptop = &bench.imported().laptop;
+    let laptop = bench.laptop();
     let (url, browser) = (laptop.status().url, Browser::start());
     let newest = format!("conversations/{}", laptop.list()[0].id);
     let line = |(measure, path, content): (&str, &str, &[&str])| {
@@ -66,7 +66,7 @@ fn opening() -> Vec<Line> {
 fn typing() -> Vec<Line> {
     let laptop = Machine::new("laptop");
     let folder = laptop.folder("shop");
-    let mut transcript = Generator::new(1).conversation(&laptop, Harness::ClaudeCode, folder, 1);
+    let mut transcript = crate::generator().conversation(&laptop, Harness::ClaudeCode, folder, 1);
     let remarks: String =
         (1..=MESSAGES).map(|number| transcript.next_remark(&format!("Step {number}"))).collect();
     append(&transcript.path, remarks);

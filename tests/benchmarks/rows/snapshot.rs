@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use pan_tests::{Checkout, Generator, Harness, Machine, Remote, Run};
+use pan_tests::{Checkout, Harness, Machine, Remote, Run};
 
 use crate::history::flush_disks;
 use crate::samples::{Samples, timed};
@@ -44,7 +44,7 @@ fn with_git(laptop: &Machine, checkout: &Checkout) -> Amount {
 
 fn with_pan(laptop: &Machine, checkout: &Checkout) -> Amount {
     // Only the checkout of a recent conversation is saved.
-    Generator::new(1)
+    crate::generator()
         .conversation(laptop, Harness::ClaudeCode, checkout, 10_000)
         .add_prompt("Go on.");
     laptop.up();

@@ -7,7 +7,7 @@ use crate::table::{Amount, Line};
 const STARTS: usize = 9;
 
 pub fn run(bench: &Bench) -> Vec<Line> {
-    let laptop = &bench.imported().laptop;
+    let laptop = bench.laptop();
     let restart = |_| {
         laptop.down();
         timed(|| laptop.up()).0

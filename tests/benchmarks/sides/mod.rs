@@ -1,18 +1,19 @@
 //! The tools that keep a second machine's copy of a transcript up to date, behind one interface.
 
+pub mod copiers;
 mod pan;
-mod syncthing;
+pub mod syncthing;
 
 use std::time::{Duration, Instant};
 
-use pan_tests::{Generator, Harness, Machine, Namespace, Remote, Transcript, append};
+use pan_tests::{Harness, Machine, Namespace, Remote, Transcript, append};
 
 use crate::history::flush_disks;
 use crate::table::{Amount, Line};
 use crate::{Bench, Side};
 
 /// A running tool that holds a copy of a transcript on a second machine.
-trait Mirror {
+pub trait Mirror {
     /// When the second machine has the line just appended, which holds `mark`.
     fn arrival(&mut self, mark: &str) -> Instant;
 }
@@ -55,6 +56,16 @@ pub fn compare<T>(
     }
 }
 
+/// The words by which to know a transcript's next line, and that line, of 1 KB.
+pub fn marked_line(transcript: &mut Transcript, number: usize) -> (String, String) {
+    let mark = format!("line {number} of the benchmark: ");
+    let room = LINE_BYTES - transcript.clone().next_remark(&mark).len();
+    let filler = transcript.filler(room);
+    let line = transcript.next_remark(&format!("{mark}{filler}"));
+    assert_eq!(line.len(), LINE_BYTES);
+    (mark, line)
+}
+
 impl<T> Results<T> {
     /// A line of the table, from the same figure of each side.
     pub fn line(&self, measure: String, figure: impl Fn(&T) -> Amount) -> Line {
@@ -67,12 +78,7 @@ impl Trial {
     /// Appends a line of 1 KB, and returns how long it took to arrive.
     pub fn append(&mut self) -> Duration {
         self.appends += 1;
-        let mark = format!("line {} of the benchmark: ", self.appends);
-        let room = LINE_BYTES - self.transcript.clone().next_remark(&mark).len();
-        let filler = self.transcript.filler(room);
-        let line = self.transcript.next_remark(&format!("{mark}{filler}"));
-        assert_eq!(line.len(), LINE_BYTES);
-
+        let (mark, line) = marked_line(&mut self.transcript, self.appends);
         let start = Instant::now();
         append(&self.transcript.path, line);
         self.mirror.arrival(&mark) - start
@@ -83,7 +89,7 @@ impl Trial {
         let shop = laptop.clone_of(&Remote::new("shop"), "shop");
         let bytes = megabytes * 1_000_000;
         let mut transcript =
-            Generator::new(1).conversation(&laptop, Harness::ClaudeCode, shop, bytes);
+            crate::generator().conversation(&laptop, Harness::ClaudeCode, shop, bytes);
         transcript.add_prompt("Go on.");
         let mirror = start(&laptop, &transcript);
         flush_disks();

@@ -8,9 +8,13 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use pan_tests::{Home, Machine, Process, Run, Transcript, eventually, write};
+use pan_tests::{
+    Home, Machine, Namespace, Process, Run, Transcript, eventually, files_under, write,
+};
 
 use super::Mirror;
+use super::copiers::tool;
+use crate::history::{HOUR, History, flush_disks};
 
 struct Syncthing {
     original: PathBuf,
@@ -33,9 +37,39 @@ pub fn compressed(laptop: &Machine, transcript: &Transcript) -> Box<dyn Mirror> 
     start(laptop, transcript, "always")
 }
 
+/// How long a second device takes to get a history that the first has scanned, from its first file on.
+pub fn first_copy(history: &History, compression: &str) -> Duration {
+    let network = Namespace::isolated();
+    let [sender, receiver] = [22001, 22002].map(|port| Device::new(Some(&network), port));
+    let [source, target] = [&sender, &receiver].map(|device| device.home.path().join("history"));
+    let home = history.laptop.home().path();
+    let mut missing = Vec::new();
+    for file in history.folders.iter().flat_map(|folder| files_under(home.join(folder))) {
+        let below = file.strip_prefix(&home).expect("it is below");
+        let link = source.join(below);
+        fs::create_dir_all(link.parent().expect("a file is in a folder"))
+            .and_then(|()| fs::hard_link(&file, link))
+            .expect("link a transcript");
+        missing.push(target.join(below));
+    }
+    let mut sending = sender.command(&source, &receiver, compression).lines();
+    sending.wait_for("Completed initial scan");
+    flush_disks();
+
+    let _receiving = receiver.serve(&target, &sender, compression);
+    eventually("Syncthing has begun", || history.folders.iter().any(|it| target.join(it).exists()));
+    let start = Instant::now();
+    while let Some(file) = missing.last() {
+        assert!(start.elapsed() < HOUR, "Syncthing never copied {}", file.display());
+        if file.exists() { _ = missing.pop() } else { sleep(Duration::from_millis(10)) }
+    }
+    start.elapsed()
+}
+
 fn start(laptop: &Machine, transcript: &Transcript, compression: &str) -> Box<dyn Mirror> {
     let original = transcript.path.clone();
-    let [sender, receiver] = [22001, 22002].map(|port| Device::new(laptop, port));
+    let [sender, receiver] =
+        [22001, 22002].map(|port| Device::new(laptop.home().namespace(), port));
     let source = original.parent().expect("a file is in a folder");
     let target = receiver.home.path().join("copy");
     let copy = target.join(original.file_name().expect("a file has a name"));
@@ -60,14 +94,18 @@ impl Mirror for Syncthing {
 }
 
 impl Device {
-    fn new(laptop: &Machine, port: u16) -> Self {
-        let home = Home::new("syncthing", laptop.home().namespace());
+    fn new(network: Option<&Namespace>, port: u16) -> Self {
+        let home = Home::new("syncthing", network);
         syncthing(&home, "generate").arg("--no-port-probing").run().success();
         let id = syncthing(&home, "device-id").run().success().stdout.trim().to_owned();
         Self { id, address: format!("tcp://127.0.0.1:{port}"), home }
     }
 
     fn serve(&self, folder: &Path, twin: &Self, compression: &str) -> Process {
+        self.command(folder, twin, compression).stdout(Stdio::null()).start()
+    }
+
+    fn command(&self, folder: &Path, twin: &Self, compression: &str) -> Command {
         let Self { id, address, home } = self;
         let Self { id: twin_id, address: twin_address, .. } = twin;
         let folder = folder.display();
@@ -100,13 +138,13 @@ impl Device {
         );
         write(home.path().join("config.xml"), config);
         let mut serve = syncthing(home, "serve");
-        serve.args(["--no-browser", "--no-restart", "--no-upgrade"]).stdout(Stdio::null()).start()
+        serve.args(["--no-browser", "--no-restart", "--no-upgrade"]);
+        serve
     }
 }
 
 fn syncthing(home: &Home, verb: &str) -> Command {
-    let program = which::which("syncthing").expect("Syncthing is on PATH: run tests/bench");
-    let mut command = home.command(program);
+    let mut command = tool(home, "syncthing");
     command.arg(verb).arg("--home").arg(home.path());
     command
 }
