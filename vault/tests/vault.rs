@@ -207,6 +207,59 @@ fn a_removed_machine_keeps_its_past_and_loses_its_future() {
 }
 
 #[test]
+fn rotations_and_removals_made_apart_converge_on_keys_that_no_old_copy_opens() {
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(Machine::new);
+    [&b, &c, &d].into_iter().for_each(|other| a.pair(other, Role::Full));
+    a.save(b"starts an epoch");
+    meet(&[&a, &b, &c, &d]);
+    let epoch = |machine: &Machine| machine.seal_message(b"").unwrap()[..8].to_vec();
+    let first = epoch(&a);
+
+    a.rotate().unwrap();
+    b.take_from(&a);
+    assert!(epoch(&b) == epoch(&a) && epoch(&a) != first);
+    a.remove(c.machine()).unwrap();
+    b.remove(d.machine()).unwrap();
+    b.rotate().unwrap();
+    let apart = [a.save(b"a"), b.save(b"b")];
+    meet(&[&a, &b]);
+    let b = b.restart();
+    let together = [a.save(b"a"), b.save(b"b")];
+    meet(&[&a, &b]);
+    for out in [&c, &d] {
+        out.take_from(&a);
+        assert_eq!(a.standing(out), Some(Standing::Removed));
+        assert!(together.iter().all(|entry| matches!(out.read(entry.id), Err(Error::NoKey))));
+    }
+    assert!(apart.iter().chain(&together).all(|entry| a.read(entry.id).is_ok()));
+}
+
+#[test]
+fn removing_one_side_settles_a_dispute_and_adopting_lets_no_machine_in() {
+    let [a, b, stolen, accomplice] = ["a", "b", "s", "x"].map(Machine::new);
+    a.pair(&b, Role::Full);
+    a.pair(&stolen, Role::Full);
+    a.save(b"starts an epoch");
+    meet(&[&a, &b, &stolen]);
+    a.remove(stolen.machine()).unwrap();
+    let late = stolen.save(b"late");
+    stolen.remove(a.machine()).unwrap();
+    stolen.pair(&accomplice, Role::Full);
+    b.take_from(&a);
+    b.take_from(&stolen);
+    assert_eq!([b.standing(&a), b.standing(&stolen)], [Some(Standing::Disputed); 2]);
+
+    b.remove(stolen.machine()).unwrap();
+    assert_eq!(b.set_aside(stolen.machine()).unwrap().len(), 1);
+    b.adopt(stolen.machine()).unwrap();
+    assert!(b.is_live(late));
+    assert_eq!(
+        [&a, &stolen, &accomplice].map(|it| b.standing(it)),
+        [Some(Standing::Active), Some(Standing::Removed), None]
+    );
+}
+
+#[test]
 fn a_key_that_the_remover_never_saw_still_opens_old_work_and_seals_no_new() {
     let [a, b, stolen] = ["a", "b", "s"].map(Machine::new);
     a.pair(&b, Role::Full);
@@ -311,7 +364,7 @@ fn a_withheld_scope_offers_only_what_others_wrote() {
     assert!(a.offers(foreign.id).unwrap() && a.unshared().unwrap().is_empty());
     a.withhold(SCOPE, false).unwrap();
     assert_eq!(a.unshared().unwrap(), [SCOPE]);
-    a.mark_shared([own.id]).unwrap();
+    a.hold(pan_vault::Holder([9; 32]), [own.id]).unwrap();
     assert!(a.unshared().unwrap().is_empty() && a.was_sent(SCOPE).unwrap());
 }
 
@@ -339,4 +392,27 @@ fn a_check_names_a_flipped_bit_and_a_good_copy_mends_it() {
     assert!(matches!(report.damaged[..], [(entry, Error::DamagedObject(_))] if entry == save));
     a.put_object(&good).unwrap();
     assert!(a.check().unwrap().damaged.is_empty());
+}
+
+#[test]
+fn machines_that_leave_while_apart_are_both_gone_and_the_rest_stay_together() {
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(Machine::new);
+    [&b, &c, &d].into_iter().for_each(|other| a.pair(other, Role::Full));
+    meet(&[&a, &b, &c, &d]);
+    let saved = a.save(b"stays in effect");
+    [&a, &b].into_iter().for_each(|leaver| leaver.leave(|| ()).unwrap());
+    meet(&[&a, &b, &c, &d]);
+    let peers = |machine: &Machine| machine.roster().peers().count();
+    assert_eq!([&a, &b, &c, &d].map(peers), [0, 0, 1, 1]);
+    assert!(c.is_live(saved) && c.standing(&a) == Some(Standing::Left));
+
+    // Its own word does not bring it back, and it gets no key meanwhile.
+    a.admit(c.machine(), "c", Role::Full).unwrap();
+    let later = c.save(b"later");
+    meet(&[&a, &c]);
+    assert!(peers(&c) == 1 && a.read(later.id).is_err());
+    c.pair(&a, Role::Full);
+    meet(&[&a, &b, &c, &d]);
+    assert_eq!([&a, &b, &c, &d].map(peers), [2, 0, 2, 2]);
+    assert_eq!(a.read(later.id).unwrap(), b"later");
 }

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use pan_model::api::{Failure, Former, Removal, Status};
+use pan_model::api::{Departure, Failure, Former, Removal, Status};
 use pan_vault::{MachineId, Member, Roster, Standing};
 
 use crate::error::Result;
@@ -41,7 +41,11 @@ impl Node {
             Ok(Former {
                 id: member.id.to_string(),
                 name: member.name.clone(),
-                disputed: member.standing == Standing::Disputed,
+                why: match member.standing {
+                    Standing::Disputed => Departure::Disputed,
+                    Standing::Left => Departure::Left,
+                    _ => Departure::Removed,
+                },
                 set_aside: self.vault.set_aside(member.id)?.len() as u32,
             })
         })

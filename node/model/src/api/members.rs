@@ -8,10 +8,19 @@ use ts_rs::TS;
 pub struct Former {
     pub id: String,
     pub name: String,
-    /// It and another removed each other, and the user has yet to say which is out.
-    pub disputed: bool,
+    pub why: Departure,
     /// How many of its entries are here without effect.
     pub set_aside: u32,
+}
+
+/// Why a machine is out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Departure {
+    Removed,
+    /// It and another removed each other, and the user has yet to say which is out.
+    Disputed,
+    Left,
 }
 
 /// What removing a machine did.
