@@ -169,6 +169,8 @@ pub enum Error {
     Changed { path: PathBuf },
     #[error("{harness}'s `{verb}` command failed: {reason}")]
     Program { harness: Harness, verb: String, reason: String },
+    #[error("{} is a skill that pan did not write, and was left as it is", path.display())]
+    ForeignSkill { path: PathBuf },
     #[error("cannot read the conversation from the vault")]
     Source(#[source] io::Error),
     #[error("cannot read {}", path.display())]

@@ -49,13 +49,23 @@ impl Installation {
 
     /// The agent's program with these arguments and the environment that it was found by, to run under supervision.
     pub fn command(&self, arguments: &[&str], start: &Start) -> Result<drive::Command, Error> {
+        self.command_in(arguments, &start.cwd, start.env.clone())
+    }
+
+    /// The same in any folder, with some variables added.
+    pub fn command_in(
+        &self,
+        arguments: &[&str],
+        cwd: &Path,
+        added: Environment,
+    ) -> Result<drive::Command, Error> {
         let mut env = self.environment.clone();
-        env.extend(start.env.clone());
+        env.extend(added);
         Ok(drive::Command {
             program: self.program()?,
             arguments: arguments.iter().map(Into::into).collect(),
             env,
-            cwd: start.cwd.clone(),
+            cwd: cwd.into(),
         })
     }
 

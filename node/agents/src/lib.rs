@@ -41,4 +41,6 @@ pub use project::is_project_setting;
 pub use restore::{Placed, Restore, Source, Staged};
 pub use rows::{Log, Rows};
 pub use script::{Script, Step};
+pub use skills::set_skill;
 pub use surroundings::{Surroundings, surroundings};
+pub use tool::changed_files;

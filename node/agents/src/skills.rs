@@ -6,10 +6,39 @@ use std::path::Path;
 
 use pan_model::api::Skill;
 
-use crate::files;
+use crate::drive::support;
+use crate::{Error, files};
 
 const FILE: &str = "SKILL.md";
 const FRONT_MATTER_BYTES: u64 = 16 << 10;
+
+/// Tells pan's own skill from one of the person's with the same name.
+const OWN_MARK: &str = "Written by `pan skill install`";
+
+/// Writes the skill `pan` into a folder of skills, or with `None` removes it, and says what it did.
+///
+/// A skill of that name that pan did not write is left as it is.
+pub fn set_skill(skills: &Path, text: Option<&str>) -> Result<String, Error> {
+    let folder = skills.join("pan");
+    let file = folder.join(FILE);
+    let old = match std::fs::read(&file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+        read => Some(String::from_utf8_lossy(&read.map_err(Error::reading(&file))?).into_owned()),
+    };
+    let (is_own, path) = (old.as_ref().is_some_and(|old| old.contains(OWN_MARK)), file.display());
+    match text {
+        Some(_) if old.is_some() && !is_own => Err(Error::ForeignSkill { path: file }),
+        Some(_) if old.as_deref() == text => Ok(format!("The skill is already in {path}.")),
+        Some(text) => support::replace(&file, text).map(|()| format!("Wrote the skill to {path}.")),
+        None if is_own => {
+            std::fs::remove_file(&file).map_err(Error::writing(&file))?;
+            // It stays if the person has put files of their own in it.
+            let _ = std::fs::remove_dir(&folder);
+            Ok(format!("Removed {path}."))
+        }
+        None => Ok(format!("pan has no skill in {}.", skills.display())),
+    }
+}
 
 /// The skills at most `depth` folders below this one, by path, and all enabled.
 pub fn below(folder: &Path, depth: usize) -> Vec<Skill> {

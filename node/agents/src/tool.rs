@@ -114,6 +114,21 @@ impl Summary {
     }
 }
 
+/// The files that a call changes, if it is one of an agent's tools for editing.
+pub fn changed_files(call: &Content) -> Vec<&str> {
+    let Some(diff) = call.detail.as_ref().filter(|_| call.format == Some(Format::Diff)) else {
+        return Vec::new();
+    };
+    let headed = diff.lines().filter_map(|line| line.strip_prefix("@@ ")).filter_map(|header| {
+        ["Add ", "Update ", "Delete ", "Move to "].iter().find_map(|verb| header.strip_prefix(verb))
+    });
+    let mut files: Vec<_> = headed.collect();
+    if files.is_empty() && !call.text.is_empty() {
+        files.push(&call.text);
+    }
+    files
+}
+
 /// The item for what the call `id` gave.
 pub fn result(id: Json<'_>, output: &str, failed: bool) -> Content {
     let text = without_escapes(output.trim_start_matches('\n').trim_end());

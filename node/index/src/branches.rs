@@ -25,6 +25,7 @@ pub(crate) struct Branch {
 
 impl View<'_> {
     /// The prompts and ends of turns on all of a conversation's branches, each after its parent.
+    /// A branch comes right after the point where it parts.
     pub fn points(&self, row: &Row) -> Result<Vec<Point>> {
         let mut points = Points::default();
         let mut reader = self.read_history(&History::default());
@@ -63,12 +64,12 @@ impl View<'_> {
                 points.add(
                     place,
                     edition,
-                    Point { item, parent, is_prompt, text, active, version },
+                    Point { item, parent, is_prompt, text, active, version, depth: 0, parts: false },
                 );
                 parent = Some(item);
             }
         }
-        Ok(points.list)
+        Ok(arranged(points.list))
     }
 
     /// The end of a branch of a conversation that shows an item, the active one first.
@@ -192,6 +193,24 @@ impl Points {
         self.ids.insert(place.id);
         self.likes.entry(likeness(place)).or_insert((edition, place.id));
         self.list.push(point);
+    }
+}
+
+/// A point's first child goes on in its column, after the branches that part there.
+fn arranged(points: Vec<Point>) -> Vec<Point> {
+    let mut children: HashMap<_, Vec<_>> = HashMap::new();
+    points.into_iter().for_each(|point| children.entry(point.parent).or_default().push(point));
+    let (mut arranged, mut next) = (Vec::<Point>::new(), Vec::new());
+    loop {
+        let parent = arranged.last();
+        let (depth, active) = parent.map_or((0, true), |parent| (parent.depth, parent.active));
+        let below = children.remove(&parent.map(|parent| parent.item)).into_iter().flatten();
+        next.extend(below.enumerate().map(|(index, point)| {
+            let parts = index > 0 || point.active != active;
+            Point { depth: depth + u32::from(parts), parts, ..point }
+        }));
+        let Some(point) = next.pop() else { return arranged };
+        arranged.push(point);
     }
 }
 

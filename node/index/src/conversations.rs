@@ -28,6 +28,8 @@ pub struct Row {
     /// The last item of the last turn, and its time, once that turn has ended.
     pub answer: Option<(ItemId, i64)>,
     pub decisions: Decisions,
+    /// A line on the latest work, which may be empty. It is not redacted.
+    pub preview: String,
     pub(crate) leaf: Option<i64>,
 }
 
@@ -89,7 +91,7 @@ pub struct ProjectTotals {
 
 const COLUMNS: &str =
     "id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf,
-                       compactions, answer, answered_at, decisions";
+                       compactions, answer, answered_at, decisions, preview";
 /// Takes what [`View::bind`] gives.
 pub(crate) const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine))))
     AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))
@@ -379,6 +381,7 @@ impl View<'_> {
                 compactions: row.get(11)?,
                 answer: answer.zip(row.get(13)?),
                 decisions: decisions.unwrap_or_default(),
+                preview: row.get(15)?,
             })
         })
     }

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use crate::{Error, Result};
 
 /// Raise it with any change to the schema, the tokens or what lines parse into.
-const FORMAT: u32 = 6;
+const FORMAT: u32 = 7;
 
 /// What has been computed from one vault.
 pub struct Index {
@@ -79,6 +79,21 @@ impl Index {
             db.execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
         };
         Ok(self.writer.try_lock().map_or(Ok(()), |db| fold(&db))?)
+    }
+
+    /// Rewrites the file, so that no search word, free page or log keeps what has been thrown out.
+    pub fn scrub(&self) -> Result<()> {
+        let db = self.writer.lock();
+        // The copy that is made meanwhile is as large as the index.
+        let rewritten = db.execute_batch(
+            "INSERT INTO words (words) VALUES ('optimize'); PRAGMA temp_store = FILE; VACUUM",
+        );
+        db.execute_batch("PRAGMA temp_store = MEMORY")?;
+        rewritten?;
+        drop(db);
+        // A reader would keep the log from being emptied.
+        let _alone = self.reading.write();
+        Ok(self.writer.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     /// Gives back the memory that caches hold.

@@ -7,6 +7,7 @@ use pan_model::{Content, ItemId, Kind};
 use rusqlite::params;
 
 use crate::attach::Landmark;
+use crate::jumps::Stretch;
 use crate::{History, Result, View};
 
 /// How many of the latest edits a preview goes by, and how many of their files it names.
@@ -40,7 +41,7 @@ impl View<'_> {
 
     /// The item that ends a line.
     pub fn item_ending(&self, history: &History, len: u64) -> Result<Option<ItemId>> {
-        Ok(self.item_within(history.edition(), len)?.map(|(item, _)| item))
+        Ok(self.last_place(&history.shown, len)?.map(|place| place.id))
     }
 
     /// A line on the latest work: the files last changed, and the last prompt unless it is the only one.
@@ -79,11 +80,13 @@ impl View<'_> {
         within: u64,
         limit: u32,
     ) -> Result<Vec<(u64, String)>> {
-        let sql = "SELECT end, text FROM landmarks WHERE strand = ? AND kind = ? AND end <= ? ORDER BY end DESC LIMIT ?";
+        let sql =
+            "SELECT end, text FROM landmarks WHERE strand = ? AND kind = ? AND end > ? AND end <= ?
+                   ORDER BY end DESC LIMIT ?";
         let mut marks = Vec::new();
-        for strand in history.edition().iter().rev() {
+        for Stretch { strand, from, to } in history.shown.iter().rev() {
             let room = u64::from(limit) - marks.len() as u64;
-            let values = params![strand.key, kind as u8, strand.end.len.min(within), room];
+            let values = params![strand, kind as u8, from, within.min(*to), room];
             marks.extend(self.all(sql, values, |row| <(u64, String)>::try_from(row))?);
         }
         Ok(marks)

@@ -138,10 +138,12 @@ impl View<'_> {
         let title =
             decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;
         let is_shown = decisions.locked || self.deletions_of(facts, history, owner)?.is_empty();
+        // The deletion itself may have been erased before it came here.
+        let is_shown = is_shown && !self.vault.is_forgotten(scope)?;
         let table = if is_shown { "conversations" } else { "deleted" };
         let SessionRow { machine, record } = owner;
         self.run(
-            &format!("INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+            &format!("INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
             params![
                 id.to_string(),
                 scope,
@@ -161,6 +163,7 @@ impl View<'_> {
                 answer.map(|(_, at)| if at == 0 { updated_at } else { Some(at) }),
                 decisions.taken_up,
                 (decisions != Decisions::default()).then_some(Json(&decisions)),
+                self.preview(history)?,
             ],
         )?;
         Ok(is_shown)

@@ -158,7 +158,8 @@ CREATE TABLE conversations (
     answer TEXT,
     answered_at INTEGER,
     taken_up INTEGER NOT NULL,
-    decisions TEXT
+    decisions TEXT,
+    preview TEXT NOT NULL
 );
 CREATE INDEX conversations_by_scope ON conversations (scope);
 CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;

@@ -11,6 +11,7 @@ mod position;
 mod preferences;
 pub mod pulls;
 mod record;
+mod summary;
 mod timeline;
 pub mod tree;
 
@@ -25,4 +26,5 @@ pub use record::{
     Checkout, Checkpoint, Claim, Edge, Project, Record, RecordError, Save, Session, Snapshot,
     SnapshotRef, TRANSCRIPT, TurnMark,
 };
+pub use summary::Gist;
 pub use timeline::{Content, Format, Item, Kind};

@@ -35,6 +35,10 @@ pub fn respond(request: &Value, reply: Reply, outlet: Outlet) -> Response {
             let thought = (!reasoning.is_empty()).then(|| thinking(&reasoning));
             (thought.into_iter().chain([text(&pieces)]).collect(), "end_turn", pace)
         }
+        Reply::Calls { text: said, calls } => {
+            let calls = calls.into_iter().map(|(name, input)| call(&name, input));
+            ([text(&[said])].into_iter().chain(calls).collect(), "tool_use", Pace::AtOnce)
+        }
         Reply::Tool { name, input } => (vec![call(&name, input)], "tool_use", Pace::AtOnce),
     };
     let usage = json!({ "input_tokens": 100, "output_tokens": 10 });

@@ -216,7 +216,9 @@ impl Shared {
                 Some(author) => script::authored(&author(prompt.as_deref().unwrap_or_default())),
                 None => script::text("An account of the conversation."),
             },
-            None => self.answer(body, prompt.as_deref()).unwrap_or_else(|| script::reply(prompt.as_deref(), Tools::of(body))),
+            None => self
+                .answer(body, prompt.as_deref())
+                .unwrap_or_else(|| script::reply(prompt.as_deref(), Tools::of(body))),
         };
         let outlet = Outlet { released: self.released.subscribe(), sent: Arc::default() };
         self.requests.lock().push(Request {

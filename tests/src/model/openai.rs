@@ -39,6 +39,10 @@ pub fn respond(request: &Value, reply: Reply, outlet: Outlet) -> Response {
             let thought = (!thought.is_empty()).then(|| reasoning(&thought));
             (thought.into_iter().chain([message(&pieces)]).collect(), pace)
         }
+        Reply::Calls { text, calls } => {
+            let calls = calls.into_iter().map(|(name, input)| call(&name, input));
+            ([message(&[text])].into_iter().chain(calls).collect(), Pace::AtOnce)
+        }
         Reply::Tool { name, input } => (vec![call(&name, input)], Pace::AtOnce),
     };
     for (index, (opening, item)) in items.iter().enumerate() {

@@ -12,9 +12,23 @@ use super::tools::Tools;
 /// A reply, in terms that both APIs can express.
 #[derive(Debug, PartialEq)]
 pub enum Reply {
-    Text { reasoning: Vec<String>, pieces: Vec<String>, pace: Pace },
-    Tool { name: String, input: Value },
-    Failure { status: StatusCode },
+    Text {
+        reasoning: Vec<String>,
+        pieces: Vec<String>,
+        pace: Pace,
+    },
+    Tool {
+        name: String,
+        input: Value,
+    },
+    /// A text, and then calls that run side by side.
+    Calls {
+        text: String,
+        calls: Vec<(String, Value)>,
+    },
+    Failure {
+        status: StatusCode,
+    },
     ContextFull,
     BadDirective,
 }
@@ -31,15 +45,28 @@ pub enum Pace {
 
 pub const TICK: Duration = Duration::from_millis(100);
 
-const VERBS: [&str; 10] =
-    ["RUN:", "TOOL:", "SLOW:", "FAIL:", "HOLD:", "THINK:", "EDIT:", "ASK:", "PLAN:", "DELEGATE:"];
+const VERBS: [&str; 11] = [
+    "RUN:",
+    "CALLS:",
+    "TOOL:",
+    "SLOW:",
+    "FAIL:",
+    "HOLD:",
+    "THINK:",
+    "EDIT:",
+    "ASK:",
+    "PLAN:",
+    "DELEGATE:",
+];
 
 /// The reply to `prompt`, or to a tool's result if there is none. Only a turn has tools.
 pub fn reply(prompt: Option<&str>, tools: Option<Tools<'_>>) -> Reply {
     let Some(prompt) = prompt else {
         return tools.and_then(|tools| tools.next_step()).unwrap_or_else(|| text("done"));
     };
-    let found = VERBS.map(|verb| Some((prompt.find(verb)?, verb)));
+    // A summary quotes earlier prompts, whose directives have had their reply.
+    let typed = prompt.split("<handed-over>").next().unwrap_or(prompt);
+    let found = VERBS.map(|verb| Some((typed.find(verb)?, verb)));
     let directive = found.into_iter().flatten().min().map(|(start, verb)| {
         (verb, prompt[start + verb.len()..].lines().next().unwrap_or_default().trim())
     });
@@ -50,6 +77,16 @@ pub fn reply(prompt: Option<&str>, tools: Option<Tools<'_>>) -> Reply {
         (Some(("THINK:", thought)), Some(_)) => Some(think(thought)),
         (Some(("TOOL:", call)), Some(_)) => tool(call),
         (Some(("RUN:", command)), Some(tools)) => Some(tools.shell(command)),
+        (Some(("CALLS:", parts)), Some(tools)) => {
+            parts.split_once(" | ").map(|(text, commands)| {
+                let calls =
+                    commands.split(" | ").filter_map(|command| match tools.shell(command) {
+                        Reply::Tool { name, input } => Some((name, input)),
+                        _ => None,
+                    });
+                Reply::Calls { text: text.into(), calls: calls.collect() }
+            })
+        }
         (Some(("EDIT:", edit)), Some(tools)) => {
             edit.split_once(' ').map(|(path, line)| tools.write(path, line))
         }
@@ -57,6 +94,17 @@ pub fn reply(prompt: Option<&str>, tools: Option<Tools<'_>>) -> Reply {
         (Some(("PLAN:", plan)), Some(tools)) => tools.plan(plan),
         (Some(("DELEGATE:", task)), Some(tools)) => tools.delegate(task),
         _ => Some(text(&format!("echo: {prompt}"))),
+    };
+    reply.unwrap_or(Reply::BadDirective)
+}
+
+/// The reply that a test has chosen for an author, who is offered no tools but may be told to call one.
+pub fn authored(said: &str) -> Reply {
+    let reply = match said.split_once(": ") {
+        Some(("FAIL", status)) => fail(status),
+        Some(("HOLD", name)) => Some(held(name)),
+        Some(("TOOL", call)) => tool(call),
+        _ => Some(text(said)),
     };
     reply.unwrap_or(Reply::BadDirective)
 }

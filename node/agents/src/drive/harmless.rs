@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use pan_model::api::Skill;
 
 use super::Start;
-use super::support::READ_ONLY;
+use super::support::UNASKED;
 
 /// No option makes one of these write or run anything.
 const READERS: [&str; 8] = ["cat", "grep", "head", "ls", "nl", "pwd", "tail", "wc"];
@@ -109,7 +109,7 @@ fn is_reader(command: &str) -> bool {
                 && files.iter().all(|file| !file.starts_with('-'))
         }
         [program, ..] if READERS.contains(program) => true,
-        words => READ_ONLY.iter().any(|own| words.starts_with(&own.split(' ').collect::<Vec<_>>())),
+        words => UNASKED.iter().any(|own| words.starts_with(&own.split(' ').collect::<Vec<_>>())),
     }
 }
 

@@ -6,6 +6,7 @@
 pub(crate) mod blocks;
 pub(crate) mod harmless;
 pub(crate) mod hooks;
+mod oneshot;
 mod process;
 mod protocol;
 pub(crate) mod support;
@@ -18,6 +19,7 @@ use std::pin::Pin;
 
 use pan_model::api::{Abilities, Skill, State, Trouble, Tuning};
 
+pub use self::oneshot::{Answering, Question};
 pub use self::process::{Child, Runner};
 pub use self::protocol::{Effect, Ending, Image, Likeness, Link, Order, Prompt, Report, Reports};
 pub use self::trouble::classify;
@@ -42,6 +44,17 @@ pub trait Driver: Send + Sync {
     /// The first reports are `Offer`, `Opened` and `Tuned`, in that order; a [`Session::None`] gives
     /// only the first. Dropping the future ends the process too.
     fn run(&self, start: Start, link: Link) -> Run<'_>;
+
+    /// Asks the agent's model one question, with no tools and no session.
+    fn ask<'a>(&'a self, question: Question<'a>, runner: &'a Runner) -> Answering<'a>;
+
+    /// Where the agent looks for the person's own skills, from any folder.
+    fn skill_folder(&self) -> PathBuf;
+
+    /// Whether the system confines the agent's commands in every mode but `Full`.
+    fn has_sandbox(&self) -> bool {
+        false
+    }
 
     /// The skills that the agent finds from a folder, read from files.
     fn skills(&self, cwd: &Path) -> Vec<Skill>;

@@ -151,6 +151,23 @@ impl Child {
         Err(self.exited().await)
     }
 
+    /// Writes `input` and closes it, visits each line that is JSON, and says how the process ended.
+    pub(crate) async fn exchange(
+        mut self,
+        input: &str,
+        mut visit: impl FnMut(Json<'_>),
+    ) -> Trouble {
+        if let Some(sender) = self.input.take() {
+            let _ = sender.send(input.into());
+        }
+        loop {
+            match self.line().await {
+                Ok(line) => Json::parse(&line).into_iter().for_each(&mut visit),
+                Err(ended) => return ended,
+            }
+        }
+    }
+
     /// Closes its input, and gives it a moment to end by itself.
     pub async fn finish(mut self) {
         self.input = None;

@@ -13,7 +13,7 @@ use crate::lines::Lines;
 use crate::{Error, files};
 
 /// The commands of the briefing that need no approval: they only read, or have the agent woken later.
-pub const READ_ONLY: [&str; 6] = [
+pub const UNASKED: [&str; 6] = [
     "pan search",
     "pan conv list",
     "pan conv summary",

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// How much of a complaint is quoted.
 const QUOTED_CHARS: usize = 400;
 /// With these and `--pure`, a run loads no plugin and nothing of the project's, and does not look for updates.
-const QUIET: [&str; 3] = [
+pub const QUIET: [&str; 3] = [
     "OPENCODE_DISABLE_PROJECT_CONFIG",
     "OPENCODE_DISABLE_AUTOUPDATE",
     "OPENCODE_DISABLE_MODELS_FETCH",

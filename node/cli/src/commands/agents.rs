@@ -40,8 +40,13 @@ pub fn agents(mut client: Client, name: Option<String>, json: bool) -> Result {
     Ok(())
 }
 
-pub fn hooks(mut client: Client, installed: bool, json: bool) -> Result {
-    output::result(json, &client.call::<Vec<String>>(Request::Hooks { installed })?, |done| {
+pub fn hooks(client: Client, installed: bool, json: bool) -> Result {
+    tell(client, Request::Hooks { installed }, json)
+}
+
+/// Prints the sentences in which the node says what it did to each agent.
+pub fn tell(mut client: Client, request: Request, json: bool) -> Result {
+    output::result(json, &client.call::<Vec<String>>(request)?, |done| {
         done.iter().for_each(|sentence| line(cell(sentence)));
     });
     Ok(())

@@ -2,7 +2,7 @@
 
 use pan_tests::browser::{Browser, role, with};
 use pan_tests::{Harness, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::conversation;
 use crate::support::mesh;
@@ -80,10 +80,34 @@ fn settings_take_effect_and_reach_another_machine() {
     tab.click(&role("link", "Agents"));
     tab.sees(&with(&with("main li", "Codex"), "Not installed"));
     tab.sees(&with(&with("main li", "Claude Code"), "Installed"));
-    tab.push("Install");
+    let push = |section, name| {
+        tab.click(&format!("{} >> {}", role("region", section), role("button", name)))
+    };
+    push("Hooks", "Install");
     eventually("the hooks are installed", hooked);
-    tab.push("Uninstall");
+    push("Hooks", "Uninstall");
     eventually("the hooks are gone", || !hooked());
+    push("Skill", "Install");
+    tab.sees(&with("output", "skills/pan/SKILL.md"));
+
+    laptop.model().author(|_| "A shop is **opened**. <b>Soon</b>".into());
+    tab.choose(&role("combobox", "Author"), "Claude Code");
+    tab.sees(&role("combobox", "Model"));
+    tab.click(&role("switch", "Written summaries"));
+    eventually("the summary is on the desktop", || {
+        let preview = desktop.pan_json::<Value>(&["conv", "list"])[0]["preview"].take();
+        preview.as_str().is_some_and(|it| it.starts_with("A shop"))
+    });
     tab.resize(390, 800);
+    tab.audit();
+
+    tab.visit(&laptop.status().url);
+    tab.click(&with("main .preview", "A shop is opened. <b>Soon</b>"));
+    tab.push("Summary");
+    tab.sees(&with(".summary", "Written by Claude Code"));
+    tab.sees(&role("heading", "Files changed"));
+    laptop.model().author(|_| "It has closed again.".into());
+    tab.push("Write again");
+    tab.sees(&with(".summary", "It has closed again."));
     tab.audit();
 }

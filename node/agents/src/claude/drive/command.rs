@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{hooks, tuning};
 use crate::Error;
-use crate::drive::support::READ_ONLY;
+use crate::drive::support::UNASKED;
 use crate::drive::{Command, Session, Start};
 use crate::installation::Installation;
 use crate::json::Document;
@@ -147,7 +147,7 @@ fn settings(installation: &Installation, start: &Start) -> Value {
     let memory = memory.into_iter().filter(|_| start.skip_memory).map(|name| (name, "1"));
     let switch = |is_on: bool| Value::from(if is_on { "on" } else { "off" });
     let skills = start.skills.iter().map(|(name, &is_on)| (name.clone(), switch(is_on)));
-    let mut allow = READ_ONLY.map(|command| format!("Bash({command} *)")).to_vec();
+    let mut allow = UNASKED.map(|command| format!("Bash({command} *)")).to_vec();
     // A path through a link must be allowed under both its names.
     for folder in start.attachments.canonicalize().iter().chain([&start.attachments]) {
         // A rule is unescaped once before its pattern is read.

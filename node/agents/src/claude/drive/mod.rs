@@ -7,6 +7,7 @@ mod cards;
 mod command;
 mod hooks;
 mod offer;
+mod oneshot;
 mod open;
 mod run;
 mod stream;
@@ -15,13 +16,15 @@ mod turn;
 mod usage;
 mod wire;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pan_model::api::{Abilities, Skill, Trouble, Tuning};
 
 use super::{Claude, PRODUCT};
 use crate::Error;
-use crate::drive::{Command, Driver, Link, Run, Signal, Start, classify};
+use crate::drive::{
+    Answering, Command, Driver, Link, Question, Run, Runner, Signal, Start, classify,
+};
 
 impl Driver for Claude {
     fn abilities(&self) -> Abilities {
@@ -39,6 +42,14 @@ impl Driver for Claude {
 
     fn run(&self, start: Start, link: Link) -> Run<'_> {
         Box::pin(run::run(&self.installation, start, link))
+    }
+
+    fn ask<'a>(&'a self, question: Question<'a>, runner: &'a Runner) -> Answering<'a> {
+        Box::pin(oneshot::ask(&self.installation, question, runner))
+    }
+
+    fn skill_folder(&self) -> PathBuf {
+        self.installation.home.join("skills")
     }
 
     fn skills(&self, cwd: &Path) -> Vec<Skill> {

@@ -7,6 +7,7 @@ mod drafts;
 mod events;
 mod hooks;
 mod items;
+mod oneshot;
 mod open;
 mod orders;
 mod server;
@@ -17,18 +18,22 @@ mod thread;
 mod trouble;
 mod usage;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pan_model::Harness;
 use pan_model::api::{Abilities, Skill, Tuning};
 
 use super::{Codex, PRODUCT};
 use crate::Error;
-use crate::drive::{Driver, Link, Run, Signal, Start};
+use crate::drive::{Answering, Driver, Link, Question, Run, Runner, Signal, Start};
 
 const HARNESS: Harness = PRODUCT.harness;
 
 impl Driver for Codex {
+    fn has_sandbox(&self) -> bool {
+        true
+    }
+
     fn abilities(&self) -> Abilities {
         Abilities {
             steer: true,
@@ -44,6 +49,14 @@ impl Driver for Codex {
 
     fn run(&self, start: Start, link: Link) -> Run<'_> {
         Box::pin(thread::run(self, start, link))
+    }
+
+    fn ask<'a>(&'a self, question: Question<'a>, runner: &'a Runner) -> Answering<'a> {
+        Box::pin(oneshot::ask(&self.installation, question, runner))
+    }
+
+    fn skill_folder(&self) -> PathBuf {
+        self.installation.home.join("skills")
     }
 
     fn skills(&self, cwd: &Path) -> Vec<Skill> {

@@ -7,6 +7,7 @@ mod drafts;
 mod failure;
 mod hooks;
 mod modes;
+mod oneshot;
 mod outbox;
 mod plugin;
 mod run;
@@ -15,7 +16,7 @@ mod session;
 mod tuning;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pan_model::api::{Abilities, Skill, Tuning};
 
@@ -24,7 +25,7 @@ use super::config::Model;
 use super::store::{Snapshot, steadily};
 use super::{OpenCode, sessions, surroundings};
 use crate::Error;
-use crate::drive::{Driver, Link, Run, Signal, Start};
+use crate::drive::{Answering, Driver, Link, Question, Run, Runner, Signal, Start};
 use crate::json::Json;
 
 impl Driver for OpenCode {
@@ -43,6 +44,14 @@ impl Driver for OpenCode {
 
     fn run(&self, start: Start, link: Link) -> Run<'_> {
         Box::pin(run::run(self, start, link))
+    }
+
+    fn ask<'a>(&'a self, question: Question<'a>, runner: &'a Runner) -> Answering<'a> {
+        Box::pin(oneshot::ask(self, question, runner))
+    }
+
+    fn skill_folder(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", "~/.config").join("skills")
     }
 
     fn skills(&self, cwd: &Path) -> Vec<Skill> {

@@ -16,7 +16,7 @@ pub const PROMPTED: &str = "PAN_OPENCODE_PROMPTED";
 /// The name of no tool, which the plugin adds to every agent's rules and every prompt's tools.
 pub const PROOF: &str = "pan";
 const KEEP: &str = "keep.txt";
-const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+pub const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 
 /// Writes the plugin for a run, and has a server with this environment load it.
 pub fn prepare(start: &Start, env: &mut Environment) -> Result<(), Trouble> {

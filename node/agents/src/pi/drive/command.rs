@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{hooks, offer};
 use crate::Error;
-use crate::drive::support::READ_ONLY;
+use crate::drive::support::UNASKED;
 use crate::drive::{Command, Session, Start};
 use crate::installation::Installation;
 
@@ -46,7 +46,7 @@ fn command(installation: &Installation, start: &Start, first: &[&str]) -> Result
         "effort": start.tuning.effort,
         "briefing": start.briefing,
         "skills": start.skills,
-        "readOnly": READ_ONLY,
+        "readOnly": UNASKED,
         "attachments": start.attachments.to_string_lossy(),
     });
     let extension = format!("const config = {config};\n{}", include_str!("supervise.js"));
