@@ -50,6 +50,7 @@ export async function runShell(
 /** Carries out a command that needs nothing of the composer. */
 export async function runLocal(row: Conversation, name: Local, rest: string) {
   if (name === "fork" || name === "rewind" || name === "tree") layer.set({ is: name, row });
+  if (name === "handoff") layer.set({ is: name, row, focus: rest });
   if (name === "clone") await branch(row.id, {});
   if (name === "export") await exportConversation(row);
   if (name === "name") await rename(row.id, rest);

@@ -70,11 +70,11 @@ export function actionsOf(row: Conversation): Action[][] {
   const groups = [
     [
       action("conversation.rename", Pencil, ask("rename")),
-      action("conversation.handoff", Forward, ask("handoff")),
       action("conversation.move", FolderInput, ask("move")),
       movable(row) && action("conversation.send-away", MonitorUp, ask("send-away")),
     ],
     [
+      action("conversation.handoff", Forward, ask("handoff")),
       action("conversation.tree", ListTree, ask("tree")),
       row.prompts > 0 && action("conversation.fork", GitFork, ask("fork")),
       row.prompts > 0 && action("conversation.clone", Copy, () => branch(id, {})),

@@ -53,13 +53,16 @@ function OptionsOn({ from, onClose, onMachine }: Props & { onMachine: (to?: stri
     mutationFn: async () => {
       const [cwd, text] = [typed.trim(), draft.contents.get().text.trim()];
       if (text && !readyToSend(draft)) return;
-      const { id } = await begin({
-        ...choices.beginning,
-        cwd: cwd || undefined,
-        context,
-        issue: issue.trim() || undefined,
-        message: text ? { text, attachments: [] } : undefined,
-      }, machine);
+      const { id } = await begin(
+        {
+          ...choices.beginning,
+          cwd: cwd || undefined,
+          context,
+          issue: issue.trim() || undefined,
+          message: text ? { text, attachments: [] } : undefined,
+        },
+        machine,
+      );
       lastFolderOn(machine).set(cwd);
       draft.edit({ text: "" });
       onClose();

@@ -103,7 +103,8 @@ function StarterOn({ onMachine }: { onMachine: (machine: string | undefined) => 
     const cwd = target.is === "worktree" ? target.name : folder || undefined;
     record(draft);
     draft.edit({ text: "" });
-    if (!(await openShell({ cwd, command, machine }))) draft.restore([{ text: command, attachments: [] }]);
+    if (!(await openShell({ cwd, command, machine })))
+      draft.restore([{ text: command, attachments: [] }]);
   };
   const send = (other: boolean) => (other ? run() : ask()).catch(report);
 

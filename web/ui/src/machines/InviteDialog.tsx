@@ -41,7 +41,14 @@ export function InviteDialog({ node, keeper, onClose }: Props) {
   }
   const joined = node.peers.find(({ id }) => !before.has(id));
   if (joined) return <Paired peer={joined} onClose={onClose} />;
-  return <Code invitation={invitation} keeper={keeper} onRenew={() => invite.mutate()} onClose={onClose} />;
+  return (
+    <Code
+      invitation={invitation}
+      keeper={keeper}
+      onRenew={() => invite.mutate()}
+      onClose={onClose}
+    />
+  );
 }
 
 function Code({
@@ -88,7 +95,9 @@ function Code({
         <output aria-label="Code">{invitation.code}</output>
         <CopyButton text={invitation.code} label="Copy code" />
       </div>
-      <p className="muted">{keeper ? "Run these on the keeper:" : "Or run this in a terminal there:"}</p>
+      <p className="muted">
+        {keeper ? "Run these on the keeper:" : "Or run this in a terminal there:"}
+      </p>
       {keeper && <Command line="pan up --keeper" />}
       <Command line={joinLine(invitation)} />
       {others.length > 0 && (
@@ -101,13 +110,12 @@ function Code({
         </>
       )}
       {keeper && (
-        <p className="muted">
-          If the keeper cannot reach this machine,{" "}
-          <button type="button" className="link" onClick={keeper.turn}>
-            join it from here
+        <div className="card entry">
+          <p className="aside wrap grow">If the keeper cannot reach this machine, as behind NAT</p>
+          <button type="button" className="button" onClick={keeper.turn}>
+            Join it from here
           </button>
-          .
-        </p>
+        </div>
       )}
     </Modal>
   );

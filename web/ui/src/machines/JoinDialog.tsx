@@ -22,7 +22,8 @@ export function JoinDialog({ node, keeper = false, onClose }: Props) {
   const [code, setCode] = useState("");
   const [address, setAddress] = useState("");
   const join = useMutation({
-    mutationFn: () => call({ type: "join", code: code.trim(), peer: address.trim() || null, keeper }),
+    mutationFn: () =>
+      call({ type: "join", code: code.trim(), peer: address.trim() || null, keeper }),
   });
 
   if (join.data) return <Paired peer={join.data} onClose={onClose} />;
@@ -39,7 +40,11 @@ export function JoinDialog({ node, keeper = false, onClose }: Props) {
   return (
     <Modal
       title={title}
-      description={keeper ? "On the keeper, run pan vault invite to get a code and its address." : "On the other machine, open Machines and choose Invite to get a code."}
+      description={
+        keeper
+          ? "On the keeper, run pan vault invite to get a code and its address."
+          : "On the other machine, open Machines and choose Invite to get a code."
+      }
       busy={join.isPending}
       onClose={onClose}
       actions={

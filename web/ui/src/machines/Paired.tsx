@@ -7,7 +7,11 @@ export function Paired({ peer, onClose }: { peer: Peer; onClose: () => void }) {
   return (
     <Modal
       title={`Paired with ${peer.name}`}
-      description={peer.keeper ? "It is a keeper: it stores what is shared and relays between your machines, and has no key." : "Its conversations appear here as they arrive, newest first, and it receives the ones shared from here."}
+      description={
+        peer.keeper
+          ? "It is a keeper: it stores what is shared and relays between your machines, and has no key."
+          : "Its conversations appear here as they arrive, newest first, and it receives the ones shared from here."
+      }
       onClose={onClose}
       actions={
         <button type="button" className="button primary" onClick={onClose}>

@@ -4,7 +4,10 @@ import type { Excluded, Invitation, Status } from "../api/types";
 import { count, shellWord } from "../lib/text.logic";
 
 /** The whole command for the other machine. */
-export function joinLine({ code, addresses: [address] }: Pick<Invitation, "code" | "addresses">): string {
+export function joinLine({
+  code,
+  addresses: [address],
+}: Pick<Invitation, "code" | "addresses">): string {
   return ["pan", "vault", "join", code, ...(address ? ["--peer", address] : [])]
     .map(shellWord)
     .join(" ");

@@ -35,7 +35,8 @@ export function IssueField({ label, id, cwd, value, onChange, onKeyDown }: Props
   const machine = useMachine();
   const { data, error, isFetching } = useQuery({
     queryKey: ["issues", id, cwd, query, machine],
-    queryFn: () => call({ type: "issues", id: id ?? null, cwd: cwd || null, query: query ?? "" }, machine),
+    queryFn: () =>
+      call({ type: "issues", id: id ?? null, cwd: cwd || null, query: query ?? "" }, machine),
     enabled: query !== null,
     placeholderData: keepPreviousData,
     staleTime: 30_000,

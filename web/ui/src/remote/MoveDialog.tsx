@@ -45,7 +45,8 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
   const planned = useQuery({
     queryKey: ["move", id, machine, options],
     // While a turn runs, only a fork can be planned; the code goes to the same place either way.
-    queryFn: () => call({ type: "plan_continue", id, options: { ...options, fork: true } }, machine),
+    queryFn: () =>
+      call({ type: "plan_continue", id, options: { ...options, fork: true } }, machine),
     placeholderData: (last, query) => (query?.queryKey[2] === machine ? last : undefined),
     gcTime: 0,
   });
@@ -60,7 +61,8 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
       remember([moved]);
       onClose();
       if (moved.id !== id) jumpTo(moved.id, {});
-      if (unstarted) return report(new Error(`It is on ${to}, but not working. ${unstarted.message}`));
+      if (unstarted)
+        return report(new Error(`It is on ${to}, but not working. ${unstarted.message}`));
       const shut = moved.local ? "" : ` It no longer needs ${node?.machine}.`;
       tell([`Moved to ${to}.${shut}`, ...notes].join(" "));
     },
@@ -94,7 +96,12 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
       actions={
         <>
           {canStop && (
-            <button type="button" className="button" disabled={disabled} onClick={() => mutate(true)}>
+            <button
+              type="button"
+              className="button"
+              disabled={disabled}
+              onClick={() => mutate(true)}
+            >
               Stop and move
             </button>
           )}

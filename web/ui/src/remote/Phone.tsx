@@ -64,7 +64,12 @@ export function Phone() {
         <button type="submit" className="button" disabled={isSaved || save.isPending}>
           Save
         </button>
-        <button type="button" className="button" disabled={!proxy} onClick={() => setSigningIn(true)}>
+        <button
+          type="button"
+          className="button"
+          disabled={!proxy}
+          onClick={() => setSigningIn(true)}
+        >
           Show sign-in code
         </button>
       </form>

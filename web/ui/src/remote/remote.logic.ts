@@ -16,7 +16,9 @@ export function obstacle({ online, controllable }: Peer): string | undefined {
 /** A QR code's dark modules as one SVG path, a unit each. */
 export function qrPath(rows: string[]): string {
   const runs = rows.flatMap((row, y) =>
-    [...row.matchAll(/#+/g)].map(({ index, 0: { length } }) => `M${index} ${y}h${length}v1h-${length}z`),
+    [...row.matchAll(/#+/g)].map(
+      ({ index, 0: { length } }) => `M${index} ${y}h${length}v1h-${length}z`,
+    ),
   );
   return runs.join("");
 }

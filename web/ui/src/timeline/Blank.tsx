@@ -1,6 +1,7 @@
 import { MessageSquareDashed } from "lucide-react";
 import type { Conversation } from "../api/types";
 import { draftOf } from "../composer/drafts";
+import { isUnbegun, Unwritten } from "../handoff/Unwritten";
 import { agentNames, clean, NO_PROJECT } from "../lib/text.logic";
 import { drivable } from "../remote/machine";
 import { Empty } from "../ui/Notices";
