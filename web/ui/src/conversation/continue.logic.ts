@@ -40,7 +40,11 @@ export interface Asking {
 }
 
 /** A question in words, with the options that settle it; a folder is typed, not chosen. */
-export function asking(question: Question, { from, agents }: ContinuePlan, machine?: string): Asking {
+export function asking(
+  question: Question,
+  { from, agents }: ContinuePlan,
+  machine?: string,
+): Asking {
   switch (question.about) {
     case "agent":
       return {

@@ -92,16 +92,18 @@ export function JoinDialog({ node, keeper = false, onClose }: Props) {
 interface FieldProps {
   label: string;
   placeholder?: string;
+  type?: "password";
   value: string;
   onChange: (value: string) => void;
 }
 
-export function Field({ label, placeholder, value, onChange }: FieldProps) {
+export function Field({ label, placeholder, type, value, onChange }: FieldProps) {
   return (
     <label className="labelled">
       {label}
       <input
         className="field"
+        type={type}
         autoComplete="off"
         autoCapitalize="none"
         spellCheck={false}

@@ -5,6 +5,7 @@ import type { Status } from "../api/types";
 import { Storage } from "../keeping/Storage";
 import { Access } from "../remote/Access";
 import { Phone } from "../remote/Phone";
+import { Stores } from "../stores/Stores";
 import { Callout, Sentence } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
 import { Checks } from "./Checks";
@@ -46,6 +47,7 @@ export function MachinesPage({ node }: { node: Status }) {
         </section>
         <Access node={node} />
         {!node.keeper && <Reach node={node} />}
+        {!node.keeper && <Stores node={node} />}
         {!node.keeper && <Storage />}
         <Phone />
         <Checks />

@@ -10,7 +10,10 @@ export type Layer =
   | { is: "fork" | "tree"; row: Conversation }
   | { is: "rewind"; row: Conversation; item?: string }
   | ({ is: "linked" } & Linked)
-  | { is: "link-pull" | "pulls" | "rename" | "issue" | "move" | "send-away" | "snooze"; row: Conversation };
+  | {
+      is: "link-pull" | "pulls" | "rename" | "issue" | "move" | "send-away" | "snooze";
+      row: Conversation;
+    };
 
 /** A pull request or an issue, whose conversations are listed. */
 export interface Linked {

@@ -37,7 +37,6 @@ export function Summary({ row }: { row: Conversation }) {
       {!data && !error && <Loading />}
       {data && (
         <>
-          {written && <Markdown text={written.text} />}
           <div className="byline">
             <p className="aside wrap grow">
               {written ? (
@@ -63,6 +62,7 @@ export function Summary({ row }: { row: Conversation }) {
               text={[written?.text, data.fast].filter(Boolean).join("\n\n")}
             />
           </div>
+          {written && <Markdown text={written.text} />}
           <Markdown text={data.fast} />
         </>
       )}

@@ -52,9 +52,10 @@ export function SummarySettings({ machine }: { machine: string }) {
       )}
       {data?.trouble && (
         <Callout warning>
-          <Sentence
-            text={`The last one failed. ${data.trouble.message} ${data.trouble.hint ?? ""}`}
-          />
+          <p>
+            <Sentence text={`The last one failed. ${data.trouble.message}`} />
+          </p>
+          <Sentence text={data.trouble.hint ?? ""} />
         </Callout>
       )}
     </Section>

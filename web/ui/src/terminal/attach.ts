@@ -10,7 +10,11 @@ const RETRY_MS = 500;
 const FRAME_BYTES = 1 << 20;
 
 /** Gives a function that detaches. `onBreak` hears when the connection is lost and when it is back. */
-export function attach(emulator: Emulator, { id, machine }: Pick<Terminal, "id" | "machine">, onBreak: (broken: boolean) => void) {
+export function attach(
+  emulator: Emulator,
+  { id, machine }: Pick<Terminal, "id" | "machine">,
+  onBreak: (broken: boolean) => void,
+) {
   const attached = new AbortController();
   const { signal } = attached;
   let socket: WebSocket;

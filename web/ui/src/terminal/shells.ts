@@ -17,9 +17,16 @@ export function showShell(shell: number): void {
 }
 
 /** Opens a shell in a conversation's folder or another, types `command` into it, and shows it. */
-export async function openShell(at: { id?: string; cwd?: string; command?: string; machine?: string }) {
+export async function openShell(at: {
+  id?: string;
+  cwd?: string;
+  command?: string;
+  machine?: string;
+}) {
   const { id = null, cwd = null, command = null } = at;
-  const opened = await openTerminal({ type: "shell_terminal", id, cwd, command }, at.machine).catch(report);
+  const opened = await openTerminal({ type: "shell_terminal", id, cwd, command }, at.machine).catch(
+    report,
+  );
   if (opened) showShell(opened.id);
   return Boolean(opened);
 }
