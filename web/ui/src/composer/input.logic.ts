@@ -4,7 +4,8 @@ import type { SlashCommand } from "../api/types";
 import { orderOf, ORDERS, type Order } from "../unattended/orders.logic";
 
 /** The commands that the page carries out itself. */
-export type Local = "handoff" | "fork" | "rewind" | "clone" | "tree" | "export" | "name" | "copy" | "session";
+export type Local =
+  "handoff" | "fork" | "rewind" | "clone" | "tree" | "export" | "name" | "copy" | "session";
 
 export type Intent =
   | { is: "message"; text: string }

@@ -8,10 +8,11 @@ import { call } from "../api/client";
 import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
 import { draftOf } from "../composer/drafts";
+import { drivable } from "../remote/machine";
 import { report } from "../ui/Toasts";
 
 export function Kickoff({ conversation }: { conversation: Conversation }) {
-  const { id, state, activity, local, controllable, machine } = conversation;
+  const { id, state, activity, machine } = conversation;
   const waiting = useLive(id, (live) => live.queue.length + live.drafts.length);
   const { data } = useQuery({
     queryKey: ["successor", id, state, activity, waiting],
@@ -26,7 +27,7 @@ export function Kickoff({ conversation }: { conversation: Conversation }) {
   });
   // A message that a restart held back is in the queue's own shelf.
   if (!data?.held || waiting) return null;
-  const actionable = local || controllable;
+  const actionable = drivable(conversation);
   return (
     <section className="queue kickoff" aria-label="Held kickoff">
       <Pause />

@@ -15,6 +15,7 @@ const OPENERS = [
 /** A conversation in which nothing has been said, with a few ways to begin. */
 export function Blank({ conversation }: { conversation: Conversation }) {
   const { id, machine, harness, project } = conversation;
+  if (isUnbegun(conversation)) return <Unwritten conversation={conversation} />;
   if (!drivable(conversation)) {
     return (
       <Empty icon={MessageSquareDashed} title="No messages yet">
