@@ -38,7 +38,7 @@ pub fn allows(request: &Request) -> std::result::Result<(), Failure> {
     use Request::*;
     match request {
         Status {} | SignInLink {} | Down {} | Sync {} | Check {} | Doctor { .. } => Ok(()),
-        Invite { .. } | Join { .. } | AddSshHost { .. } | Former { .. } => Ok(()),
+        Invite { .. } | Join { .. } | AddSshHost { .. } | Former { .. } | Hosts { .. } => Ok(()),
         Forgotten {} | Gc { .. } | DiskUse {} | PlanLeave {} | Leave {} => Ok(()),
         List { .. } | Inbox {} | Projects {} | Preferences {} | Terminals {} | Instances {} => {
             Ok(())

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use pan_model::api::{Departure, Failure, Former, Removal, Status};
-use pan_vault::{MachineId, Member, Roster, Standing};
+use pan_vault::{MachineId, Member, Role, Roster, Standing};
 
 use crate::error::Result;
 use crate::node::Node;
@@ -31,12 +31,15 @@ pub fn dispute(roster: &Roster) -> Option<String> {
 impl Node {
     /// A member that is still in, this machine included, by its name or the start of its id.
     pub fn find_member(&self, name_or_id: &str) -> Result<MachineId> {
-        find(&self.vault.roster(), name_or_id, "member", |it| it == Standing::Active)
+        let is_machine = |it: &Member| it.standing == Standing::Active && it.role != Role::Phrase;
+        find(&self.vault.roster(), name_or_id, "member", is_machine)
     }
 
     pub fn former(&self) -> Result<Vec<Former>> {
         let roster = self.vault.roster();
-        let out = roster.members().filter(|member| member.standing != Standing::Active);
+        let out = roster
+            .members()
+            .filter(|it| it.standing != Standing::Active && it.role != Role::Phrase);
         out.map(|member| {
             Ok(Former {
                 id: member.id.to_string(),
@@ -54,7 +57,7 @@ impl Node {
 
     pub fn remove_machine(&self, name_or_id: &str) -> Result<Removal> {
         let roster = self.vault.roster();
-        let machine = find(&roster, name_or_id, "member", |it| it != Standing::Removed)?;
+        let machine = find(&roster, name_or_id, "member", |it| it.standing != Standing::Removed)?;
         if machine == self.vault.machine() {
             return Err(Failure::new("A machine cannot remove itself.")
                 .hint("Run `pan vault leave` here, or remove it from another machine.")
@@ -68,7 +71,7 @@ impl Node {
     }
 
     pub fn adopt_from(&self, name_or_id: &str) -> Result<u32> {
-        let is_out = |it| it == Standing::Removed;
+        let is_out = |it: &Member| it.standing == Standing::Removed;
         let machine = find(&self.vault.roster(), name_or_id, "removed machine", is_out)?;
         let count = self.vault.set_aside(machine)?.len() as u32;
         if count > 0 {
@@ -100,10 +103,21 @@ impl Node {
         self.status()
     }
 
+    pub fn change_hosts(&self, add: Option<&str>, remove: Option<&str>) -> Result<Vec<String>> {
+        add.map_or(Ok(()), |host| self.runtime.block_on(self.mesh.add_host(host)))?;
+        if let Some(host) = remove.filter(|host| !self.mesh.remove_host(host)) {
+            return Err(Failure::new(format!("{host:?} was never added."))
+                .hint("`pan vault peer list` shows those that were.")
+                .into());
+        }
+        Ok(self.mesh.hosts())
+    }
+
     /// Syncs for a short while, and names the peers that are out of reach.
     fn exchange_briefly(&self) -> Vec<String> {
         let _ =
             self.runtime.block_on(async { tokio::time::timeout(PATIENCE, self.mesh.sync()).await });
+        self.read_stores();
         let roster = self.vault.roster();
         let peers = roster.peers().map(|member| self.peer(member.id));
         peers.filter(|peer| !peer.online).map(|peer| peer.name).collect()
@@ -114,10 +128,10 @@ fn find(
     roster: &Roster,
     typed: &str,
     noun: &str,
-    counts: impl Fn(Standing) -> bool,
+    counts: impl Fn(&Member) -> bool,
 ) -> Result<MachineId> {
     let typed = typed.trim();
-    let all: Vec<_> = roster.members().filter(|member| counts(member.standing)).collect();
+    let all: Vec<_> = roster.members().filter(|member| counts(member)).collect();
     let ways: [&dyn Fn(&Member) -> bool; 3] =
         [&|it| it.name == typed, &|it| it.name.to_lowercase() == typed.to_lowercase(), &|it| {
             typed.len() >= MIN_ID && it.id.to_string().starts_with(typed)

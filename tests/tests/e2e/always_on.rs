@@ -33,6 +33,15 @@ fn the_doctor_names_each_fault_with_its_fix() {
         assert!(about(subject).contains(words), "{}", about(subject));
     }
 
+    // It comes back where the laptop has never seen it, having forgotten where the laptop is.
+    fs::remove_file(desktop.pan_home().join("addresses")).unwrap();
+    let moved: Value = desktop.pan_json(&["up", "--listen", "127.0.0.2:0", "--no-open"]);
+    let host = moved["listen"].as_str().unwrap();
+    assert_eq!(laptop.pan_json::<Vec<String>>(&["vault", "peer", "add", host]), [host]);
+    laptop.wait_until_connected(&desktop);
+    assert!(laptop.pan_json::<Vec<String>>(&["vault", "peer", "remove", host]).is_empty());
+    desktop.down();
+
     desktop.configure("prot = 1");
     let broken = desktop.try_pan(&["doctor"]).exits(1).stdout;
     assert!(broken.contains("problem") && broken.contains("prot"), "{broken}");

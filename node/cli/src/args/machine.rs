@@ -30,6 +30,25 @@ pub enum Members {
         #[arg(long)]
         machine: Option<String>,
     },
+    /// Say where to look for members that mDNS does not find
+    #[command(subcommand)]
+    Peer(Hosts),
+}
+
+#[derive(Subcommand)]
+pub enum Hosts {
+    /// List the addresses, host names and SSH hosts
+    List,
+    /// Look at an address or host name from now on
+    Add {
+        #[arg(value_name = "HOST:PORT")]
+        host: String,
+    },
+    /// Forget one
+    Remove {
+        #[arg(value_name = "HOST:PORT")]
+        host: String,
+    },
 }
 
 #[derive(Subcommand)]

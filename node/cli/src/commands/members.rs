@@ -1,9 +1,9 @@
-//! `vault machines`, `remove`, `adopt`, `rotate-key` and `rename`.
+//! `vault machines`, `remove`, `adopt`, `rotate-key`, `rename` and `peer`.
 
 use pan_model::api::{Departure, Failure, Former, Removal, Request, Status};
 use serde::Serialize;
 
-use crate::args::Members;
+use crate::args::{Hosts, Members};
 use crate::client::Client;
 use crate::output::{self, cell, line, remark};
 use crate::{Result, prompt};
@@ -14,7 +14,8 @@ struct Row {
     name: String,
     /// `this`, `online`, `offline`, `removed`, `disputed` or `left`.
     state: &'static str,
-    address: Option<String>,
+    keeper: bool,
+    how: Option<String>,
     set_aside: u32,
 }
 
@@ -63,6 +64,22 @@ pub fn run(mut client: Client, command: Members, json: bool) -> Result {
                 tell_of(&untold, "use the old key");
             });
         }
+        Members::Peer(command) => {
+            let (add, remove) = match command {
+                Hosts::List => (None, None),
+                Hosts::Add { host } => (Some(host), None),
+                Hosts::Remove { host } => (None, Some(host)),
+            };
+            let hosts: Vec<String> = client.call(Request::Hosts { add, remove })?;
+            output::result(json, &hosts, |hosts| {
+                remark(if hosts.is_empty() {
+                    "No host is added."
+                } else {
+                    "pan looks for members at:"
+                });
+                hosts.iter().for_each(|host| line(cell(host)));
+            });
+        }
         Members::Rename { name, machine } => {
             let renamed = format!("Renamed to {}.", cell(name.trim()));
             let status: Status = client.call(Request::RenameMachine { machine, name })?;
@@ -75,11 +92,15 @@ pub fn run(mut client: Client, command: Members, json: bool) -> Result {
 fn machines(mut client: Client, json: bool) -> Result {
     let status: Status = client.call(Request::Status {})?;
     let former: Vec<Former> = client.call(Request::Former {})?;
-    let row = |id, name, state| Row { id, name, state, address: None, set_aside: 0 };
-    let mut rows =
-        vec![Row { address: Some(status.listen), ..row(status.id, status.machine, "this") }];
+    let row = |id, name, state| Row { id, name, state, keeper: false, how: None, set_aside: 0 };
+    let mut rows = vec![Row {
+        keeper: status.keeper,
+        how: Some(format!("at {}", status.listen)),
+        ..row(status.id, status.machine, "this")
+    }];
     rows.extend(status.peers.into_iter().map(|peer| Row {
-        address: peer.address.or(peer.through.map(|way| format!("through {way}"))),
+        keeper: peer.keeper,
+        how: peer.how(),
         ..row(peer.id, peer.name, if peer.online { "online" } else { "offline" })
     }));
     rows.extend(former.into_iter().map(|Former { id, name, why, set_aside }| Row {
@@ -97,14 +118,14 @@ fn machines(mut client: Client, json: bool) -> Result {
     output::result(json, &rows, |rows| {
         output::table(
             ["ID", "NAME", "STATE", "DETAIL"],
-            rows.iter().map(|Row { id, name, state, address, set_aside }| {
+            rows.iter().map(|Row { id, name, state, keeper, how, set_aside }| {
                 let aside = (*set_aside > 0).then(|| format!("{} set aside", entries(*set_aside)));
                 let state = if *state == "this" { "this machine" } else { state };
                 [
                     format!("{id:.8}"),
                     name.clone(),
-                    state.into(),
-                    aside.or(address.clone()).unwrap_or_default(),
+                    if *keeper { format!("{state}, keeper") } else { state.into() },
+                    aside.or(how.clone()).unwrap_or_default(),
                 ]
             }),
         );

@@ -13,7 +13,8 @@ impl Node {
     pub fn doctor(&self) -> Result<Vec<Finding>> {
         // Asking agents and dialling peers both take a while.
         let (mut findings, reach) = std::thread::scope(|scope| {
-            let programs = scope.spawn(|| programs::check(self));
+            let programs =
+                scope.spawn(|| if self.is_keeper() { Vec::new() } else { programs::check(self) });
             let reach = reach::check(self);
             (programs.join().unwrap_or_default(), reach)
         });

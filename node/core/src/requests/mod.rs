@@ -105,7 +105,10 @@ impl Node {
         self.wait_for_pending();
         let audience = self.audience(reader.clone())?;
         let request = self.screen_request(request, audience)?;
+        // Nobody approves an agent's resume, so it must not reach an owner as the user's.
+        let is_unapproved = reader.is_some() && matches!(request, Request::Defer { .. });
         if caller == Caller::User
+            && !is_unapproved
             && let Some(reply) = self.forward(&request, on_machine.as_deref())?
         {
             return Ok(reply);
@@ -193,6 +196,7 @@ impl Node {
                 Reply::SetUpStore(self.set_up_store(access, name.as_deref())?)
             }
             Request::RemoveStore { name } => Reply::RemoveStore(self.remove_store(&name)?),
+            Request::ExportKey {} => Reply::ExportKey(self.export_key()),
             Request::MakePhrase { replace } => Reply::MakePhrase(self.make_phrase(replace)?),
             Request::Recover { from, phrase } => Reply::Recover(self.recover_vault(from, phrase)?),
             Request::Former {} => Reply::Former(self.former()?),
@@ -203,6 +207,9 @@ impl Node {
             Request::RotateKey {} => Reply::RotateKey(self.rotate_key()?),
             Request::RenameMachine { machine, name } => {
                 Reply::RenameMachine(self.rename_machine(machine.as_deref(), &name)?)
+            }
+            Request::Hosts { add, remove } => {
+                Reply::Hosts(self.change_hosts(add.as_deref(), remove.as_deref())?)
             }
             Request::Doctor {} => Reply::Doctor(self.doctor()?),
             Request::Asides { id } => Reply::Asides(self.asides(&self.find(&id)?.row)?),

@@ -124,6 +124,8 @@ requests! {
     RemoveStore { name: String } -> StoreStatus;
     /// Makes a recovery phrase and gives it, once; null if there is one and it is not to be replaced.
     MakePhrase { replace: bool } -> Option<Secret>;
+    /// The key of every epoch, as age identities.
+    ExportKey {} -> Vec<Secret>;
     /// Has a phrase admit this machine through a store or a member's `HOST:PORT`, and takes all that is there.
     Recover { from: StoreAccess, phrase: Secret } -> Status;
     /// The machines that were removed, or that removed each other.
@@ -136,6 +138,8 @@ requests! {
     RotateKey {} -> Vec<String>;
     /// Names a member, by default this machine.
     RenameMachine { machine: Option<String>, name: String } -> Status;
+    /// Changes the addresses and hosts at which this machine looks for members, and gives them.
+    Hosts { add: Option<String>, remove: Option<String> } -> Vec<String>;
     /// Checks this machine's setup and its reach.
     Doctor {} -> Vec<Finding>;
 
