@@ -31,6 +31,8 @@ pub enum Stores {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Print the keys that open this vault, as an identity file for `age`
+    ExportKey,
     /// List this machine's stores, or stop using one
     Stores {
         /// Stop using this store, and leave its files where they are

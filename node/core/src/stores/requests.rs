@@ -58,6 +58,10 @@ impl Node {
         Ok(Some(Secret(phrase.reveal())))
     }
 
+    pub fn export_key(&self) -> Vec<Secret> {
+        self.vault.export_keys().into_iter().map(Secret).collect()
+    }
+
     /// Has a phrase admit this machine, and returns once it has all that a store or a member holds.
     pub fn recover_vault(&self, from: StoreAccess, Secret(phrase): Secret) -> Result<Status> {
         let phrase = Phrase::parse(&phrase).map_err(|error| {

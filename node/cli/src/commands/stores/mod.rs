@@ -39,6 +39,12 @@ pub fn run(mut client: Client, command: Stores, json: bool) -> Result {
             };
             recover(client, from, yes, json)
         }
+        Stores::ExportKey => {
+            let keys: Vec<Secret> = client.call(Request::ExportKey {})?;
+            output::result(json, &keys, |keys| keys.iter().for_each(|Secret(key)| line(key)));
+            remark("Whoever has these keys can open all that has been written so far.");
+            Ok(())
+        }
         Stores::Stores { remove: Some(name) } => {
             output::result(
                 json,
