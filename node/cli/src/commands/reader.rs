@@ -45,6 +45,10 @@ impl Reader {
     pub fn print_asides(&mut self, window: Window) {
         for aside in self.waiting.extract_if(.., |aside| aside.after <= last_printed(window)) {
             match &aside.happening {
+                Happening::Handoff(seed) => {
+                    let text = format!("· Began with a {}, which `pan handoff show` prints.", seed.basis);
+                    line(style(text).dim());
+                }
                 Happening::Notice { text } => line(style(format!("· {}", safe(text))).dim()),
                 Happening::Shell { command, output, status, shared } => {
                     let mark = if *shared { "!" } else { "!!" };

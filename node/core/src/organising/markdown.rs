@@ -92,6 +92,7 @@ fn aside(aside: &Aside) -> String {
         Happening::Shell { command, output, .. } => {
             fenced("console", &format!("$ {command}\n{output}"))
         }
+        Happening::Handoff(seed) => quoted(&format!("Began with this {}", seed.basis), &seed.text),
         Happening::Notice { text } => quoted("Notice", text),
         Happening::Deed { text, output, .. } if output.is_empty() => quoted("pan", text),
         Happening::Deed { text, output, .. } => {

@@ -58,6 +58,8 @@ impl Node {
         setup.context.apply(context);
         let notes = message.as_mut().map(|message| self.screen(None, instance, &setup, message));
         let notes = notes.transpose()?.unwrap_or_default();
+        // A disk too full to take the message would be too full to take the conversation back.
+        super::host::check_room(&self.home, message.as_ref().map_or(0, Checked::size))?;
         if remember == Some(true) {
             self.remember_choices(&place.project.key, &setup)?;
         }

@@ -1,16 +1,17 @@
 //! The node as one supervised conversation sees it.
 
+use std::io::{self, Read};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use pan_agents::drive::{Command, Prompt};
 use pan_index::Row;
 use pan_model::api::{
-    Activity, Cause, Consent, Failure, Happening, Offer, Queued, Setup, State, TerminalKind, Trouble, Tuning,
-    Usage, Verdict, Window,
+    Activity, Cause, Consent, Failure, Happening, Offer, Queued, Setup, Shown, State, TerminalKind,
+    Trouble, Tuning, Usage, Verdict, Window,
 };
 use pan_model::{Content, ConversationId, ItemId};
-use pan_supervise::{Kept, Prepared, Pty, Shown};
+use pan_supervise::{Kept, Now, Prepared, Pty};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,8 @@ use crate::{Home, config};
 /// The folder that has a file for each conversation with something pending.
 const PENDING: &str = "pending";
 const PAGE: u32 = 200;
+/// In bytes: ample for what the vault and the index write of a new conversation.
+const ROOM_TO_BEGIN: u64 = 1 << 20;
 
 pub struct Host {
     node: Weak<Node>,
@@ -41,6 +44,19 @@ struct Pending {
 pub fn pending(home: &Home) -> Vec<ConversationId> {
     let files = std::fs::read_dir(home.join(PENDING)).into_iter().flatten().flatten();
     files.filter_map(|file| file.path().file_stem()?.to_str()?.parse().ok()).collect()
+}
+
+/// Fails unless the disk takes a first message of this size, with the records that go before it.
+pub fn check_room(home: &Home, size: usize) -> Result<()> {
+    let (folder, needed) = (home.join(PENDING), size as u64 + ROOM_TO_BEGIN);
+    let trial = std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder));
+    let written = trial.and_then(|mut file| io::copy(&mut io::repeat(0).take(needed), &mut file));
+    let full = |error| {
+        let why = Error::at(&folder)(error).sentence();
+        Failure::new(format!("The conversation was not begun, as it cannot be stored. {why}"))
+            .hint("Make room on the disk, and try again.")
+    };
+    Ok(written.map(drop).map_err(full)?)
 }
 
 impl Host {
@@ -201,15 +217,15 @@ impl pan_supervise::Host for Host {
         self.attempt("A run mode cannot be stored.", |node, row| node.store_run(row, run));
     }
 
-    fn show(&self, mut shown: Shown) {
+    fn show(&self, mut now: Now, shown: Shown) {
         self.attempt("A conversation's state is out of date.", |node, row| {
-            if let Some(trouble) = &mut shown.now.trouble {
+            if let Some(trouble) = &mut now.trouble {
                 node.instance_for(row, &shown.setup)?.aim_hint(trouble);
             }
-            if shown.now.activity == Some(Activity::Preparing) && node.awaits_seed(row)? {
-                shown.now.activity = Some(Activity::Writing);
+            if now.activity == Some(Activity::Preparing) && node.awaits_seed(row)? {
+                now.activity = Some(Activity::Writing);
             }
-            node.show(row, Some(shown))
+            node.show(row, Some((now, shown)))
         });
     }
 

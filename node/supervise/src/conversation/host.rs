@@ -7,8 +7,8 @@ use pan_agents::Agent;
 use pan_agents::drive::{Command, Prompt, Runner, Start};
 use pan_model::Content;
 use pan_model::api::{
-    Activity, Card, Consent, Draft, Holder, Offer, Queued, Run, Setup, State, Trouble, Tuning,
-    Usage, Verdict,
+    Activity, Consent, Holder, Offer, Queued, Run, Setup, Shown, State, Trouble, Tuning, Usage,
+    Verdict,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -55,7 +55,7 @@ pub trait Host: Send + Sync + 'static {
     fn record_run(&self, run: Option<Run>);
 
     /// Tells the clients how the conversation is.
-    fn show(&self, shown: Shown);
+    fn show(&self, now: Now, shown: Shown);
 
     /// Tells the clients that a draft grew.
     fn text(&self, draft: u32, text: &str);
@@ -136,37 +136,4 @@ impl Now {
     /// No process has the conversation open.
     pub const STOPPED: Self =
         Self { state: State::Stopped, activity: None, trouble: None, holder: None };
-}
-
-/// All that clients see of a supervised conversation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shown {
-    pub now: Now,
-    pub drafts: Vec<Draft>,
-    pub cards: Vec<Card>,
-    pub queue: Vec<Queued>,
-    pub setup: Setup,
-    pub usage: Option<Usage>,
-    pub note: Option<String>,
-    pub background: u32,
-    pub run: Option<Run>,
-}
-
-impl Shown {
-    /// A conversation with no process and nothing pending.
-    pub fn resting(setup: Setup, usage: Option<Usage>, run: Option<Run>) -> Self {
-        let (drafts, cards, queue) = Default::default();
-        let run = run.map(Run::at_rest);
-        Self {
-            now: Now::STOPPED,
-            drafts,
-            cards,
-            queue,
-            setup,
-            usage,
-            note: None,
-            background: 0,
-            run,
-        }
-    }
 }

@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 
 use pan_agents::drive::{Command, Order};
 use pan_model::api::{
-    Abilities, Activity, Cause, Holder, Mode, Offer, Queued, Run, Setup, State, Trouble, Usage,
-    Verdict,
+    Abilities, Activity, Cause, Holder, Mode, Offer, Queued, Run, Setup, Shown, State, Trouble,
+    Usage, Verdict,
 };
 use pan_model::{Content, Harness, Kind};
 
@@ -16,7 +16,7 @@ use super::grants::Grants;
 use super::groundwork::Ground;
 use super::running::OF_THE_RUN;
 use super::tuner::Tuner;
-use super::{Kept, Now, Shown};
+use super::{Kept, Now};
 use crate::unattended::Controller;
 
 /// A conversation as it is taken up.
@@ -235,7 +235,6 @@ impl Machine {
 
     pub fn shown(&self) -> Shown {
         Shown {
-            now: self.now(),
             drafts: self.drafts.all().filter(|it| !self.is_hidden(&it.content)).cloned().collect(),
             cards: self.kept.cards.all().cloned().collect(),
             queue: self.kept.queue.waiting().to_vec(),

@@ -27,7 +27,7 @@ use pan_model::api::{
 };
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 
-pub use self::host::{Edge, Host, Kept, Now, Prepared, Shown};
+pub use self::host::{Edge, Host, Kept, Now, Prepared};
 use self::machine::Machine;
 pub use self::machine::Origin;
 use self::queue::Queue;

@@ -103,7 +103,8 @@ fn a_review_is_hidden_takes_no_steer_and_must_decide() {
 
 #[test]
 fn a_turn_that_is_cut_short_pauses_the_run_and_is_not_held_to_be_sent_again() {
-    let cuts: [(&str, fn(&mut Machine)); 4] = [
+    type Cut = fn(&mut Machine);
+    let cuts: [(&str, Cut); 4] = [
         ("You stopped", |machine| {
             machine.stop().unwrap();
             machine.report(Report::TurnEnded(Ending::Interrupted));

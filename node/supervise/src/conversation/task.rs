@@ -194,11 +194,11 @@ impl Task {
             || self.recorded.as_ref().map(|it| &it.0) != record.as_ref().map(|it| &it.0);
         let record = record.filter(|record| is_due && self.recorded.as_ref() != Some(record));
         self.recorded = record.clone().or(self.recorded.take());
-        let (shown, wait) = (self.machine.shown(), self.machine.wait());
+        let (now, shown, wait) = (self.machine.now(), self.machine.shown(), self.machine.wait());
         let is_new_wait = wait != self.limit.map(|(wait, _)| wait);
         let limit = self.call(move |host| {
             record.into_iter().for_each(|(setup, usage)| host.record(&setup, usage));
-            host.show(shown);
+            host.show(now, shown);
             alerts.into_iter().for_each(|(state, detail)| host.alert(state, &detail));
             wait.filter(|_| is_new_wait).map(|wait| (wait, Instant::now() + time_for(wait, host)))
         });
@@ -228,9 +228,9 @@ impl Task {
                 // A conversation that pan has tried to run belongs in the Inbox, which its setup tells.
                 self.recorded = None;
                 // Preparing may restore a large transcript.
-                let shown = self.machine.shown();
+                let (now, shown) = (self.machine.now(), self.machine.shown());
                 let prepared = self.call(move |host| {
-                    host.show(shown);
+                    host.show(now, shown);
                     host.prepare(&setup)
                 });
                 match prepared.await {

@@ -2,7 +2,7 @@
 
 use console::style;
 use pan_model::ConversationId;
-use pan_model::api::{Answer, Ask, Card, Consent, Failure, Live, Request, Step};
+use pan_model::api::{Answer, Ask, Card, Consent, Failure, Live, Request, Shown, Step};
 
 use crate::Result;
 use crate::args::WhichCard;
@@ -100,7 +100,8 @@ fn reply(
     json: bool,
     answer: impl FnOnce(&Ask) -> Result<Answer>,
 ) -> Result {
-    let Live { conversation, cards, .. } = client.call(Request::Live { id })?;
+    let Live { conversation, shown: Shown { cards, .. }, .. } =
+        client.call(Request::Live { id })?;
     let found = cards.into_iter().find(|open| card.is_none_or(|card| card == open.id));
     let card = found.ok_or_else(|| {
         let which = card.map_or("No card is".into(), |card| format!("Card {card} is not"));

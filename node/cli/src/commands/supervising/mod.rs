@@ -8,7 +8,7 @@ pub mod waiting;
 
 use pan_core::Home;
 use pan_model::api::{
-    Activity, Aside, Beginning, Conversation, Delivery, Failure, Happening, Live, Request, Sent,
+    Activity, Aside, Beginning, Conversation, Delivery, Failure, Happening, Request, Sent, Shown,
 };
 
 use self::waiting::summary;
@@ -38,15 +38,14 @@ pub fn run(home: &Home, command: Supervise, json: bool) -> Result {
         }
         Supervise::Stop { id } => {
             let row: Conversation = client.call(Request::Stop { id })?;
-            let Live { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
+            let Shown { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
             queue::remark_on_held(row.id, &queue);
             print(row);
             Ok(())
         }
         Supervise::Close { id } => client.call(Request::Close { id }).map(print),
-        Supervise::Restart { id } => {
-            start(client, None, Request::Restart { id }).and_then(|row| print_started(client, row, json))
-        }
+        Supervise::Restart { id } => start(client, None, Request::Restart { id })
+            .and_then(|row| print_started(client, row, json)),
     }
 }
 
@@ -74,7 +73,11 @@ fn start(client: &mut Client, machine: Option<&str>, request: Request) -> Result
 }
 
 /// Waits until an agent that was asked for at some time has started, and fails if it does not.
-pub fn started(client: &mut Client, row: &Conversation, began: jiff::Timestamp) -> Result<Conversation> {
+pub fn started(
+    client: &mut Client,
+    row: &Conversation,
+    began: jiff::Timestamp,
+) -> Result<Conversation> {
     prompt::waiting(client, "Preparing worktree…", |client| {
         waiting::until(client, row.id.to_string(), None, |row| {
             !matches!(row.activity, Some(Activity::Writing | Activity::Preparing))
@@ -89,7 +92,7 @@ pub fn started(client: &mut Client, row: &Conversation, began: jiff::Timestamp) 
     match row.trouble.clone() {
         // An agent that is there and took a message has started, even if that turn has failed already.
         Some(trouble) if row.holder.is_none() || row.prompts == 0 => {
-            let Live { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
+            let Shown { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
             queue::remark_on_held(row.id, &queue);
             Err(trouble.into())
         }
@@ -101,7 +104,7 @@ pub fn started(client: &mut Client, row: &Conversation, began: jiff::Timestamp) 
 pub fn print_started(client: &mut Client, row: Conversation, json: bool) -> Result {
     output::result(json, &row, |row| line(summary(row)));
     if !json && row.holder.is_none() {
-        let Live { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;
+        let Shown { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;
         cards.iter().for_each(|card| cards::print(row.id, card));
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! `conv queue`.
 
 use pan_model::ConversationId;
-use pan_model::api::{Failure, Live, Message, Queued, Request, Sender};
+use pan_model::api::{Failure, Live, Message, Queued, Request, Sender, Shown};
 
 use crate::Result;
 use crate::args::Queue;
@@ -22,7 +22,7 @@ pub fn queue(client: &mut Client, Queue { id, edit, remove, send }: Queue, json:
     } else if let Some(key) = send {
         client.call::<()>(Request::Release { id, key })?;
     }
-    let Live { conversation, queue, .. } = client.call(asked)?;
+    let Live { conversation, shown: Shown { queue, .. }, .. } = client.call(asked)?;
     output::result(json, &queue, |queue| {
         if queue.is_empty() {
             return remark("Nothing is queued.");

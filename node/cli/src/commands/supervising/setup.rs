@@ -1,7 +1,7 @@
 //! `conv set`.
 
 use console::style;
-use pan_model::api::{Live, Request, Setting, Setup, Source};
+use pan_model::api::{Request, Setting, Setup, Shown, Source};
 
 use crate::Result;
 use crate::args::{MODES, Settings};
@@ -17,7 +17,7 @@ pub fn set(
 ) -> Result {
     let (tuning, context) = settings.split();
     let (setup, note) = if agent.is_none() && tuning.is_none() && context.is_none() {
-        let Live { setup, note, .. } = client.call(Request::Live { id })?;
+        let Shown { setup, note, .. } = client.call(Request::Live { id })?;
         (setup, note)
     } else {
         (client.call(Request::Set { id, agent, tuning, context })?, None)

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use pan_model::api::{
-    Activity, Card, Conversation, Event, Failure, Filter, Holder, Listing, Live, Queued, Request,
-    Setup, State, Usage,
+    Activity, Card, Conversation, Event, Failure, Filter, Holder, Listing, Queued, Request, Setup,
+    Shown, State, Usage,
 };
 use serde::Serialize;
 
@@ -41,7 +41,7 @@ pub fn wait(client: &mut Client, id: String, timeout: Option<Duration>, json: bo
         // The end of the turn is then here for the next command to read.
         let _ = client.call::<pan_model::api::Saved>(Request::Save { id: row.id.to_string() });
     }
-    let Live { cards, usage, setup, queue, run, .. } =
+    let Shown { cards, usage, setup, queue, run, .. } =
         client.call(Request::Live { id: row.id.to_string() })?;
     let script = crate::commands::worktrees::failed_output(client, &row)?;
     let waited = Waited { row, card: cards.into_iter().next(), usage, setup, queue, run };
