@@ -19,7 +19,7 @@ export function Paired({ peer, onClose }: { peer: Peer; onClose: () => void }) {
         </button>
       }
     >
-      <Offer peer={peer} />
+      <Offer peer={peer.id} />
     </Modal>
   );
 }

@@ -43,18 +43,18 @@ export function Access({ node }: { node: Status }) {
   );
 }
 
-/** The offer at the end of a pairing. */
+/** The offer at the end of a pairing with the machine of this id. */
 export function Offer({ peer }: { peer: string }) {
   const node = useStore(status);
-  const joined = node && workers(node.peers).findLast(({ name }) => name === peer);
+  const joined = node && workers(node.peers).find(({ id }) => id === peer);
   if (!joined) return null;
   return (
     <div className="card">
       <Setting
         title="Remote control"
-        about={`Let ${peer} run agents, commands and terminals on ${node.machine}`}
+        about={`Let ${joined.name} run agents, commands and terminals on ${node.machine}`}
       >
-        <Allow label={`Allow ${peer}`} machine={joined.id} allowed={joined.allowed} />
+        <Allow label={`Allow ${joined.name}`} machine={joined.id} allowed={joined.allowed} />
       </Setting>
     </div>
   );
