@@ -154,7 +154,7 @@ function Points({ points, chosen, here, onChoose, onEnter }: PointsProps) {
   const id = useId();
   const list = useRef<VirtualizerHandle>(null);
   const index = points.indexOf(chosen);
-  useEffect(() => list.current?.scrollToIndex(index, { align: "nearest" }), [index]);
+  useEffect(() => void list.current?.scrollToIndex(index, { align: "nearest" }), [index]);
   const onKeyDown = (event: KeyboardEvent) => {
     const places = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: points.length - 1 };
     const to = points[places[event.key as keyof typeof places]];
