@@ -94,17 +94,31 @@ fn a_long_conversation_of_another_machine_is_read_in_parts_without_the_branch_th
     let at = "2026-01-01T00:00:00.000Z";
     let mut lines =
         vec![json!({ "type": "session", "version": 3, "id": id, "timestamp": at, "cwd": shop })];
-    let mut say = |id: &str, parent: Option<String>, text: String| {
-        let message = json!({ "role": "user", "content": text });
-        lines.push(json!({ "type": "message", "id": id, "parentId": parent, "timestamp": at, "message": message }));
+    let mut add = |id: &str, parent: Option<&str>, message: Value| {
+        let mut line = json!({ "type": "message", "id": id, "parentId": parent, "timestamp": at });
+        line["message"] = message;
+        lines.push(line);
     };
-    for step in 0..45usize {
-        let parent = step.checked_sub(1).map(|parent| parent.to_string());
-        if step == 44 {
-            say("left", parent.clone(), "A dead end".into());
-        }
-        say(&step.to_string(), parent, format!("Step {step}. {}", "Stir well. ".repeat(900)));
+    let prompt = |text: &str| json!({ "role": "user", "content": text });
+    let edit = |path: &str| {
+        let call = json!({ "type": "toolCall", "id": path, "name": "write", "arguments": { "path": path, "content": "salt" } });
+        json!({ "role": "assistant", "content": [call] })
+    };
+    let step = |step: usize| prompt(&format!("Step {step}. {}", "Stir well. ".repeat(900)));
+    for number in 0..44usize {
+        let parent = number.checked_sub(1).map(|parent| parent.to_string());
+        add(&number.to_string(), parent.as_deref(), step(number));
     }
+    add("left", Some("43"), prompt("A dead end"));
+    add("left too", Some("left"), edit("dead end.txt"));
+    add("44", Some("43"), step(44));
+    add("done", Some("44"), edit("soup.txt"));
+    add("tried", Some("done"), edit("locked.txt"));
+    add(
+        "failed",
+        Some("tried"),
+        json!({ "role": "toolResult", "toolCallId": "locked.txt", "content": [{ "type": "text", "text": "No." }], "isError": true }),
+    );
     let file =
         laptop.agent(Harness::Pi).folder().join(format!("sessions/--shop--/2026-01-01_{id}.jsonl"));
     write(file, lines.iter().map(|line| format!("{line}\n")).collect::<String>());
@@ -131,6 +145,7 @@ fn a_long_conversation_of_another_machine_is_read_in_parts_without_the_branch_th
         desktop.supervised(&id).row()["preview"],
         "All is stirred, with TOKEN=[redacted] in it."
     );
+    assert!(fast.contains("## Files changed\n\n- `soup.txt`\n\n## Tools\n\n`write` ×2"), "{fast}");
     assert!(!summary.to_string().contains(SECRET));
 }
 
@@ -139,6 +154,7 @@ fn closed_conversations_are_summarised_once_by_their_owner_where_that_is_turned_
     let [laptop, desktop] = mesh(["laptop", "desktop"]);
     let (shop, model) = (laptop.folder("shop"), laptop.model());
     let [old, kept] = ["An old one", "One kept here"].map(|it| Written::new(&laptop, &shop, it));
+    (1..=9).for_each(|page| old.add_turn(&format!("Page {page}. {}", "Read on. ".repeat(500))));
     let theirs = Written::new(&desktop, desktop.folder("shop"), "The desktop's own");
     desktop.sync();
     laptop.sync();
@@ -155,7 +171,8 @@ fn closed_conversations_are_summarised_once_by_their_owner_where_that_is_turned_
     eventually("the older ones are written", || {
         is_written(&laptop, &old.id) && is_written(&laptop, &kept.id)
     });
-    assert_eq!(asked_about("A live one"), 0);
+    let parts = ["An old one", "The middle is left out", "Page 3.", "re Page 9.", "A live one"];
+    assert_eq!(parts.map(asked_about), [1, 1, 0, 1, 0]);
     live.pan("close", &[]);
     eventually("the one that closed is on the desktop", || is_written(&desktop, &live.id));
     assert_eq!(desktop.supervised(&live.id).row()["preview"], "An account of the conversation.");

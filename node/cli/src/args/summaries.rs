@@ -20,7 +20,7 @@ pub enum Summarise {
 pub struct Summaries {
     /// On spends your quota: one small request for each conversation, old ones included
     pub setting: Option<OnOff>,
-    /// The agent or instance that writes them [default: each conversation's own]
+    /// The agent or instance that writes them [default: the last chosen, or each conversation's own]
     #[arg(long, value_name = "NAME", requires = "setting")]
     pub harness: Option<String>,
     /// One of that agent's models [default: its own default]

@@ -33,7 +33,7 @@ pub fn settings(mut client: Client, args: Summaries, json: bool) -> Result {
     if let Some(setting) = setting {
         let written = setting == OnOff::On;
         let change = match harness {
-            None if !written => SummarySettings { written, ..now.settings },
+            None => SummarySettings { written, ..now.settings },
             agent => SummarySettings { written, agent, model },
         };
         now = client.call(Request::Summarising { change: Some(change) })?;

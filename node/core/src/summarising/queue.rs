@@ -128,7 +128,7 @@ impl Node {
     ) -> Result<()> {
         match agent {
             Some(agent) if *written => _ = self.instances.named(agent)?.agent.program()?,
-            None if model.is_some() => {
+            None if *written && model.is_some() => {
                 let refusal = Failure::new("A model for summaries needs an agent to go with it.");
                 return Err(refusal.hint("Name one with --harness.").into());
             }

@@ -7,10 +7,17 @@ use crate::Error;
 use crate::drive::support::UNASKED;
 use crate::drive::{Command, Session, Start};
 use crate::installation::Installation;
+use crate::pi::running::OWN_SESSION;
 
 /// Pi in RPC mode. Its model is set once it has listed those that it has.
 pub fn supervised(installation: &Installation, start: &Start) -> Result<Command, Error> {
-    command(installation, start, &["--mode", "rpc"])
+    let mut command = command(installation, start, &["--mode", "rpc"])?;
+    let session = match &start.session {
+        Session::None => "",
+        Session::New(id) | Session::Resume { id, .. } => id,
+    };
+    command.env.insert(OWN_SESSION.into(), session.into());
+    Ok(command)
 }
 
 /// Pi's own interface.
