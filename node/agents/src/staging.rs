@@ -87,6 +87,12 @@ pub fn fresh(
     Ok(Box::new(plan))
 }
 
+/// Whether a file is as a restore left it. That dates it and then renames it, while a write sets both its times at once.
+pub fn is_as_installed(file: &fs::Metadata) -> bool {
+    file.mode() & 0o777 == 0o600
+        && (file.mtime(), file.mtime_nsec()) != (file.ctime(), file.ctime_nsec())
+}
+
 /// A file being written in the staging folder.
 pub struct Draft {
     path: PathBuf,

@@ -1,18 +1,25 @@
 //! The dashboard, in a real browser, against real nodes.
 
+mod branching;
 mod cards;
 mod composer;
 mod door;
+mod handoff;
 mod home;
 mod inbox;
+mod keeping;
 mod list;
 mod pulls;
+mod reach;
+mod remote;
 mod reviewing;
 mod settings;
+mod stores;
 mod story;
 mod streaming;
 mod terminals;
 mod timeline;
+mod unattended;
 mod worktrees;
 
 use pan_tests::browser::Tab;

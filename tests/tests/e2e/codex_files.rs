@@ -61,6 +61,7 @@ fn a_reverted_thread_shows_its_later_turns_and_continues() {
     codex.turn(&thread, "cocoa");
     shows(&desktop, &thread, &["almond", "cocoa"]);
     drop(codex);
+    assert_eq!(crate::branching::prompts(&desktop.supervised(&thread), false), ["butter"]);
 
     continues(&desktop, &thread, &["almond", "cocoa"], "dates");
     continues(&laptop, &thread, &["almond", "cocoa", "dates"], "eggs");

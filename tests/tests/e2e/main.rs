@@ -24,6 +24,7 @@ mod remote;
 mod reviewing;
 mod sandbox;
 mod sharing;
+mod stores;
 mod story;
 mod summaries;
 mod support;

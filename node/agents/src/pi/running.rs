@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Pi;
@@ -14,9 +15,12 @@ use super::parse::QUESTION;
 use crate::drive::support::recent_records;
 use crate::files;
 use crate::process::{self, Process};
-use crate::staging::Guard;
+use crate::staging::{Guard, is_as_installed};
 
-/// For each process, the session in its folder that was written last since it started.
+/// The variable that names the session of a Pi that pan drives. It is empty if that has none.
+pub const OWN_SESSION: &str = "PAN_PI_SESSION";
+
+/// For each process, the session that pan gave it, else the one in its folder that was written last since it started.
 pub fn sessions(pi: &Pi) -> BTreeSet<String> {
     guess(pi, |_| true)
 }
@@ -32,14 +36,27 @@ fn guess(pi: &Pi, counts: fn(&Process) -> bool) -> BTreeSet<String> {
         return open;
     }
     let processes = Unused::of(pi).users().unwrap_or_default().into_iter().filter(counts);
-    let mut places: Vec<_> =
-        processes.filter_map(|pi| Some((pi.started()?, pi.cwd()?, pi.is_foreign()))).collect();
+    let mut places = Vec::new();
+    for process in processes {
+        match given_session(&process) {
+            Some(id) => open.extend((!id.is_empty()).then_some(id)),
+            None => places.extend(
+                process
+                    .started()
+                    .zip(process.cwd())
+                    .map(|(at, cwd)| (at, cwd, process.is_foreign())),
+            ),
+        }
+    }
     // The youngest has the fewest files to choose from.
     places.sort_by_key(|(started, ..)| Reverse(*started));
     for (started, cwd, is_foreign) in places {
         let entries = files::list(&find::folder(pi, &cwd)).unwrap_or_default().into_iter();
         let mut written: Vec<_> = entries
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .filter_map(|entry| {
+                let file = entry.metadata().ok().filter(|file| !is_as_installed(file))?;
+                Some((file.modified().ok()?, entry.path()))
+            })
             .filter(|(modified, path)| *modified >= started && path.is_file())
             .collect();
         written.sort();
@@ -52,6 +69,14 @@ fn guess(pi: &Pi, counts: fn(&Process) -> bool) -> BTreeSet<String> {
         open.extend(own.map(|header| header.id));
     }
     open
+}
+
+/// A Pi that another's shell tool started has inherited the variable, and has Pi's own beside it.
+fn given_session(process: &Process) -> Option<String> {
+    let environment = process.environment();
+    let is_nested = environment.contains_key(OsStr::new("PI_SESSION_ID"));
+    let id = environment.get(OsStr::new(OWN_SESSION)).filter(|_| !is_nested)?;
+    Some(id.to_string_lossy().into())
 }
 
 /// Holds while it is sure that no Pi uses these folders.

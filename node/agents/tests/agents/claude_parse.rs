@@ -100,7 +100,7 @@ fn opening_and_closing_have_no_substance() {
         json!({"type": "last-prompt", "leafUuid": "u"}),
         json!({"type": "attachment", "uuid": "u", "attachment": {"type": "hook_success", "hookEvent": "SessionStart"}}),
     ] {
-        assert_eq!(parse(&record), Parsed::default(), "{record}");
+        assert_eq!(Parsed { node: None, ..parse(&record) }, Parsed::default(), "{record}");
     }
     assert!(parse(&json!({"type": "last-prompt", "explicit": true})).substance);
     assert!(parse(&flagged(user("hidden"), "isMeta")).substance);

@@ -1,10 +1,8 @@
 //! `conv fork`, `conv rewind`, `conv clone` and `conv tree`.
 
-use std::collections::HashMap;
-
 use console::style;
 use pan_model::ItemId;
-use pan_model::api::{Branched, Branching, Failure, Point, Request, Version, Window};
+use pan_model::api::{Branched, Branching, Failure, Page, Point, Request, Version, Window};
 
 use super::absolute;
 use crate::Result;
@@ -66,7 +64,7 @@ fn last_of_turn(client: &mut Client, id: &str, turn: u32) -> Result<ItemId> {
             .hint("`pan vault versions ID` lists its turns.")
     };
     let version = versions.iter().find(|version| version.turn == turn).ok_or_else(missing)?.version;
-    let page: pan_model::api::Page = client.call(Request::Timeline {
+    let page: Page = client.call(Request::Timeline {
         id: format!("{id}@{version}"),
         subagent: None,
         window: Window::Last,
@@ -76,50 +74,28 @@ fn last_of_turn(client: &mut Client, id: &str, turn: u32) -> Result<ItemId> {
     page.items.last().map(|item| item.id).ok_or_else(missing)
 }
 
-/// Each branch is indented under the point where it parts from the one that it came from.
 fn print_tree(points: &[Point]) {
-    let mut children: HashMap<_, Vec<_>> = HashMap::new();
-    points.iter().for_each(|point| children.entry(point.parent).or_default().push(point));
     let width = points.iter().map(|point| point.item.to_string().len()).max().unwrap_or(0);
-    let here = points.iter().rfind(|point| point.active).map(|point| point.item);
-    // The first child goes on in its parent's column, after the others.
-    let below = |parent: Option<&Point>, depth: usize| {
-        let all = children.get(&parent.map(|it| it.item)).into_iter().flatten().enumerate();
-        let goes_on = parent.is_some_and(|it| !it.active);
-        let place = move |(index, point): (usize, &&'_ Point)| {
-            let parts = index > 0 || !point.active && !goes_on;
-            (point.item, depth + usize::from(parts), parts)
-        };
-        all.map(place).collect::<Vec<_>>()
-    };
-    let by_item: HashMap<_, _> = points.iter().map(|point| (point.item, point)).collect();
-    let mut next = below(None, 0);
-    while let Some((item, depth, parts)) = next.pop() {
-        let point = by_item[&item];
-        let lead = match parts {
-            true => format!("{}├─ ", "│  ".repeat(depth - 1)),
-            false => "│  ".repeat(depth),
-        };
-        let mark = if Some(item) == here { '*' } else { ' ' };
+    let here = points.iter().rposition(|point| point.active);
+    for (index, point) in points.iter().enumerate() {
+        let rails = "│  ".repeat((point.depth - u32::from(point.parts)) as usize);
+        let lead = if point.parts { format!("{rails}├─ ") } else { rails };
+        let mark = if Some(index) == here { '*' } else { ' ' };
         let who = if point.is_prompt { '>' } else { ' ' };
-        let row = format!("{mark} {:width$}  {lead}{who} {}", item.to_string(), cell(&point.text));
+        let row =
+            format!("{mark} {:width$}  {lead}{who} {}", point.item.to_string(), cell(&point.text));
         let row = style(output::fit(&row));
         line(if point.active { row } else { row.dim() });
-        if !point.active && !children.contains_key(&Some(item)) {
-            line(
-                style(format!(
-                    "  {:width$}  {}  (read: ID@{})",
-                    "",
-                    "│  ".repeat(depth),
-                    point.version
-                ))
-                .dim(),
-            );
+        let goes_on = points.get(index + 1).is_some_and(|next| next.parent == Some(point.item));
+        if !point.active && !goes_on {
+            let rails = "│  ".repeat(point.depth as usize);
+            line(style(format!("  {:width$}  {rails}  (version {})", "", point.version)).dim());
         }
-        next.extend(below(Some(point), depth));
     }
     remark(match points {
         [] => "This conversation has no prompts yet.",
-        _ => "* is where it stands. `pan conv tree ID ITEM` goes on from another item.",
+        _ => {
+            "* is where it stands. `pan conv tree ID ITEM` goes on from another item, and `pan conv show ID@VERSION` reads a branch."
+        }
     });
 }

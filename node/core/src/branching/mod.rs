@@ -11,6 +11,7 @@ use pan_index::{Cut, Row};
 use pan_model::ItemId;
 use pan_model::api::{Attachment, Failure, Message, Point};
 
+pub use self::site::Site;
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::requests::{Named, no_item};

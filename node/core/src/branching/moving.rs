@@ -36,7 +36,8 @@ impl Node {
             });
         }
 
-        self.step_aside(row)?;
+        // Closing also holds the queue and pauses a run mode, which were meant for the other branch.
+        self.close(row)?;
         let one_at_a_time = self.restoring.lock();
         self.save_conversation(row.scope)?;
         let row = &self.reread(row)?;

@@ -25,7 +25,7 @@ impl Node {
     ///
     /// With `code` it gets the code as it was at the cut, in a worktree if that would change the checkout.
     /// Otherwise it shares the conversation's folder, and a read-only copy brings its newest code.
-    pub(super) fn site(
+    pub fn site(
         &self,
         row: &Row,
         cut: &Cut,
@@ -39,7 +39,9 @@ impl Node {
             ..ContinueOptions::default()
         };
         let is_at_cut = code == Some(true);
-        if !is_at_cut && (cwd.is_some() || row.owner.machine == self.vault.machine()) {
+        if !is_at_cut
+            && (row.tip.len == 0 && cwd.is_some() || row.owner.machine == self.vault.machine())
+        {
             let cwd = cwd.map_or_else(|| self.working_folder(row), |cwd| self.folder(Some(cwd)))?;
             return Ok(Site {
                 cwd,
@@ -61,11 +63,18 @@ impl Node {
             options.worktree = true;
             plan = self.plan_code(&subject, &options)?;
         }
+        let mut notes = Vec::new();
+        if let Some(Question::WithoutCode { reason }) = plan.question.clone().filter(|_| !is_at_cut)
+        {
+            options.no_code = true;
+            notes.push(reason);
+            plan = self.plan_code(&subject, &options)?;
+        }
         if let Some(question) = plan.question {
             return Err(unanswered(row, question).into());
         }
         let (restored, summary) = (plan.restored.clone(), plan.summary());
-        let mut notes = [vec![summary], plan.left_behind.clone(), plan.notes.clone()].concat();
+        notes.extend([vec![summary], plan.left_behind.clone(), plan.notes.clone()].concat());
         // Otherwise a half-restored checkout could become another conversation's checkpoint.
         let _paused = self.pause_snapshots();
         let (cwd, code, more) = plan.apply(self)?;

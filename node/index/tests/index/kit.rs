@@ -108,9 +108,14 @@ impl Machine {
 
     /// A session with any claim.
     pub fn session(&self, key: i64, claim: Option<Claim>) -> Writer<'_> {
+        self.session_of(Harness::ClaudeCode, key, claim)
+    }
+
+    /// A session of any agent.
+    pub fn session_of(&self, harness: Harness, key: i64, claim: Option<Claim>) -> Writer<'_> {
         let session = Session {
             key: Key(key),
-            harness: Harness::ClaudeCode,
+            harness,
             id: "native".into(),
             path: "projects/p/native.jsonl".into(),
             cwd: Some("/p".into()),
@@ -154,7 +159,7 @@ impl Machine {
 
     pub fn texts(&self, row: &Row, window: Window, limit: u32) -> Vec<String> {
         let slice = self.view(|view| {
-            view.slice(Harness::ClaudeCode, &view.history(row)?, window, limit, |_| {})
+            view.slice(row.owner.record.harness, &view.history(row)?, window, limit, |_| {})
         });
         slice.unwrap().items.into_iter().map(|item| item.content.text).collect()
     }

@@ -1,6 +1,7 @@
 //! Conversations as the index finds them in real vaults.
 
 mod additions;
+mod branches;
 mod kit;
 
 use kit::{CLOSED, SCOPE, machines, meet, prompt, reply, turn};

@@ -80,4 +80,8 @@ pub struct Point {
     pub active: bool,
     /// The end of a branch that passes through it; `ID@VERSION` reads that branch.
     pub version: Mark,
+    /// How far to indent it; the active branch is not.
+    pub depth: u32,
+    /// A branch begins with it.
+    pub parts: bool,
 }
