@@ -114,6 +114,11 @@ impl Deletion {
     pub fn edit(&self, holds: bool) -> Edit {
         Edit { key: format!("deleted/{}", self.tip.mark()), value: json(self).filter(|_| holds) }
     }
+
+    /// The edit that takes back the deletions that a forget carries.
+    pub fn undone(forget: impl std::fmt::Display) -> Edit {
+        Edit { key: format!("undone/{forget}"), value: json(&true) }
+    }
 }
 
 impl Facts {
@@ -150,6 +155,11 @@ impl Facts {
     /// The deletions on every side, those that new work has cancelled included.
     pub fn deletions(&self) -> Vec<Deletion> {
         self.under("deleted/").filter_map(|(_, text)| serde_json::from_str(text).ok()).collect()
+    }
+
+    /// Whether the user has taken back a forget.
+    pub fn is_undone(&self, forget: impl std::fmt::Display) -> bool {
+        !self.values(&Deletion::undone(forget).key).is_empty()
     }
 }
 

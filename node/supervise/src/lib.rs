@@ -6,6 +6,6 @@ pub mod guard;
 mod terminal;
 mod unattended;
 
-pub use conversation::{Conversation, Edge, Host, Kept, Now, Origin, Prepared, Shown};
+pub use conversation::{Conversation, Edge, Host, Kept, Now, Origin, Prepared};
 pub use terminal::{Pty, RESET_MODES, Terminals};
 pub use unattended::{Schedule, defused};

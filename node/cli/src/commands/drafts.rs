@@ -93,11 +93,13 @@ impl Drafts {
     }
 
     fn replace(&mut self, live: &Live) {
-        for draft in live.drafts.iter().filter(|draft| self.json && !self.drafts.contains(draft)) {
+        for draft in
+            live.shown.drafts.iter().filter(|draft| self.json && !self.drafts.contains(draft))
+        {
             output::json(&Whole { draft: draft.key, content: &draft.content });
         }
         self.revision = live.revision;
-        self.drafts.clone_from(&live.drafts);
+        self.drafts.clone_from(&live.shown.drafts);
     }
 
     /// Draws as much of their end as fits, since rows that have scrolled away cannot be rubbed out.

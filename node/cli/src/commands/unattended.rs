@@ -3,7 +3,7 @@
 use console::style;
 use pan_model::ConversationId;
 use pan_model::api::{
-    Live, Request, Resume, ResumeChange, Run, RunChange, RunMode, RunStatus, Trigger,
+    Live, Request, Resume, ResumeChange, Run, RunChange, RunMode, RunStatus, Shown, Trigger,
 };
 
 use super::listing::short;
@@ -34,7 +34,8 @@ pub fn run(mut client: Client, command: Unattended, json: bool) -> Result {
         }
         Unattended::Resumes(asked) => return resumes(client, asked, json),
     };
-    let Live { conversation, mut run, .. } = client.call(Request::Live { id })?;
+    let Live { conversation, shown: Shown { mut run, .. }, .. } =
+        client.call(Request::Live { id })?;
     if let Some(change) = change {
         run = client.call(Request::Run { id: conversation.to_string(), change })?;
     }

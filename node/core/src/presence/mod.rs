@@ -8,9 +8,8 @@ use std::sync::atomic::AtomicUsize;
 
 use pan_index::Row;
 use pan_model::ConversationId;
-use pan_model::api::{Event, Holder, Live, Queued, State};
+use pan_model::api::{Event, Holder, Live, Queued, Run, Shown, State};
 pub use pan_supervise::Now;
-use pan_supervise::Shown;
 use pan_vault::{MachineId, Scope};
 use parking_lot::Mutex;
 
@@ -34,7 +33,7 @@ pub struct Presence {
 /// Events are sent while it is held, so that they go out in the order of their revisions.
 #[derive(Default)]
 struct Board {
-    supervised: HashMap<ConversationId, (Scope, Shown)>,
+    supervised: HashMap<ConversationId, (Scope, Now, Shown)>,
     /// The conversations that a process which pan did not start has open here.
     outside: BTreeMap<ConversationId, (Scope, Now)>,
     peers: BTreeMap<MachineId, peers::Told>,
@@ -68,7 +67,11 @@ impl Presence {
     }
 
     /// Reads what a machine that is in reach has told of its being controlled.
-    pub fn of_control<T>(&self, machine: MachineId, read: impl FnOnce(&crate::remote::Control) -> T) -> Option<T> {
+    pub fn of_control<T>(
+        &self,
+        machine: MachineId,
+        read: impl FnOnce(&crate::remote::Control) -> T,
+    ) -> Option<T> {
         self.board.lock().peers.get(&machine).map(|told| read(&told.control))
     }
 
@@ -97,13 +100,18 @@ impl Presence {
         let (board, fragment) = (self.board.lock(), fragment.to_lowercase());
         let has_it =
             |shown| unwritten_words(shown).is_some_and(|it| it.to_lowercase().contains(&fragment));
-        board.supervised.iter().filter(|(_, (_, shown))| has_it(shown)).map(|(&id, _)| id).collect()
+        board
+            .supervised
+            .iter()
+            .filter(|(_, (.., shown))| has_it(shown))
+            .map(|(&id, _)| id)
+            .collect()
     }
 
     /// The messages that wait on this machine, whoever owns the conversation.
     pub fn queue(&self, id: ConversationId) -> Vec<Queued> {
         let board = self.board.lock();
-        board.supervised.get(&id).map(|(_, shown)| shown.queue.clone()).unwrap_or_default()
+        board.supervised.get(&id).map(|(.., shown)| shown.queue.clone()).unwrap_or_default()
     }
 }
 
@@ -116,7 +124,7 @@ fn unwritten_words(shown: &Shown) -> Option<String> {
 
 impl Board {
     fn here(&self, id: ConversationId) -> Now {
-        let supervised = self.supervised.get(&id).map(|(_, shown)| &shown.now);
+        let supervised = self.supervised.get(&id).map(|(_, now, _)| now);
         let outside = self.outside.get(&id).map(|(_, now)| now);
         supervised
             .filter(|now| now.holder.is_some())
@@ -129,7 +137,7 @@ impl Board {
     fn local(&self) -> impl Iterator<Item = (ConversationId, Scope)> {
         let outside = self.outside.iter().filter(|(id, _)| !self.supervised.contains_key(id));
         let outside = outside.map(|(&id, (scope, _))| (id, *scope));
-        self.supervised.iter().map(|(&id, (scope, _))| (id, *scope)).chain(outside)
+        self.supervised.iter().map(|(&id, (scope, ..))| (id, *scope)).chain(outside)
     }
 
     fn heard(&self, row: &Row) -> Option<&peers::Entry> {
@@ -138,7 +146,7 @@ impl Board {
 
     fn shown(&self, row: &Row, machine: MachineId) -> Option<&Shown> {
         if row.owner.machine == machine {
-            return self.supervised.get(&row.id).map(|(_, shown)| shown);
+            return self.supervised.get(&row.id).map(|(.., shown)| shown);
         }
         self.heard(row)?.shown.as_ref()
     }
@@ -169,14 +177,15 @@ impl Node {
     }
 
     /// Takes in how a supervised conversation is, or that it is supervised no longer.
-    pub fn show(&self, row: &Row, shown: Option<Shown>) -> Result<()> {
+    pub fn show(&self, row: &Row, shown: Option<(Now, Shown)>) -> Result<()> {
         let mut board = self.presence.board.lock();
-        if board.supervised.get(&row.id).map(|(_, known)| known) == shown.as_ref() {
+        let shown = shown.map(|(now, shown)| (row.scope, now, shown));
+        if board.supervised.get(&row.id) == shown.as_ref() {
             return Ok(());
         }
         let before = board.here(row.id);
         match shown {
-            Some(shown) => board.supervised.insert(row.id, (row.scope, shown)),
+            Some(shown) => board.supervised.insert(row.id, shown),
             None => board.supervised.remove(&row.id),
         };
         let now = board.here(row.id);
@@ -199,7 +208,7 @@ impl Node {
             .supervised
             .get_mut(&conversation)
             .into_iter()
-            .flat_map(|(_, shown)| &mut shown.drafts);
+            .flat_map(|(.., shown)| &mut shown.drafts);
         drafts
             .filter(|known| known.key == draft)
             .for_each(|known| known.content.text.push_str(text));
@@ -221,27 +230,20 @@ impl Node {
         loop {
             let mut board = self.presence.board.lock();
             if let Some(shown) = board.shown(row, self.presence.machine).cloned().or(resting) {
-                let Shown { drafts, cards, queue, setup, usage, note, background, run, .. } = shown;
                 let (conversation, revision) = (row.id, revision(&mut board));
                 return Ok(take(Live {
                     conversation,
                     revision,
-                    drafts,
-                    cards,
-                    queue,
-                    setup,
-                    usage,
-                    note,
-                    background,
-                    run,
                     resumes: self.resumes(row),
+                    shown,
                 }));
             }
             // This reads files, which streaming must not wait for.
             drop(board);
             let heard = self.remote.setup(row.id).filter(|_| self.controls(row.owner.machine));
             let setup = heard.map_or_else(|| self.setup_of(row), Ok)?;
-            resting = Some(Shown::resting(setup, row.decisions.usage, row.decisions.run.clone()));
+            let (usage, run) = (row.decisions.usage, row.decisions.run.clone().map(Run::at_rest));
+            resting = Some(Shown { setup, usage, run, ..Shown::default() });
         }
     }
 }

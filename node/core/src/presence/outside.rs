@@ -127,7 +127,10 @@ impl Node {
         }
 
         let before = std::mem::replace(&mut self.presence.board.lock().outside, outside.clone());
-        before.keys().filter(|id| !outside.contains_key(id)).for_each(|&id| self.summaries.closed(id));
+        before
+            .keys()
+            .filter(|id| !outside.contains_key(id))
+            .for_each(|&id| self.summaries.closed(id));
         let changed: BTreeSet<_> = before
             .keys()
             .chain(outside.keys())
@@ -153,7 +156,7 @@ impl Node {
         board
             .supervised
             .iter()
-            .filter(|(_, (_, shown))| shown.now.holder.is_some())
+            .filter(|(_, (_, now, _))| now.holder.is_some())
             .map(|(&id, _)| id)
             .collect()
     }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use pan_model::api::{Ask, State};
+use pan_model::api::{Ask, Shown, State};
 use pan_model::{Content, ConversationId};
-use pan_supervise::{Now, Shown};
+use pan_supervise::Now;
 use pan_vault::MachineId;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,7 @@ impl Node {
         let board = self.presence.board.lock();
         let entry = |(id, scope)| {
             let now = board.here(id);
-            let shown = board.supervised.get(&id).map(|(_, shown)| shown);
+            let shown = board.supervised.get(&id).map(|(.., shown)| shown);
             let is_pending = |shown: &Shown| {
                 !shown.queue.is_empty() || shown.run.as_ref().is_some_and(|run| run.is_active())
             };
@@ -131,12 +131,17 @@ impl Node {
             [Chore::Status, Chore::Relist].into_iter().for_each(|chore| self.schedule(chore));
         }
 
-        let ids: BTreeSet<_> = before.values().chain(heard.values()).flat_map(|told| told.conversations.keys()).collect();
+        let ids: BTreeSet<_> = before
+            .values()
+            .chain(heard.values())
+            .flat_map(|told| told.conversations.keys())
+            .collect();
         let mut rows = Vec::new();
         for &id in ids {
             let Some(row) = self.index.read(|view| view.conversation(id))? else { continue };
-            let [was, is] = [&before, &heard]
-                .map(|all| all.get(&row.owner.machine).and_then(|told| told.conversations.get(&id)));
+            let [was, is] = [&before, &heard].map(|all| {
+                all.get(&row.owner.machine).and_then(|told| told.conversations.get(&id))
+            });
             if let Some(shown) = was.and_then(|was| was.shown.as_ref()).filter(|_| is.is_none()) {
                 self.remote.note_setup(id, shown.setup.clone());
             }
@@ -153,6 +158,8 @@ impl Node {
 pub async fn follow_mesh(node: Arc<Node>) {
     let mut state = node.mesh.state();
     let mut known = BTreeMap::new();
+    // Peers may have told something while the node was starting.
+    state.mark_changed();
     while state.changed().await.is_ok() {
         let presence = state.borrow_and_update().presence.clone();
         if presence != known {

@@ -47,6 +47,12 @@ impl Checked {
         })
     }
 
+    /// The bytes that storing it takes.
+    pub fn size(&self) -> usize {
+        let files = self.attachments.iter().filter_map(|(_, bytes)| bytes.as_ref());
+        self.text.len() + files.map(Vec::len).sum::<usize>()
+    }
+
     pub fn has_attachments(&self) -> bool {
         !self.attachments.is_empty()
     }

@@ -160,8 +160,9 @@ impl Node {
         self.show(row, None)
     }
 
-    /// Removes a conversation's queue and cards for good.
+    /// Removes a conversation's queue, cards and resumes for good.
     pub fn erase_pending(&self, id: ConversationId) -> Result<()> {
+        self.unschedule(id)?;
         self.home.remove(&host::file(id))
     }
 

@@ -82,7 +82,7 @@ impl Node {
         tuning: Tuning,
         context: ContextChange,
     ) -> Result<Setup> {
-        let (conversation, before) = (self.take_up(row, None)?, self.live(row)?.setup);
+        let (conversation, before) = (self.take_up(row, None)?, self.live(row)?.shown.setup);
         let instance = agent
             .as_deref()
             .map_or_else(|| self.instance_for(row, &before), |name| self.instances.named(name))?;
@@ -115,7 +115,7 @@ impl Node {
 
     /// Refuses at once what would keep the agent from starting, so that the user still has their message.
     pub fn ready_to_run(&self, row: &Row) -> Result<(pan_supervise::Conversation, Setup)> {
-        let (conversation, setup) = (self.take_up(row, None)?, self.live(row)?.setup);
+        let (conversation, setup) = (self.take_up(row, None)?, self.live(row)?.shown.setup);
         self.instance_for(row, &setup)?.agent.program()?;
         self.nearest_folder(row)?;
         self.refuse_rival(row, &setup)?;

@@ -73,6 +73,7 @@ impl Node {
     }
 
     fn fire_due(&self) -> Result<()> {
+        self.read_stores();
         self.indexer.settle();
         self.wait_for_pending();
         loop {

@@ -72,8 +72,7 @@ impl Node {
     /// Takes in a change to a conversation, wherever it was made.
     pub fn follow_unattended(&self, row: &Row) -> Result<()> {
         if !self.owns(row) {
-            let stored = self.reschedule(|schedule| schedule.clear(row.id));
-            self.report("resumes", "Deferred resumes cannot be stored.", stored);
+            self.report("schedule", "Deferred resumes cannot be stored.", self.unschedule(row.id));
         }
         let decided = (row.decisions.run.clone(), row.decisions.resumes.clone());
         let mut latest = self.unattended.latest.lock();
@@ -84,6 +83,11 @@ impl Node {
         drop(latest);
         // A change of owner changes what fires a resume.
         if is_news || !row.decisions.resumes.is_empty() { self.announce_live(row) } else { Ok(()) }
+    }
+
+    /// Has this machine fire none of a conversation's resumes.
+    pub fn unschedule(&self, id: ConversationId) -> Result<()> {
+        self.reschedule(|schedule| schedule.clear(id))
     }
 
     /// Changes the schedule, if that can be stored.

@@ -85,6 +85,15 @@ pub struct Live {
     pub conversation: ConversationId,
     /// Rises by one with each `live` and `text` event of the conversation, until the next `reset`.
     pub revision: u64,
+    /// The earliest first.
+    pub resumes: Vec<Resume>,
+    #[serde(flatten)]
+    pub shown: Shown,
+}
+
+/// What the machine that runs a conversation shows of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Shown {
     /// What the timeline does not have yet, in order. Each goes when its item arrives.
     pub drafts: Vec<Draft>,
     /// Oldest first.
@@ -98,8 +107,6 @@ pub struct Live {
     pub background: u32,
     /// Null in Manual.
     pub run: Option<Run>,
-    /// The earliest first.
-    pub resumes: Vec<Resume>,
 }
 
 /// An item that is still being written.

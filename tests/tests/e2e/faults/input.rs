@@ -41,6 +41,11 @@ fn a4_t5_long_and_awkward_prompts_arrive_whole(harness: Harness) {
 #[test]
 fn a_message_that_cannot_be_stored_is_refused() {
     let rig = Rig::new(Harness::Pi);
+    let folder = rig.machine.pan_home().join("pending");
+    write(&folder, "");
+    let new = rig.machine.pan_fails(1, &["conv", "new", "--harness", "pi", "refused-words"]);
+    assert!(new.contains("not begun") && rig.machine.list().is_empty(), "{new}");
+    fs::remove_file(folder).unwrap();
     let talk = rig.begin(&[]);
     talk.turn("first");
     let blocked = rig.machine.pan_home().join(format!("pending/{}.json", talk.id));
