@@ -61,14 +61,14 @@ export function BranchBar({ id, version }: { id: string; version: string }) {
   return (
     <div className="subagent-bar">
       <ListTree />
-      <strong className="grow truncate">A branch that was left</strong>
+      <strong className="grow truncate">Another branch</strong>
       <button
         type="button"
         className="button"
         disabled={going.isPending}
         onClick={() => going.mutate()}
       >
-        Return to this branch
+        Return to it
       </button>
       <Link href={conversationPath(id)} className="button">
         Back

@@ -67,7 +67,7 @@ export function Header({ conversation: row, children }: Props) {
         <BranchChip row={row} />
         <PullBadge pulls={row.pulls} />
         {fold && <span className="chip">{fold}</span>}
-        {row.parent && <Parent id={row.parent} />}
+        {row.parent && <Parent id={row.parent} origin={row.origin} />}
         {row.issue && <Issue issue={row.issue} />}
         {loose && (
           <button
@@ -89,12 +89,15 @@ export function Header({ conversation: row, children }: Props) {
   );
 }
 
-function Parent({ id }: { id: string }) {
+function Parent({ id, origin }: { id: string } & Pick<Conversation, "origin">) {
+  const relation = origin?.kind === "handoff" ? "Handoff from" : "Fork of";
   const { conversation } = useConversation(id);
   return (
     <Link href={conversationPath(id)} className="chip link parent" title="Go to parent">
       <GitFork />
-      <span className="truncate">Fork of {conversation ? titleOf(conversation) : id}</span>
+      <span className="truncate">
+        {relation} {conversation ? titleOf(conversation) : id}
+      </span>
     </Link>
   );
 }

@@ -1,4 +1,4 @@
-import { FileText, LoaderCircle } from "lucide-react";
+import { FileText, Forward } from "lucide-react";
 import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
 import { Empty } from "../ui/Notices";
@@ -12,7 +12,7 @@ export function isUnbegun({ origin, prompts }: Conversation): boolean {
 export function Unwritten({ conversation: { id, activity } }: { conversation: Conversation }) {
   const note = useLive(id, (live) => live.note);
   return activity === "writing" ? (
-    <Empty icon={LoaderCircle} title={note || "Reading the conversation…"}>
+    <Empty icon={Forward} title={note || "Reading the conversation…"}>
       <p>You can leave this page. A message sent now waits until this is done.</p>
     </Empty>
   ) : (
