@@ -21,6 +21,8 @@ const SHORT_PAUSE: Duration = Duration::from_secs(2);
 const LAST_PAUSE: Duration = Duration::from_secs(30);
 /// A connection that ends sooner than this does not reset the backoff.
 const STEADY: Duration = Duration::from_secs(5);
+/// A machine that is back at a known address is dialling already, and is given this long to arrive.
+const RETURNING: Duration = Duration::from_millis(500);
 /// The seconds before each try at a direct way. After the last, only news leads to more.
 const DIRECT_TRIES: [u64; 3] = [0, 4, 30];
 
@@ -52,6 +54,26 @@ pub fn hint(shared: &Shared, machine: MachineId, seen: impl IntoIterator<Item = 
         && let Some(wake) = shared.diallers.lock().get(&machine)
     {
         wake.notify_one();
+    }
+}
+
+/// Notes that a member reaches a machine, at `address` unless that is of no use from here.
+pub fn hear_of(
+    shared: &Arc<Shared>,
+    machine: MachineId,
+    by: MachineId,
+    address: Option<SocketAddr>,
+) {
+    shared.relays.lock().note(machine, by);
+    let places = shared.book.lock().places(machine, |_| false);
+    if address.is_some_and(|address| places.contains(&address.to_string())) {
+        let mesh = shared.clone();
+        shared.spawn(async move {
+            sleep(RETURNING).await;
+            hint(&mesh, machine, []);
+        });
+    } else {
+        hint(shared, machine, address);
     }
 }
 
@@ -131,7 +153,7 @@ async fn keep_connected(shared: Arc<Shared>, machine: MachineId, wake: Arc<Notif
             if let Ok(connection) = reached
                 && let Some(reason) = enter(&shared, machine, &connection).await
                 // News of an admission may be a moment behind the machine that was admitted.
-                && (reason != Reason::NotMember || std::mem::replace(&mut refused, true))
+                && (!matches!(reason, Reason::NotMember | Reason::Left) || std::mem::replace(&mut refused, true))
             {
                 shared.warn_of_refusal(machine, reason);
             }

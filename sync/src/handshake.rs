@@ -130,13 +130,13 @@ async fn receive(shared: &Arc<Shared>, connection: &Connection) -> Result<(), Re
             agree(shared, connection, Node { machine, feed }, talk).await
         }
         Greeting::Recover { admission } => match check(shared, machine) {
-            Ok(()) | Err(Reason::NotMember) => {
+            Ok(()) | Err(Reason::NotMember | Reason::Left) => {
                 crate::recovery::answer(shared, connection, machine, talk, admission).await
             }
             refusal => refusal,
         },
         Greeting::Pair { tag, spake } => match check(shared, machine) {
-            Ok(()) | Err(Reason::NotMember) => {
+            Ok(()) | Err(Reason::NotMember | Reason::Left) => {
                 pairing::invite(shared, connection, machine, talk, &tag, &spake).await
             }
             refusal => refusal,
@@ -150,7 +150,8 @@ pub fn check(shared: &Shared, machine: MachineId) -> Result<(), Reason> {
         _ if machine == shared.vault.machine() => Err(Reason::SameMachine),
         Some(Standing::Active) => Ok(()),
         Some(Standing::Removed | Standing::Disputed) => Err(Reason::Removed),
-        None | Some(Standing::Left) => Err(Reason::NotMember),
+        Some(Standing::Left) => Err(Reason::Left),
+        None => Err(Reason::NotMember),
     }
 }
 

@@ -222,9 +222,8 @@ impl Pump {
                     let sender = self.outlets.get(&from);
                     let is_here = sender.is_some_and(|(link, _)| link.address.ip().is_loopback());
                     if !tunnel::is_relayed(address) {
-                        shared.relays.lock().note(machine, from.machine);
                         let usable = is_here || !address.ip().is_loopback();
-                        dial::hint(&shared, machine, usable.then_some(address));
+                        dial::hear_of(&shared, machine, from.machine, usable.then_some(address));
                     }
                 }
                 Action::Refused(Node { machine, .. }, error) => {

@@ -111,6 +111,9 @@ impl Shared {
     pub fn warn_of_refusal(&self, machine: MachineId, reason: Reason) {
         let what = match reason {
             Reason::NotMember => "refuses this machine: it is not a member there. Pair them again",
+            Reason::Left => {
+                "has left the vault. Pair it again, or take it off the list with `pan vault remove`"
+            }
             Reason::Removed => "says that this machine was removed from the vault",
             Reason::Newer => "runs a newer pan. Update pan here to sync with it",
             Reason::Older => "needs a newer pan to sync with this machine",

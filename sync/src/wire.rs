@@ -48,6 +48,8 @@ reasons! {
     UsedCode = 11,
     ExpiredCode = 12,
     CancelledCode = 13,
+    /// One of the two has left the other.
+    Left = 14,
     /// The closer is a keeper, and pairs with no stranger once it is in a vault.
     KeeperIsTaken = 20,
     /// The closer knows the other end as a keeper when it is none, or the reverse.

@@ -13,8 +13,8 @@ const browser = await chromium.launch({
     "--disable-gpu",
     "--disable-quic",
     "--no-proxy-server",
-    // No name resolves, so nothing that the browser or a page asks for leaves loopback.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    // Only the proxy's name resolves, so nothing that the browser or a page asks for leaves loopback.
+    "--host-resolver-rules=MAP pan.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ],
 });
 const tabs = new Map();

@@ -18,6 +18,8 @@ export class Tab {
       viewport: { width: 1280, height: 800 },
       permissions: ["clipboard-read", "clipboard-write"],
       reducedMotion: "reduce",
+      // The proxy of the tests signs its own certificate.
+      ignoreHTTPSErrors: true,
     });
     context.setDefaultTimeout(PATIENCE);
     return new Tab(await context.newPage());
@@ -35,7 +37,7 @@ export class Tab {
     });
     page.on("request", (request) => {
       const url = request.url();
-      if (!/^(http:\/\/127\.0\.0\.1:|data:)/.test(url)) this.#faults.push(`Fetched ${url}`);
+      if (!/^(http:\/\/127\.0\.0\.1:|https:\/\/pan\.localhost:|data:)/.test(url)) this.#faults.push(`Fetched ${url}`);
     });
   }
 

@@ -92,6 +92,11 @@ impl Namespace {
         ));
     }
 
+    /// Undoes [`Namespace::admit_only`].
+    pub fn admit_all(&self) {
+        self.nft("delete table inet wall");
+    }
+
     /// Sets one of the namespace's own values below `/proc/sys/net`.
     pub fn set(&self, name: &str, value: &str) {
         let mut tee = self.command(tools::system("tee"));

@@ -40,6 +40,22 @@ impl Cover {
         })
     }
 
+    pub fn without(&self, other: &Self) -> Self {
+        let mut left = Vec::new();
+        for &Run(feed, first, last) in &self.0 {
+            let mut from = Some(first);
+            for cut in other.0.iter().filter(|cut| cut.0 == feed && cut.2 >= first && cut.1 <= last)
+            {
+                left.extend(
+                    from.filter(|&from| from < cut.1).map(|from| Run(feed, from, cut.1 - 1)),
+                );
+                from = cut.2.checked_add(1);
+            }
+            left.extend(from.map(|from| Run(feed, from, last)));
+        }
+        left.into()
+    }
+
     pub fn supersedes(&self, other: &Self) -> bool {
         self != other && self.contains(other)
     }
@@ -76,5 +92,6 @@ mod tests {
         assert!(!cover.supersedes(&of(&[(7, 3)])));
         assert!(!cover.supersedes(&of(&[(8, 1)])));
         assert!(!cover.supersedes(&cover));
+        assert_eq!(cover.without(&of(&[(7, 1), (7, 3), (8, 3)])), of(&[(7, 2), (7, 4)]));
     }
 }

@@ -33,6 +33,10 @@ impl Kind {
     pub const GRANT: Self = Self(4);
     /// The wish that a scope be gone.
     pub const FORGET: Self = Self(5);
+    /// A holder's word that it has erased a forgotten scope.
+    pub const ERASED: Self = Self(16);
+    /// A member going its own way.
+    pub const LEAVE: Self = Self(17);
     /// Epochs that nothing more is sealed to.
     pub const RETIRE: Self = Self(20);
     /// One member naming another.

@@ -72,6 +72,12 @@ impl Vault {
         seal::open(&self.epoch(EpochId(*id))?.key, sealed, MAX_MESSAGE)
     }
 
+    /// Every epoch's key that this machine holds, as the lines of an age identity file.
+    pub fn export_keys(&self) -> Vec<String> {
+        let epochs = self.epochs.lock();
+        epochs.held.iter().map(|epoch| epoch.key.to_string().expose_secret().into()).collect()
+    }
+
     /// Wraps keys for every full member that still lacks them. Call it once the roster is quiet.
     pub fn share_keys(&self) -> Result<()> {
         self.grant(|_| true)
@@ -204,7 +210,8 @@ impl Epochs {
         roster: &Roster,
         chosen: impl Fn(&Member) -> bool,
     ) -> Result<Option<Grant>> {
-        let may_hold = |member: &&Member| member.role != Role::Keeper && roster.is_active(member.id);
+        let may_hold =
+            |member: &&Member| member.role != Role::Keeper && roster.is_active(member.id);
         for member in roster.members().filter(may_hold).filter(|member| chosen(member)) {
             let lacks = self.held.iter().filter_map(|epoch| {
                 let sharing = self.sharing.get(&epoch.id)?;

@@ -58,6 +58,17 @@ id!(
     EpochId, 8
 );
 
+id!(
+    /// A machine or a store, as a place that has entries.
+    Holder, 32
+);
+
+impl From<MachineId> for Holder {
+    fn from(machine: MachineId) -> Self {
+        Self(machine.0)
+    }
+}
+
 impl Scope {
     /// The scope of the member list and the keys.
     pub const ROSTER: Self = Self([0; 16]);

@@ -33,7 +33,7 @@ pub use body::{Body, Commit, ContentReader, Draft};
 pub use check::Report;
 pub use entry::{Entry, Kind, MAX_ENTRY};
 pub use error::{Error, Result};
-pub use forget::Forgotten;
+pub use forget::{Forgotten, Wish};
 pub use holdings::Word;
 pub use identity::Identity;
 pub use ids::{EntryId, Holder, MachineId, ObjectId, Scope};

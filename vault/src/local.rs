@@ -16,8 +16,10 @@ pub struct Note {
 }
 
 /// An entry that no other machine has counts as this one's, though it was written under an earlier identity.
+/// Forgets and their receipts follow whatever had left before the scope was withheld.
 pub(crate) const OFFERED: &str =
-    "NOT ((machine = ?1 OR NOT shared) AND scope IN (SELECT scope FROM scopes WHERE withheld))";
+    "NOT ((machine = ?1 OR NOT shared) AND scope IN (SELECT scope FROM scopes WHERE withheld)
+          AND NOT (kind IN (5, 16) AND scope IN (SELECT scope FROM scopes WHERE withheld AND sent)))";
 
 impl Vault {
     /// Sets whether this machine's own entries in a scope stay here. It holds for entries not yet written too.
@@ -28,6 +30,7 @@ impl Vault {
         let sql = "INSERT INTO scopes (scope, withheld) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET withheld = ?2";
         self.store.lock().run(sql, params![scope, withheld])?;
         if !withheld {
+            self.restate(scope)?;
             self.tell(&Change::Reconcile);
         }
         Ok(())
@@ -57,24 +60,22 @@ impl Vault {
         self.store.lock().summaries(OFFERED, [self.machine()])
     }
 
-    /// Records that another machine has these entries on disk.
-    pub fn mark_shared(&self, ids: impl IntoIterator<Item = EntryId>) -> Result<()> {
+    /// Whether a scope has data that would be lost with this machine; with `part`, among those entries.
+    pub fn is_only_here(&self, scope: Scope, part: Option<&[EntryId]>) -> Result<bool> {
         let store = self.store.lock();
-        let transaction = store.db.unchecked_transaction()?;
-        let mut changed = false;
-        for id in ids {
-            let sql = "UPDATE entries SET shared = 1 WHERE id = ? AND NOT shared RETURNING scope";
-            for scope in store.column::<Scope>(sql, [id])? {
-                store.mark_sent(scope)?;
-                changed = true;
-            }
-        }
-        transaction.commit()?;
-        drop(store);
-        if changed {
-            self.tell(&Change::Shared);
-        }
-        Ok(())
+        let Some(ids) = part else {
+            let sql = "SELECT 1 FROM entries WHERE scope = ? AND NOT shared AND kind = ?";
+            return store.exists(sql, params![scope, Kind::DATA.0]);
+        };
+        let sql = "SELECT 1 FROM entries WHERE id = ? AND NOT shared";
+        ids.iter().try_fold(false, |any, id| Ok(any || store.exists(sql, [id])?))
+    }
+
+    /// The bytes that each scope's entries and objects take.
+    pub fn sizes(&self) -> Result<std::collections::HashMap<Scope, u64>> {
+        let store = self.store.lock();
+        let mut query = store.db.prepare("SELECT scope, sum(size) FROM entries GROUP BY scope")?;
+        Ok(query.query_map([], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?)
     }
 
     /// The scopes with offered data that no other machine is known to have.
@@ -105,7 +106,7 @@ impl Vault {
 }
 
 impl Store {
-    fn mark_sent(&self, scope: Scope) -> Result<()> {
+    pub fn mark_sent(&self, scope: Scope) -> Result<()> {
         if !self.exists("SELECT 1 FROM scopes WHERE scope = ? AND sent", [scope])? {
             self.run(
                 "INSERT INTO scopes (scope, sent) VALUES (?, 1) ON CONFLICT DO UPDATE SET sent = 1",

@@ -110,8 +110,13 @@ impl Vault {
         let mut epochs = self.epochs.lock();
         let store = self.store.lock();
         let stored = store.summaries("scope = ? ORDER BY seq", [Scope::ROSTER])?;
-        let entries: Vec<_> =
+        let mut entries: Vec<_> =
             stored.iter().filter_map(|entry| store.entry(entry.id).ok()).collect();
+        if self.is_leaving.load(std::sync::atomic::Ordering::SeqCst) {
+            let is_own_leave =
+                |it: &crate::Entry| (it.machine, it.kind) == (self.machine(), Kind::LEAVE);
+            entries.iter().rposition(is_own_leave).map(|at| entries.remove(at));
+        }
         let roster = Arc::new(Roster::of(self.machine(), &entries));
         let before = std::mem::replace(&mut *self.roster.write(), roster.clone());
 
@@ -127,6 +132,7 @@ impl Vault {
                     revised = true;
                 }
             }
+            store.follow_members(&before, &roster)?;
             // Work that has come into effect may cancel a forget.
             for scope in store.column::<Scope>("SELECT scope FROM scopes WHERE erased", [])? {
                 if !store.is_forgotten_with(scope, &Default::default())? {

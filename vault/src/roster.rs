@@ -38,6 +38,8 @@ pub struct Member {
 pub enum Role {
     /// Stores and forwards, has no keys, and is believed about nothing but its name.
     Keeper,
+    /// A recovery phrase, which is trusted and given keys as a full member is, and is never online.
+    Phrase,
     Full,
 }
 
@@ -46,6 +48,8 @@ pub enum Role {
 pub enum Standing {
     Active,
     Removed,
+    /// It left, or this machine did. Its entries count, and pairing again brings it back.
+    Left,
     /// It and its remover removed each other, so both are treated as out.
     Disputed,
 }
@@ -81,6 +85,13 @@ pub(crate) struct Rename {
     pub name: String,
 }
 
+impl Standing {
+    /// Whether it was put out, and so is trusted no further.
+    pub fn is_out(self) -> bool {
+        matches!(self, Self::Removed | Self::Disputed)
+    }
+}
+
 impl Roster {
     /// Every machine that is or was admitted, this one included.
     pub fn members(&self) -> impl Iterator<Item = &Member> {
@@ -89,6 +100,15 @@ impl Roster {
 
     /// The other machines that are still in.
     pub fn peers(&self) -> impl Iterator<Item = &Member> {
+        self.others().filter(|member| member.role != Role::Phrase)
+    }
+
+    /// The recovery phrases that are still in.
+    pub fn phrases(&self) -> impl Iterator<Item = &Member> {
+        self.others().filter(|member| member.role == Role::Phrase)
+    }
+
+    fn others(&self) -> impl Iterator<Item = &Member> {
         self.members().filter(|member| member.id != self.me && member.standing == Standing::Active)
     }
 
@@ -107,11 +127,16 @@ impl Roster {
         self.get(machine).map_or_else(|| format!("{machine:?}"), |member| member.name.clone())
     }
 
+    pub(crate) fn me(&self) -> MachineId {
+        self.me
+    }
+
     /// Whether an entry has effect.
     pub(crate) fn trusts(&self, author: MachineId, kind: Kind, id: EntryId) -> bool {
         self.get(author).is_some_and(|member| {
-            (member.role == Role::Full || kind == Kind::PROFILE)
-                && (member.standing == Standing::Active || member.accepted.contains(&id))
+            (member.role != Role::Keeper
+                || matches!(kind, Kind::PROFILE | Kind::ERASED | Kind::LEAVE))
+                && (!member.standing.is_out() || member.accepted.contains(&id))
         })
     }
 
@@ -187,6 +212,9 @@ impl Roster {
                 (member.named, member.name) = (count, name);
             }
         }
+        for machine in roster.apart(entries) {
+            roster.members.entry(machine).and_modify(|member| member.standing = Standing::Left);
+        }
         roster
     }
 }
@@ -249,7 +277,7 @@ impl<'a> History<'a> {
             remove.machine != entry.machine || remove.accepted.contains(&entry.id)
         };
         entry.machine == self.me
-            || admitted.get(&entry.machine).is_some_and(|&(role, _)| role == Role::Full)
+            || admitted.get(&entry.machine).is_some_and(|&(role, _)| role != Role::Keeper)
                 && removals.iter().all(accepts)
     }
 }

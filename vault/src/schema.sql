@@ -1,5 +1,5 @@
 -- `seq` is the order of arrival here. `live` is false while the author is not trusted with the entry.
--- `shared` is true once another machine is known to have it on disk.
+-- `shared` is true while another member made it, or a holder is known to have its work on disk.
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id BLOB NOT NULL UNIQUE,
@@ -15,6 +15,7 @@ CREATE TABLE entries (
 );
 CREATE INDEX entries_by_scope ON entries (scope, wide);
 CREATE INDEX entries_unshared ON entries (scope) WHERE NOT shared;
+CREATE INDEX entries_forgetting ON entries (scope) WHERE kind = 5;
 CREATE TABLE bytes (seq INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, bytes BLOB NOT NULL);
 CREATE TABLE needs (
     seq INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
@@ -30,14 +31,31 @@ CREATE TABLE superseded (
 CREATE INDEX superseded_by_old ON superseded (old);
 
 -- The rest is this machine's own, and is never sent.
-CREATE TABLE flushed (seq INTEGER NOT NULL);
-INSERT INTO flushed VALUES (0);
+-- `held` is the last entry that `holdings` counts as on disk here.
+CREATE TABLE flushed (seq INTEGER NOT NULL, held INTEGER NOT NULL);
+INSERT INTO flushed VALUES (0, 0);
 CREATE TABLE scopes (
     scope BLOB PRIMARY KEY,
     withheld INTEGER NOT NULL DEFAULT 0,
     sent INTEGER NOT NULL DEFAULT 0,
-    erased INTEGER NOT NULL DEFAULT 0
+    erased INTEGER NOT NULL DEFAULT 0,
+    -- The `seq` of the forget that it is under, and when that was first found here.
+    forget INTEGER,
+    since INTEGER
 ) WITHOUT ROWID;
+-- What each holder, this machine included, has on disk. `stamp` is the order of change here.
+CREATE TABLE holdings (
+    scope BLOB NOT NULL,
+    holder BLOB NOT NULL,
+    era INTEGER NOT NULL,
+    cover BLOB NOT NULL,
+    stamp INTEGER NOT NULL,
+    PRIMARY KEY (scope, holder)
+) WITHOUT ROWID;
+CREATE INDEX holdings_by_stamp ON holdings (stamp);
+-- The stamp at which each run of this node began, and how far each peer's holdings have been heard.
+CREATE TABLE runs (feed INTEGER NOT NULL, stamp INTEGER NOT NULL);
+CREATE TABLE heard (teller BLOB PRIMARY KEY, feed INTEGER NOT NULL, stamp INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE pieces (digest BLOB PRIMARY KEY, object BLOB NOT NULL, epoch BLOB NOT NULL) WITHOUT ROWID;
 CREATE INDEX pieces_by_object ON pieces (object);
 CREATE TABLE notes (key BLOB PRIMARY KEY, scope BLOB NOT NULL, tag BLOB, value BLOB NOT NULL) WITHOUT ROWID;

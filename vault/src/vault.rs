@@ -1,8 +1,10 @@
 //! The set of entries: opening it, adding to it, reading it and making it durable.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, OptionalExtension, Params, params};
@@ -26,6 +28,8 @@ pub struct Vault {
     pub(crate) epochs: Mutex<Epochs>,
     /// A new entry is opened to be indexed, and at once again to be shown.
     pub(crate) last_body: Mutex<Option<(EntryId, Body)>>,
+    /// The others are being told that this machine leaves, so its own leaving has no effect here yet.
+    pub(crate) is_leaving: AtomicBool,
     feed: u64,
     numbers: Mutex<HashMap<Scope, u64>>,
     log: PathBuf,
@@ -39,6 +43,8 @@ pub(crate) struct Store {
     pub db: Connection,
     /// Every entry up to this `seq` is on disk with its objects.
     pub flushed: i64,
+    /// That of the last change to the holdings.
+    pub stamp: Cell<i64>,
 }
 
 /// What is known of a stored entry without reading it.
@@ -72,7 +78,7 @@ pub enum Change {
     Revised,
     /// What this machine offers or accepts grew other than by a new entry: peers should reconcile again.
     Reconcile,
-    /// Another machine now has something that only this one had.
+    /// What some holder is known to have has changed.
     Shared,
 }
 
@@ -103,7 +109,7 @@ impl Vault {
         }
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-             PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 8388608;",
+             PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST;",
         )?;
         db.set_prepared_statement_cache_capacity(48);
         let flushed = db.query_row("SELECT seq FROM flushed", [], |row| row.get(0))?;
@@ -111,7 +117,8 @@ impl Vault {
             roster: RwLock::new(Arc::new(Roster::of(identity.machine(), &[]))),
             identity,
             objects: Objects::open(folder)?,
-            store: Mutex::new(Store { db, flushed }),
+            store: Mutex::new(Store { db, flushed, stamp: Cell::default() }),
+            is_leaving: AtomicBool::default(),
             epochs: Mutex::default(),
             last_body: Mutex::default(),
             feed,
@@ -120,6 +127,8 @@ impl Vault {
             flushing: Mutex::default(),
             listeners: RwLock::default(),
         };
+        vault.store.lock().begin_run(feed)?;
+        vault.store.lock().hold_flushed(&vault.roster(), flushed)?;
         vault.drop_torn()?;
         vault.review_roster()?;
         Ok(vault)
@@ -201,7 +210,10 @@ impl Vault {
         self.objects.flush(&objects)?;
         self.store.lock().db.prepare_cached("UPDATE flushed SET seq = ?")?.execute([last])?;
         self.sync_log()?;
-        self.store.lock().flushed = last;
+        let mut store = self.store.lock();
+        store.hold_flushed(&self.roster(), last)?;
+        store.flushed = last;
+        drop(store);
         drop(_one_at_a_time);
         self.tell(&Change::Flushed(last));
         Ok(())
@@ -295,6 +307,10 @@ impl Vault {
 
         let Entry { id, kind, machine, scope, at, .. } = *entry;
         let wide = entry.cover.is_wide();
+        let shared = match kind == Kind::DATA && (shared || wide) {
+            true => store.is_elsewhere(&self.roster(), (scope, machine), &entry.cover)?,
+            false => shared,
+        };
         let transaction = store.db.unchecked_transaction()?;
         let seq = store
             .db

@@ -9,9 +9,14 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
+use crate::proxy::{Host, ProxyHost, without_port};
+
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'";
+
+const ELSEWHERE: &str = "The dashboard answers only its own pages, at localhost or at the host \
+    given to `pan remote proxy`.\n";
 
 const HEADERS: [(&str, &str); 6] = [
     ("content-security-policy", POLICY),
@@ -51,16 +56,22 @@ pub async fn signed_in(State(token): State<Token>, request: Request, next: Next)
 }
 
 /// Refuses a request meant for another host or made by another site, and hardens every response.
-pub async fn same_origin(request: Request, next: Next) -> Response {
-    let mut response = if is_same_origin(request.headers()) {
+pub async fn same_origin(State(proxy): State<ProxyHost>, request: Request, next: Next) -> Response {
+    let proxy = proxy.get();
+    let mut response = if is_same_origin(request.headers(), proxy.as_ref()) {
         next.run(request).await
     } else {
-        (StatusCode::FORBIDDEN, "The dashboard answers only its own pages, at localhost.\n")
-            .into_response()
+        (StatusCode::FORBIDDEN, ELSEWHERE).into_response()
     };
     let headers = response.headers_mut();
     for (name, value) in HEADERS {
         headers.insert(name, HeaderValue::from_static(value));
+    }
+    // Some phones' browsers do not count a WebSocket as 'self'.
+    let widened =
+        proxy.map(|host| POLICY.replace("connect-src", &format!("connect-src wss://{host}")));
+    if let Some(policy) = widened.and_then(|policy| HeaderValue::try_from(policy).ok()) {
+        headers.insert(header::CONTENT_SECURITY_POLICY, policy);
     }
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
@@ -76,19 +87,20 @@ fn offered_token(headers: &HeaderMap) -> Option<&str> {
     })
 }
 
-fn is_same_origin(headers: &HeaderMap) -> bool {
+/// A proxy may pass on its own host, or put the loopback address in its place.
+fn is_same_origin(headers: &HeaderMap, proxy: Option<&Host>) -> bool {
     let Some(host) = headers.get(header::HOST).and_then(|host| host.to_str().ok()) else {
         return false;
     };
-    let own = format!("http://{host}");
-    is_loopback(host) && headers.get_all(header::ORIGIN).iter().all(|origin| origin == &own)
+    let direct = is_loopback(host).then(|| format!("http://{host}"));
+    let proxied = proxy.filter(|proxy| direct.is_some() || proxy.is_named_by(host));
+    let own: Vec<_> = direct.into_iter().chain(proxied.map(|it| format!("https://{it}"))).collect();
+    let is_own = |origin| own.iter().any(|own| origin == own);
+    !own.is_empty() && headers.get_all(header::ORIGIN).iter().all(is_own)
 }
 
 /// Any port will do, since `ssh -L` may forward from another.
 fn is_loopback(host: &str) -> bool {
-    let name = match host.rsplit_once(':') {
-        Some((name, port)) if port.parse::<u16>().is_ok() => name,
-        _ => host,
-    };
+    let name = without_port(host);
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }

@@ -2,19 +2,20 @@
 //!
 //! `POST /api` passes a request to the [`Handler`], and the WebSockets at `/api/events` and
 //! `/api/terminals/ID` carry its events and terminals. None reaches the handler without the token, a
-//! loopback `Host` and the page's own `Origin`. Every other path is the dashboard's bundle, which
-//! holds no data.
+//! `Host` that is loopback or the user's proxy, and the page's own `Origin`. Every other path is the
+//! dashboard's bundle, which holds no data.
 
 mod api;
 mod bundle;
 mod door;
 mod link;
+mod proxy;
 mod terminal;
 
 use std::io;
 use std::sync::Arc;
 
-use axum::middleware::from_fn;
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use pan_model::api::TerminalInput;
@@ -22,6 +23,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{broadcast, mpsc};
 
 pub use self::link::one_use_link;
+pub use self::proxy::{Host, ProxyHost};
 
 /// One viewer's input to a terminal, and the output, which ends when the terminal does.
 pub type View = (mpsc::Sender<TerminalInput>, mpsc::Receiver<Vec<u8>>);
@@ -35,7 +37,7 @@ pub trait Handler: Send + Sync + 'static {
     fn events(&self) -> broadcast::Receiver<Arc<str>>;
 
     /// Adds a viewer to a terminal, if it is open.
-    fn view(&self, terminal: u32) -> Option<View>;
+    fn view(self: Arc<Self>, terminal: u32) -> Option<View>;
 }
 
 /// Serves the dashboard on a loopback listener, to holders of a token made of letters, digits, `-`
@@ -43,6 +45,7 @@ pub trait Handler: Send + Sync + 'static {
 pub async fn serve(
     listener: TcpListener,
     token: String,
+    proxy: ProxyHost,
     handler: Arc<impl Handler>,
 ) -> io::Result<()> {
     if !listener.local_addr()?.ip().is_loopback() {
@@ -50,7 +53,7 @@ pub async fn serve(
     }
     let app = api::routes(door::Token::new(token)?, handler)
         .fallback(get(bundle::file))
-        .layer(from_fn(door::same_origin));
+        .layer(from_fn_with_state(proxy, door::same_origin));
     let listener = listener.tap_io(|stream| {
         // Without it the connection only gets slower, so a failure is no reason to refuse it.
         stream.set_nodelay(true).ok();

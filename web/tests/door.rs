@@ -38,7 +38,7 @@ impl Handler for Echo {
         self.events.subscribe()
     }
 
-    fn view(&self, _: u32) -> Option<View> {
+    fn view(self: Arc<Self>, _: u32) -> Option<View> {
         self.reached.fetch_add(1, Ordering::SeqCst);
         None
     }
@@ -69,7 +69,7 @@ impl Door {
     async fn open() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let door = Self { port: listener.local_addr().unwrap().port(), echo: echo() };
-        tokio::spawn(serve(listener, "secret".into(), door.echo.clone()));
+        tokio::spawn(serve(listener, "secret".into(), Default::default(), door.echo.clone()));
         door
     }
 
@@ -240,7 +240,7 @@ async fn every_route_gets_the_page_and_its_script() {
 async fn a_token_that_cannot_travel_is_an_error() {
     for token in ["", "a b", "a,b"] {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let error = serve(listener, token.into(), echo()).await.unwrap_err();
+        let error = serve(listener, token.into(), Default::default(), echo()).await.unwrap_err();
         assert!(error.to_string().contains("token"), "{error}");
     }
 }

@@ -78,6 +78,11 @@ pub fn cell(text: &str) -> String {
     safe(text).replace(['\n', '\t'], " ")
 }
 
+/// Prints a value after its label.
+pub fn field(name: &str, value: String) {
+    line(format!("{} {value}", style(format!("{name:<13}")).dim()));
+}
+
 /// Prints rows in columns under a heading. On a terminal, the last column is cut to fit.
 pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let rows: Vec<_> = [heading.map(String::from)]

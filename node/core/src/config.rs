@@ -40,7 +40,7 @@ struct File {
     port: Option<u16>,
     listen: Option<SocketAddr>,
     mdns: Option<bool>,
-    proxy_host: Option<String>,
+    proxy_host: Option<pan_web::Host>,
     keeper: Option<bool>,
     /// The ignored files that travel, as patterns by project key.
     #[serde(default)]
@@ -220,7 +220,7 @@ pub(crate) fn set_summaries(home: &Home, settings: &pan_model::api::SummarySetti
 }
 
 /// The host of the user's own HTTPS proxy.
-pub(crate) fn proxy_host(home: &Home) -> Result<Option<String>> {
+pub(crate) fn proxy_host(home: &Home) -> Result<Option<pan_web::Host>> {
     Ok(read(home)?.proxy_host)
 }
 

@@ -83,13 +83,17 @@ impl Error {
             Self::Mesh(Mesh::UnknownHost { .. } | Mesh::Unreachable { .. }) => {
                 "Use an address that `pan vault invite` shows, and check that no firewall blocks its UDP port."
             }
-            Self::Vault(error) | Self::Mesh(Mesh::Vault(error)) | Self::Index(pan_index::Error::Vault(error)) => match error {
+            Self::Vault(error)
+            | Self::Mesh(Mesh::Vault(error))
+            | Self::Index(pan_index::Error::Vault(error)) => match error {
                 pan_vault::Error::DamagedEntry(_) | pan_vault::Error::DamagedObject(_) => REPAIR,
                 pan_vault::Error::UnknownPhrase | pan_vault::Error::KeylessPhrase => {
                     "Check the phrase and the address. If files are still arriving there, try again when they have."
                 }
                 pan_vault::Error::RemovedPhrase => "Use the newest phrase.",
-                pan_vault::Error::RemovedMachine => "Recover into an empty pan home, by setting PAN_HOME.",
+                pan_vault::Error::RemovedMachine => {
+                    "Recover into an empty pan home, by setting PAN_HOME."
+                }
                 pan_vault::Error::Newer { .. } => "Upgrade pan on this machine.",
                 _ => return None,
             },

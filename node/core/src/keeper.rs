@@ -1,6 +1,6 @@
 //! What is particular to a keeper: a node that stores and forwards, and has no key.
 //!
-//! It captures and indexes nothing, starts no process, and has no say in who is a member.
+//! It captures and indexes nothing, runs no agent, and has no say in who is a member.
 
 use pan_model::api::{Failure, Request};
 use pan_vault::{Kind, Role, Scope, Vault};

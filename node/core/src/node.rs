@@ -270,6 +270,7 @@ impl Node {
                 if entry.live && entry.kind == Kind::DATA && !self.is_keeper() {
                     self.indexer.add(*entry);
                 } else if matches!(entry.kind, Kind::FORGET | Kind::ERASED) {
+                    self.schedule(Chore::Hide(entry.scope));
                     self.schedule(Chore::Erase);
                 }
                 self.schedule(Chore::Flush);

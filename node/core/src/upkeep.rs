@@ -15,6 +15,8 @@ pub enum Chore {
     /// Drop superseded entries.
     Retire,
     Repack(Scope),
+    /// Hide what a forget that has come names.
+    Hide(Scope),
     /// Erase the deleted conversations that are due.
     Erase,
     /// Give memory back.
@@ -44,6 +46,7 @@ impl Node {
             Chore::Viewers => within(0),
             Chore::Presence | Chore::Tell | Chore::Hear => within(20),
             Chore::Status | Chore::Safety | Chore::Relist => within(100),
+            Chore::Hide(_) => within(0),
             Chore::Flush => within(250),
             Chore::Retire | Chore::Erase => within(1000),
             Chore::Shrink => self.chores.after_quiet(Duration::from_secs(2), chore),
@@ -70,6 +73,7 @@ impl Node {
                     self.index.repack(scope)?;
                 }
             }
+            Chore::Hide(scope) => self.follow_forget(scope)?,
             Chore::Erase => self.erase_due(false)?,
             Chore::Safety => self.announce_safety()?,
             Chore::Shrink => {

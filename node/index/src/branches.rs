@@ -64,7 +64,16 @@ impl View<'_> {
                 points.add(
                     place,
                     edition,
-                    Point { item, parent, is_prompt, text, active, version, depth: 0, parts: false },
+                    Point {
+                        item,
+                        parent,
+                        is_prompt,
+                        text,
+                        active,
+                        version,
+                        depth: 0,
+                        parts: false,
+                    },
                 );
                 parent = Some(item);
             }

@@ -360,7 +360,12 @@ impl View<'_> {
         self.rows_in("conversations", condition, params)
     }
 
-    fn rows_in(&self, table: &str, condition: &str, params: impl Params) -> Result<Vec<Row>> {
+    pub(crate) fn rows_in(
+        &self,
+        table: &str,
+        condition: &str,
+        params: impl Params,
+    ) -> Result<Vec<Row>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM {table} c CROSS JOIN sessions s ON s.scope = c.scope AND key = session WHERE {condition}"
         );

@@ -24,7 +24,8 @@ impl View<'_> {
     /// The entries of those snapshots in one checkout's scope, and of all that they build on; `None` while some have not arrived.
     pub fn needed_code(&self, scope: Scope, code: Scope) -> Result<Option<Vec<EntryId>>> {
         let sql = "SELECT snapshot FROM checkpoints WHERE scope = ? AND +code = ? ORDER BY count";
-        let mut next: Vec<Key> = self.column(sql, params![scope, code])?.into_iter().map(Key).collect();
+        let mut next: Vec<Key> =
+            self.column(sql, params![scope, code])?.into_iter().map(Key).collect();
         let newest = next.last().copied();
         let (mut seen, mut entries) = (BTreeSet::new(), Vec::new());
         while let Some(key) = next.pop() {
@@ -53,10 +54,25 @@ impl View<'_> {
         self.count_in(&users.concat())
     }
 
+    /// Why a scope's conversations are hidden, as a forget carries it, and the forget that has said so before.
+    pub fn reason_to_forget(&self, scope: Scope) -> Result<(Vec<u8>, Option<EntryId>)> {
+        let mut deletions = Vec::new();
+        for row in self.rows_in("deleted", "c.scope = ? ORDER BY id", [scope])? {
+            deletions.extend(self.deletions(&row)?);
+        }
+        deletions.dedup();
+        let reason = serde_json::to_vec(&deletions).expect("a deletion is plain data");
+        let (facts, wishes) = (self.facts(scope)?, self.vault.wishes(scope)?);
+        let same = wishes.iter().find(|wish| wish.reason == reason && !facts.is_undone(wish.id));
+        Ok((reason, same.map(|wish| wish.id)))
+    }
+
     /// Whether all these entries have been taken in.
     pub fn has_all(&self, entries: &[Summary]) -> Result<bool> {
         let sql = "SELECT 1 FROM entries WHERE id = ?";
-        entries.iter().try_fold(true, |all, it| Ok(all && self.value::<i64>(sql, [it.id])?.is_some()))
+        entries
+            .iter()
+            .try_fold(true, |all, it| Ok(all && self.value::<i64>(sql, [it.id])?.is_some()))
     }
 
     /// Each project's key with each scope that its conversations use, and whether that one holds snapshots.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use pan_model::api::{ChildKind, Origin};
+use pan_model::moves::Way;
 use pan_model::tree::{self, Strand};
 use pan_model::{ConversationId, Decisions, Deletion, Facts, Position};
 use pan_vault::Scope;
@@ -32,7 +33,7 @@ impl View<'_> {
 
     /// The deletions that a conversation is under, though a lock may keep them from having effect.
     pub fn deletions(&self, row: &Row) -> Result<Vec<Deletion>> {
-        self.deletions_of(&self.facts(row.scope)?, &self.history(row)?, &row.owner)
+        self.deletions_of(row.scope, &self.facts(row.scope)?, &self.history(row)?, &row.owner)
     }
 
     pub(crate) fn refresh(&self, scope: Scope, mut changed: Changed) -> Result<Touched> {
@@ -69,7 +70,7 @@ impl View<'_> {
                     scope,
                     (root, origin, None),
                     &History::default(),
-                    &[],
+                    None,
                     owner,
                     &facts,
                 )?;
@@ -89,7 +90,7 @@ impl View<'_> {
                 shared.map(|last| Origin { kind: ChildKind::Fork, item: last.map(|it| it.id) });
             let ids = (id, parent.or(origin), parted);
             // A parent comes first, so a fork is given only what it shared with one that is deleted.
-            if self.add_conversation(scope, ids, &history, &way.own, &owner, &facts)? {
+            if self.add_conversation(scope, ids, &history, Some(way), &owner, &facts)? {
                 for strand in history.path.iter().chain(&way.own) {
                     labels.entry(strand.key).or_insert_with(|| id.to_string());
                 }
@@ -109,7 +110,7 @@ impl View<'_> {
         scope: Scope,
         (id, parent, parted): (ConversationId, Option<ConversationId>, Option<Origin>),
         history: &History,
-        own: &[Strand],
+        way: Option<&Way>,
         owner: &SessionRow,
         facts: &Facts,
     ) -> Result<bool> {
@@ -136,9 +137,9 @@ impl View<'_> {
         decisions.origin = decisions.origin.or(parted);
         decisions.setup = decisions.setup.or_else(|| facts.decisions(parent?).setup);
         let title =
-            decisions.title.clone().map_or_else(|| self.title(scope, id, history, own), Ok)?;
-        let is_shown = decisions.locked || self.deletions_of(facts, history, owner)?.is_empty();
-        // The deletion itself may have been erased before it came here.
+            decisions.title.clone().map_or_else(|| self.title(scope, id, history, way), Ok)?;
+        let is_shown =
+            decisions.locked || self.deletions_of(scope, facts, history, owner)?.is_empty();
         let is_shown = is_shown && !self.vault.is_forgotten(scope)?;
         let table = if is_shown { "conversations" } else { "deleted" };
         let SessionRow { machine, record } = owner;
@@ -171,12 +172,17 @@ impl View<'_> {
 
     fn deletions_of(
         &self,
+        scope: Scope,
         facts: &Facts,
         history: &History,
         owner: &SessionRow,
     ) -> Result<Vec<Deletion>> {
         let mut holding = Vec::new();
-        for deletion in facts.deletions() {
+        // The catalog's own record may have been erased before it came here.
+        let mut wishes = self.vault.wishes(scope)?;
+        wishes.retain(|wish| wish.is_orphan && !facts.is_undone(wish.id));
+        let carried = wishes.iter().flat_map(|wish| serde_json::from_slice::<Vec<_>>(&wish.reason));
+        for deletion in facts.deletions().into_iter().chain(carried.flatten()) {
             let is_unchanged = deletion.item == self.last_item(history)?
                 && deletion.generation >= owner.record.generation();
             let is_on_it = || self.attempt(|| self.passes(history, deletion.tip));
@@ -193,16 +199,20 @@ impl View<'_> {
         scope: Scope,
         id: ConversationId,
         history: &History,
-        own: &[Strand],
+        way: Option<&Way>,
     ) -> Result<String> {
         let is_root = id == ConversationId::root(scope.0);
+        let own = way.map_or(&[][..], |way| &way.own);
+        // An agent makes up a title for each new session, and going to another branch gives it one.
+        let left = way.and_then(|way| own.iter().position(|it| Some(&it.key) == way.left.first()));
+        let unmoved = left.map_or(own, |last| &own[..=last]);
         let text = |found: Option<Found>| found.map(|(_, text)| text);
         let sources: [&dyn Fn() -> Result<Option<String>>; 6] = [
             &|| self.last(own, Landmark::ChosenTitle).map(text),
             &|| {
                 self.value("SELECT text FROM agent_titles WHERE scope = ? AND ? ORDER BY count DESC, text DESC", params![scope, is_root])
             },
-            &|| self.last(if is_root { own } else { &[] }, Landmark::MadeUpTitle).map(text),
+            &|| self.last(if is_root { unmoved } else { &[] }, Landmark::MadeUpTitle).map(text),
             &|| self.earliest(own, Landmark::Prompt),
             &|| self.earliest(&history.path, Landmark::Prompt),
             &|| self.earliest(&history.path, Landmark::Typed),

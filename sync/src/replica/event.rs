@@ -69,6 +69,8 @@ pub enum Timer {
     Relay(Node),
     /// The roster to fall quiet, and this many other members to have their turn at sharing keys.
     Keys(u32),
+    /// Holdings to stop changing, before peers are told of them.
+    Lull,
 }
 
 impl Timer {
@@ -77,6 +79,7 @@ impl Timer {
         match self {
             Self::Batch => Duration::from_millis(250),
             Self::Relay(_) => Duration::from_secs(1),
+            Self::Lull => Duration::from_millis(2500),
             Self::Keys(ahead) => Duration::from_millis(500) * ahead.saturating_add(1),
         }
     }

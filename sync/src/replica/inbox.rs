@@ -194,6 +194,11 @@ impl Inbox {
             (Lack::Entry(objects), Some(&(from, ticket))) => {
                 self.source(from).want.push_back((ticket, objects));
             }
+            (Lack::Needless, _) => {
+                // The round that found it lacking has made the peer doubt what this machine holds.
+                vault.restate(fetch.outline.scope)?;
+                self.finish(id, false);
+            }
             (lack, _) => self.finish(id, lack == Lack::Nothing),
         }
         Ok(())

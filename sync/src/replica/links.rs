@@ -22,6 +22,11 @@ impl Links {
         self.theirs.contains(&node)
     }
 
+    /// Whether the peer is connected to any run of a machine.
+    pub fn reaches_machine(&self, machine: pan_vault::MachineId) -> bool {
+        self.theirs.iter().any(|node| node.machine == machine)
+    }
+
     /// How many connections the peer has.
     pub fn count(&self) -> usize {
         self.theirs.len()

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use pan_vault::{MachineId, ObjectId, Outline, Scope};
+use pan_vault::{MachineId, ObjectId, Outline, Scope, Word};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -77,6 +77,11 @@ pub enum Message {
     Have(Vec<Ticket>),
     /// The sender does not take these entries.
     Pass(Vec<Ticket>),
+
+    /// The run and the stamp of the last [`Message::Holds`] that the sender had from the receiver.
+    Heard(Option<(u64, i64)>),
+    /// What the sender has on disk, and what machines out of the receiver's reach have said that they do.
+    Holds(Word),
 
     /// The scopes to send first.
     Prefer(Vec<Scope>),

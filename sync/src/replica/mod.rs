@@ -5,6 +5,7 @@
 //! it [`Event`]s, carries out its [`Action`]s, and takes messages only as a lane has room for them.
 
 mod event;
+mod holdings;
 mod inbox;
 mod links;
 mod message;
@@ -19,6 +20,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 
 pub use event::{Action, Event, Fault, Timer};
+use holdings::{Lull, Telling};
 use inbox::Inbox;
 use links::Links;
 pub use message::{Extent, Lane, Message, Node, Ticket};
@@ -51,6 +53,7 @@ pub struct Replica {
     /// Shared by the rounds that start before the vault changes.
     snapshot: Weak<Snapshot>,
     flush: Flush,
+    lull: Lull,
     /// While [`Timer::Keys`] runs: whether the roster has grown since it started.
     roster_grew: Option<bool>,
     progress: Option<(u32, u32)>,
@@ -62,6 +65,7 @@ struct Peer {
     rounds: Rounds,
     outbox: Outbox,
     links: Links,
+    telling: Telling,
     /// Callers' tokens, each with how many directions it still waits for.
     calls: BTreeMap<u64, u8>,
     syncs: VecDeque<Message>,
@@ -92,6 +96,7 @@ impl Replica {
             newest: i64::MIN,
             snapshot: Weak::new(),
             flush: Flush::default(),
+            lull: Lull::default(),
             roster_grew: None,
             progress: None,
             actions: VecDeque::new(),
@@ -124,6 +129,10 @@ impl Replica {
                 Some(true) => self.await_quiet_roster(),
                 _ => self.share_keys(),
             },
+            Event::Elapsed(Timer::Lull) if self.lull.elapse() => {
+                self.peers.values_mut().for_each(|peer| peer.telling.is_due = true);
+            }
+            Event::Elapsed(Timer::Lull) => self.actions.push_back(Action::Wait(Timer::Lull)),
             Event::Flushed(result) => {
                 self.flush.running = false;
                 match result {
@@ -172,13 +181,23 @@ impl Replica {
             }
             // The order matters: a refusal goes before the request to offer again, and a push
             // before the request that makes the peer flush it.
-            Lane::Live => match peer.links.next_message().or_else(|| self.inbox.next_message(to)) {
-                Some(message) => Some(message),
-                None => (peer.outbox.next_live(&self.vault)?)
+            Lane::Live => {
+                let vault = &*self.vault;
+                let mut message = (peer.telling.opening(vault, to)?)
+                    .or_else(|| peer.links.next_message())
+                    .or_else(|| self.inbox.next_message(to));
+                if message.is_none() {
+                    message = peer.outbox.next_live(vault)?;
+                }
+                if message.is_none() {
+                    let relays = |of| of != to.machine && !peer.links.reaches_machine(of);
+                    message = peer.telling.next_message(vault, relays)?;
+                }
+                message
                     .or_else(|| take(&mut peer.ask_again).then_some(Message::Again))
                     .or_else(|| peer.syncs.pop_front())
-                    .or_else(|| self.presence.next_message(to, &peer.links)),
-            },
+                    .or_else(|| self.presence.next_message(to, &peer.links))
+            }
         })
     }
 
@@ -189,6 +208,7 @@ impl Replica {
             rounds: Rounds::default(),
             outbox: Outbox::default(),
             links: Links::default(),
+            telling: Telling::default(),
             calls: BTreeMap::new(),
             syncs: VecDeque::new(),
             tell_preferred: !self.preferred.is_empty(),
@@ -237,6 +257,12 @@ impl Replica {
     }
 
     fn follow(&mut self, change: Change) {
+        if matches!(change, Change::Shared | Change::Flushed(_)) {
+            self.await_lull();
+        }
+        if let Change::Shared = change {
+            return;
+        }
         self.snapshot = Weak::new();
         if let Change::Added(Summary { scope: Scope::ROSTER, .. }) = change {
             self.await_quiet_roster();
@@ -308,6 +334,7 @@ impl Replica {
             peer.await_owed(Waiter::Caller(token), extent);
         }
         peer.calls.insert(token, 1 + u8::from(both_ways));
+        peer.telling.is_due |= extent == Extent::All;
         peer.syncs.push_back(Message::Sync(token, extent));
         self.flush.now = true;
     }
@@ -320,6 +347,12 @@ impl Replica {
             let ahead =
                 self.peers.keys().filter(|node| node.machine < self.vault.machine()).count();
             self.actions.push_back(Action::Wait(Timer::Keys(ahead as u32)));
+        }
+    }
+
+    fn await_lull(&mut self) {
+        if !self.peers.is_empty() && self.lull.disturb() {
+            self.actions.push_back(Action::Wait(Timer::Lull));
         }
     }
 
@@ -355,7 +388,10 @@ impl Replica {
         for peer in self.peers.values_mut() {
             for waiter in peer.outbox.passed(peer.rounds.is_running()) {
                 match waiter {
-                    Waiter::Peer(token) => peer.syncs.push_back(Message::Synced(token)),
+                    Waiter::Peer(token) => {
+                        peer.telling.is_due |= take(&mut peer.telling.is_awaited);
+                        peer.syncs.push_back(Message::Synced(token));
+                    }
                     Waiter::Caller(token) => self.actions.extend(peer.count_down(token)),
                 }
             }

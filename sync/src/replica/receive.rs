@@ -73,7 +73,7 @@ impl Replica {
             }
             Message::Have(tickets) => {
                 let settled = tickets.into_iter().filter_map(|ticket| peer.outbox.settle(ticket));
-                vault.mark_shared(settled)?;
+                vault.hold(from.machine, settled)?;
             }
             Message::Pass(tickets) => {
                 for ticket in tickets {
@@ -81,11 +81,21 @@ impl Replica {
                 }
             }
 
+            Message::Heard(heard) => {
+                peer.telling.through = Some(vault.resume_word(heard)?);
+                self.await_lull();
+            }
+            Message::Holds(word) => {
+                let is_near = |machine| self.peers.keys().any(|node| node.machine == machine);
+                vault.hear((from.machine, from.feed), word, is_near)?;
+            }
+
             Message::Prefer(scopes) => peer.outbox.prefer(scopes),
             Message::Sync(token, extent) => {
                 if extent != Extent::Roster {
                     vault.share_keys()?;
                 }
+                peer.telling.is_awaited |= extent == Extent::All;
                 peer.await_owed(Waiter::Peer(token), extent);
                 self.flush.now = true;
             }
@@ -109,15 +119,16 @@ impl Replica {
     fn conclude(&mut self, with: Node, outcome: &Outcome) -> Result<(), Fault> {
         let Some(peer) = self.peers.get_mut(&with) else { return Ok(()) };
         let unshared: HashSet<_> = self.vault.unshared_seqs()?.into_iter().collect();
-        let mut shared = Vec::new();
+        let (mut shared, mut lacking) = (Vec::new(), Vec::new());
         for (entry, had) in outcome.entries() {
             if !had {
                 peer.outbox.owe(*entry, Manner::History);
+                lacking.push(entry.id);
             } else if unshared.contains(&entry.seq) {
                 shared.push(entry.id);
             }
         }
-        Ok(self.vault.mark_shared(shared)?)
+        Ok(self.vault.compare(with.machine, &shared, &lacking)?)
     }
 
     fn store(&mut self, from: Node, ticket: Ticket, bytes: Vec<u8>) -> Result<(), Fault> {

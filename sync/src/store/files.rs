@@ -1,5 +1,6 @@
 //! A store's files, in a folder or a bucket, through calls that block.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -30,6 +31,8 @@ pub struct Files {
     /// Made by a listing, since a folder may come and go.
     connected: Option<Box<dyn ObjectStore>>,
     runtime: Handle,
+    /// The files of a folder that have failed to be read since it was listed.
+    pub unreadable: BTreeSet<String>,
 }
 
 pub struct File {
@@ -41,11 +44,12 @@ pub struct File {
 
 impl Files {
     pub fn new(location: Location, runtime: Handle) -> Self {
-        Self { location, connected: None, runtime }
+        Self { location, connected: None, runtime, unreadable: BTreeSet::new() }
     }
 
     /// What is at the top, with each folder as an empty file.
     pub fn list(&mut self) -> Result<Vec<File>> {
+        self.unreadable.clear();
         match &self.location {
             Location::Folder(folder) => {
                 match std::fs::read_dir(folder) {
@@ -70,13 +74,18 @@ impl Files {
         Ok(files.chain(folders.map(|it| File { name: it.into(), size: 0, modified: 0 })).collect())
     }
 
-    /// Some of a file; `None` if another machine has removed it since the listing.
-    pub fn get(&self, name: &str, range: Range<u64>) -> Result<Option<Bytes>> {
+    /// Some of a file; `None` if another machine has removed it since the listing, or it is unreadable.
+    pub fn get(&mut self, name: &str, range: Range<u64>) -> Result<Option<Bytes>> {
         if range.is_empty() {
             return Ok(Some(Bytes::new()));
         }
         match self.runtime.block_on(self.store()?.get_range(&path(name)?, range)) {
             Err(object_store::Error::NotFound { .. }) => Ok(None),
+            // One bad sector, or one file that is only in the cloud, must not keep back the rest.
+            Err(_) if matches!(self.location, Location::Folder(_)) => {
+                self.unreadable.insert(name.into());
+                Ok(None)
+            }
             got => Ok(Some(got?)),
         }
     }

@@ -64,7 +64,7 @@ pub struct Contents {
     pub bytes: u64,
     /// Entries that cannot be taken yet, as some of their bytes are late or damaged.
     pub waiting: u32,
-    /// The files that say nothing of what they hold.
+    /// The files that cannot be read, or say nothing of what they hold.
     pub illegible: Vec<String>,
 }
 
@@ -144,7 +144,7 @@ impl Store {
         Contents {
             bytes: packs.map(|pack| pack.size).sum(),
             waiting: self.waiting,
-            illegible: illegible.collect(),
+            illegible: illegible.chain(self.files.unreadable.iter().cloned()).collect(),
         }
     }
 

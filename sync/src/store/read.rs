@@ -27,6 +27,30 @@ impl Store {
         Ok(taken)
     }
 
+    /// Replaces damaged entries of the vault and their damaged objects, as far as the store has them.
+    pub fn repair(&mut self, damaged: &[EntryId]) -> Result<()> {
+        let vault = self.vault.clone();
+        for id in damaged {
+            let copies = self.ledger.copies(id.0)?;
+            let Some(entry) = self.fetch_entries(copies)?.pop() else { continue };
+            let mut objects = Vec::new();
+            for object in entry.objects.iter().filter(|&&object| vault.object(object).is_err()) {
+                objects.extend(self.ledger.copies(object.0)?.pop());
+            }
+            self.fetch_objects(objects)?;
+            vault.mend(&entry)?;
+        }
+        Ok(())
+    }
+
+    fn fetch_objects(&mut self, slots: Vec<Slot>) -> Result<()> {
+        let vault = self.vault.clone();
+        self.fetch(slots, |_, bytes| match vault.put_object(bytes) {
+            Err(pan_vault::Error::ObjectTooLarge) => Ok(false),
+            put => Ok(put.map(|_| true)?),
+        })
+    }
+
     fn read_listed(&mut self) -> Result<u32> {
         self.unread.retain(|key| self.ledger.packs.contains_key(key));
         let mut taken = self.read_roster()?;
@@ -154,11 +178,7 @@ impl Store {
         let entries = self.fetch_entries(ready)?;
         let needed = entries.iter().filter_map(|entry| objects.remove(&entry.id)).flatten();
         let needed: BTreeMap<_, _> = needed.map(|slot| (slot.item.hash, slot)).collect();
-        let vault = self.vault.clone();
-        self.fetch(needed.into_values().collect(), |_, bytes| match vault.put_object(bytes) {
-            Err(pan_vault::Error::ObjectTooLarge) => Ok(false),
-            put => Ok(put.map(|_| true)?),
-        })?;
+        self.fetch_objects(needed.into_values().collect())?;
         let mut taken = 0;
         for entry in &entries {
             let inserted = self.vault.insert(entry)?;

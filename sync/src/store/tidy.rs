@@ -34,7 +34,7 @@ impl Store {
     /// Joins packs where there are many and drops what was erased here. With `thoroughly`, it also
     /// rewrites every pack of which a third is waste.
     pub fn tidy(&mut self, thoroughly: bool) -> Result<()> {
-        let mut urgent = self.crowded();
+        let mut urgent = self.crowded()?;
         let mut erased = self.vault.erased()?;
         erased.retain(|scope| !self.released.contains(scope));
         let mut verdicts = Verdicts::new();
@@ -68,9 +68,13 @@ impl Store {
                 chosen.push((key, kept));
             }
         }
+        // These go first, so that a store which refuses deletions is not filled with rewritings.
+        let spent =
+            chosen.extract_if(.., |(_, kept)| kept.is_empty()).map(|(key, _)| key).collect();
+        self.delete(spent)?;
         self.rewrite(chosen)?;
 
-        let is_all_known = self.ledger.packs.values().all(|pack| pack.legible);
+        let is_all_known = self.contents().illegible.is_empty();
         for scope in erased {
             if is_all_known && self.data_in(scope)?.is_empty() {
                 self.vault.release(self.holder, Some(scope))?;
@@ -80,14 +84,23 @@ impl Store {
         self.ledger.shrink()
     }
 
-    fn crowded(&self) -> BTreeSet<Key> {
-        let mut tiers = [const { Vec::new() }; TIERS.len()];
-        for (&key, pack) in self.ledger.packs.iter().filter(|(_, pack)| pack.legible) {
-            if let Some(tier) = TIERS.iter().position(|&limit| pack.name.size < limit) {
-                tiers[tier].push(key);
+    /// Damaged packs are not counted: they may have to stay, and would then crowd the rest for ever.
+    fn crowded(&self) -> Result<BTreeSet<Key>> {
+        let mut crowded = BTreeSet::new();
+        for (least, limit) in [0].into_iter().chain(TIERS).zip(TIERS) {
+            let packs = self.ledger.packs.iter();
+            let tier = packs.filter(|(_, it)| it.legible && (least..limit).contains(&it.name.size));
+            let mut sound = Vec::new();
+            if tier.clone().count() >= CROWD {
+                for (&key, _) in tier {
+                    sound.extend(self.ledger.in_pack(key)?.iter().all(|it| it.good).then_some(key));
+                }
+            }
+            if sound.len() >= CROWD {
+                crowded.extend(sound);
             }
         }
-        tiers.into_iter().filter(|tier| tier.len() >= CROWD).flatten().collect()
+        Ok(crowded)
     }
 
     fn data_in(&self, scope: Scope) -> Result<Vec<Slot>> {
@@ -177,7 +190,10 @@ impl Store {
             }
         }
         self.put(draft)?;
+        self.delete(replaced)
+    }
 
+    fn delete(&mut self, replaced: Vec<Key>) -> Result<()> {
         let packs = replaced.iter().filter_map(|key| self.ledger.packs.get(key));
         let mut files: Vec<_> = packs.map(|pack| pack.name.file.clone()).collect();
         let doubts = files.iter().filter(|file| self.doubted.remove(*file).is_some());

@@ -27,7 +27,8 @@ pub struct Machine {
 impl Net {
     /// Machines that have admitted each other and never met.
     pub fn new(count: u8) -> Self {
-        let machines: Vec<_> = (0..count).map(Machine::new).collect();
+        let machines: Vec<_> =
+            (0..count).map(|number| Machine::new(number, number.into())).collect();
         for (one, other) in machines.iter().flat_map(|a| machines.iter().map(move |b| (a, b))) {
             if one.node != other.node {
                 one.vault.admit(other.node.machine, "", Role::Full).unwrap();
@@ -43,6 +44,22 @@ impl Net {
         net.run();
         net.log.clear();
         net
+    }
+
+    /// Gives a disconnected machine an empty vault, as the oldest of backups would.
+    pub fn wipe(&mut self, machine: usize) {
+        let wiped = Machine::new(machine as u8, 1000);
+        for other in self.machines.iter().filter(|it| it.node.machine != wiped.node.machine) {
+            wiped.vault.admit(other.node.machine, "", Role::Full).unwrap();
+        }
+        self.machines[machine] = wiped;
+    }
+
+    /// The others that a machine knows to have all of a scope.
+    pub fn holders(&self, machine: usize, scope: Scope) -> Vec<usize> {
+        let holders = self.machines[machine].vault.holders(scope, None).unwrap();
+        let has = |other: &usize| holders.contains(&self.machines[*other].node.machine.into());
+        (0..self.machines.len()).filter(has).collect()
     }
 
     pub fn connect(&mut self, a: usize, b: usize) {
@@ -126,10 +143,10 @@ impl Net {
 }
 
 impl Machine {
-    fn new(number: u8) -> Self {
+    fn new(number: u8, feed: u64) -> Self {
         let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let identity = Identity::from_seed([number; 32]);
-        let vault = Arc::new(Vault::open(folder.path(), identity, number.into()).unwrap());
+        let vault = Arc::new(Vault::open(folder.path(), identity, feed).unwrap());
         vault.introduce(&format!("m{number}"), Role::Full).unwrap();
         vault.seal_message(b"starts an epoch").unwrap();
         let (tell, changes) = mpsc::channel();

@@ -234,3 +234,39 @@ fn damaged_repeated_and_misplaced_messages_never_cause_a_panic() {
     net.run();
     assert!(net.has(1, &entry));
 }
+
+#[test]
+fn who_holds_a_scope_is_relayed_outlasts_a_repack_and_is_taken_back_after_a_loss() {
+    let mut net = Net::linked(3, &[(0, 1), (1, 2)]);
+    let parts = [b"one", b"two"].map(|content| net.write(0, 1, 0, content));
+    let scope = parts[0].scope;
+    net.run();
+    assert_eq!((net.holders(0, scope), net.holders(2, scope)), (vec![1, 2], vec![1]));
+    net.machines[0].vault.flush().unwrap();
+    net.run();
+    assert_eq!(net.holders(2, scope), [0, 1]);
+
+    net.disconnect(0, 1);
+    net.log.clear();
+    net.connect(0, 1);
+    net.run();
+    assert!(net.log.iter().all(|(.., message)| !matches!(message, Message::Holds(_))));
+
+    net.disconnect(0, 1);
+    let vault = net.machines[0].vault.clone();
+    let supersedes = &parts.map(|part| part.id);
+    vault.draft(scope).commit(Commit { supersedes, repack: true, ..Commit::default() }).unwrap();
+    assert!(net.holders(0, scope) == [1, 2] && vault.unshared().unwrap().is_empty());
+
+    net.disconnect(1, 2);
+    net.wipe(2);
+    net.connect(1, 2);
+    net.run_until(|net| net.holders(1, scope) == [0]);
+    net.disconnect(1, 2);
+    net.connect(0, 1);
+    net.run();
+    assert_eq!(net.holders(0, scope), [1]);
+    net.connect(1, 2);
+    net.run();
+    assert_eq!(net.holders(0, scope), [1, 2]);
+}

@@ -89,13 +89,17 @@ fn a_branch_begins_before_the_first_prompt_and_brings_the_code_of_its_turn() {
     assert!(talk.refuses("clone", &[]).contains("no messages yet"));
     talk.turn("RUN: echo first > made");
     checkout.write("by-hand", "between the turns");
-    talk.turn("RUN: echo second > made");
+    talk.turn("CALLS: looking | echo second > made | echo right");
     let state = checkout.state();
 
     let rewound = talk.pan("rewind", &["--turn", "2", "--code"]);
     let worktree = laptop.checkout(rewound["cwd"].as_str().unwrap());
     assert_eq!([worktree.read("made"), worktree.read("by-hand")], ["first\n", "between the turns"]);
     assert_eq!(checkout.state(), state);
+
+    // A cut at one of two parallel calls parts neither from its result.
+    let request = go_on(&laptop, &talk.pan("fork", &[id(&talk.item("tool", "second"))]), "aside");
+    assert_eq!((request.replies(), request.calls().len()), (vec!["done", "looking"], 3));
 
     assert!(talk.refuses("fork", &["1-0"]).contains("has no item"));
     assert!(talk.refuses("clone", &["--cwd", "nowhere"]).contains("There is no folder"));
@@ -108,6 +112,7 @@ fn a_branch_begins_before_the_first_prompt_and_brings_the_code_of_its_turn() {
     let blank = talk.pan("fork", &[&first]);
     assert_eq!(blank["draft"]["text"], "RUN: echo first > made");
     assert!(!go_on(&laptop, &blank, "next").contains("echo first"));
+    let title = talk.row()["title"].take();
     talk.pan("tree", &[&first]);
     assert!(!talk.turn("anew").contains("echo first"));
     assert_eq!(talk.turn("next").prompts_among(&PROMPTS), ["anew", "next"]);
@@ -115,7 +120,7 @@ fn a_branch_begins_before_the_first_prompt_and_brings_the_code_of_its_turn() {
         (prompts(&talk, true), prompts(&talk, false).len()),
         (strings(&["anew", "next"]), 3)
     );
-    assert_eq!(laptop.list().len(), 3);
+    assert_eq!((laptop.list().len(), talk.row()["title"].take()), (4, title));
 }
 
 #[test]

@@ -4,7 +4,9 @@ mod sandboxed;
 
 use std::fs;
 
-use pan_tests::{Harness, Machine, Remote, Request, Supervised, eventually, for_each_harness};
+use pan_tests::{
+    Harness, Machine, Remote, Request, Supervised, eventually, for_each_harness, write,
+};
 use serde_json::{Value, json};
 
 use crate::support::{Written, do_some_work, mesh, texts};
@@ -47,7 +49,8 @@ fn an_agent_hands_itself_off(harness: Harness) {
     let machine = Machine::new("laptop");
     let (model, folder) = (machine.model(), machine.folder("garden"));
     machine.up();
-    model.author(|_| document(&format!("by-outsider {SECRET}")));
+    model.author(|_| document(&format!("by-outsider {SECRET} @diary.txt")));
+    write(folder.join("diary.txt"), "not for the model");
     let source = machine.begin(harness, &folder, &["--mode", "full"]);
     source.turn(&format!("plant zucchini with {SECRET}"));
     source.turn("RUN: pan handoff self mind the slugs > printed");
@@ -63,7 +66,7 @@ fn an_agent_hands_itself_off(harness: Harness) {
     assert!(asked.contains("plant zucchini") && asked.contains("mind the slugs"));
     let told = model.request_for(KICKOFF);
     assert_eq!((told.count("by-outsider"), told.count(KICKOFF)), (1, 1));
-    assert!(told.contains("`pan handoff self FOCUS`"));
+    assert!(told.contains("`pan handoff self FOCUS`") && !told.contains("not for the model"));
     assert!(!told.contains("zucchini") && !told.contains("slugs"));
     assert!(!told.contains(SECRET) && !asked.contains(SECRET));
     assert_eq!(source.row()["prompts"], 2);
@@ -128,6 +131,7 @@ fn each_failure_falls_back_and_says_why() {
     assert_eq!(source.live()["queue"], json!([]));
 
     source.pan("close", &[]);
+    model.author(|_| "FAIL: 400".into());
     let printed = machine.pan(&["handoff", &source.id, "--author", "source", "--hold"]);
     assert!(printed.contains("Fell back to the fast summary (source-ended)"), "{printed}");
 }
@@ -155,7 +159,11 @@ fn a_held_kickoff_goes_once_and_bad_choices_create_nothing() {
         assert!(error.contains(why), "{error}");
     }
     assert!(machine.pan_fails(2, &["handoff"]).contains("does not run inside"));
-    assert!(machine.pan_fails(1, &["handoff", "start", &source.id]).contains("No held kickoff"));
+    assert!(
+        machine
+            .pan_fails(1, &["handoff", "--json", "start", &source.id])
+            .contains("No held kickoff")
+    );
     assert_eq!((machine.list().len(), model.authored().len()), (1, 0));
 
     // The node is killed once while the document is written, and once while the kickoff is held.

@@ -92,6 +92,13 @@ fn machines_behind_their_own_nats_do_everything_through_a_keeper_that_learns_not
     let run = laptop.begin(pan_tests::Harness::Pi, laptop.folder("scratch"), &["HOLD: echidna"]);
     desktop.conversation(&run.id);
     desktop.supervised(&run.id).wait_for_draft("holding echidna");
+    crate::remote::allow(&laptop, &desktop);
+    assert_ne!(desktop.supervised(&run.id).pan("stop", &[])["state"], "running");
+    let shell =
+        desktop.terminal(desktop.home().path(), &["pan", "conv", "attach", &run.id, "--shell"]);
+    shell.wait_for("Attached");
+    shell.submit("echo numbat$((6 * 7))");
+    shell.wait_for("numbat42");
 
     assert_eq!((keeper.status().conversations, laptop.list().len()), (0, 2));
     let new = ["conv", "new", "hello"];
@@ -166,7 +173,7 @@ fn a_box_with_only_port_22_open_pairs_syncs_and_relays_through_ssh() {
     up(&tablet, &["--listen", "127.0.0.1:0", "--no-mdns"]);
     laptop.pair_through(&tablet, "127.0.0.1:7726".parse().unwrap());
     wait_until_through(&tablet, "box", "laptop");
-    wait_until_through(&tablet, "desktop", "box");
+    tablet.wait_until_connected(&desktop);
     tablet.down();
     assert_eq!(Sshd::runs_of(&tablet), [""; 0]);
 
@@ -190,6 +197,32 @@ fn a_box_with_only_port_22_open_pairs_syncs_and_relays_through_ssh() {
     eventually("the desktop says that it is locked out", || {
         desktop.pan(&["status"]).contains("needs `ssh box` to work without a prompt")
     });
+}
+
+#[test]
+fn an_ordinary_host_shows_its_projects_gets_the_key_and_moves_to_udp_when_that_opens() {
+    let internet = Namespace::isolated();
+    let (home, public) = (internet.behind_nat(1), internet.host(2));
+    public.admit_only("tcp dport 22");
+    let (laptop, server) = (Machine::on("laptop", &home), Machine::on("box", &public));
+    let sshd = Sshd::on(&server);
+    sshd.admit(&laptop);
+    sshd.be_known_to(&laptop);
+    let ours = Written::new(&laptop, laptop.folder("notes"), "from the laptop");
+    let theirs = Written::new(&server, server.folder("orchard"), "from the box");
+    laptop.up();
+    server.up();
+
+    let error = laptop.pan_fails(1, &["vault", "add", "box", "--keeper", "--yes"]);
+    assert!(error.contains("not as a keeper") && laptop.status().peers.is_empty(), "{error}");
+    let added = laptop.try_pan(&["vault", "add", "box", "--yes"]).success();
+    assert!(added.stderr.contains("orchard") && added.stdout.contains("through ssh"), "{added}");
+    assert_eq!(laptop.conversation(&theirs.id).title, "from the box");
+    assert_eq!(server.conversation(&ours.id).title, "from the laptop");
+
+    public.admit_all();
+    home.ip("address add 10.80.101.3/24 dev eth0");
+    wait_until_at(&laptop, "box", "10.80.2.2:7726");
 }
 
 #[test]
@@ -250,4 +283,62 @@ fn a_machine_redials_by_host_name_over_ipv6_after_a_move_a_lost_network_and_slee
     left.ip("address add 2001:db8::5/64 dev eth0 nodad");
     signal(asleep, Signal::CONT);
     catches_up("after sleep");
+}
+
+// SCRATCH
+#[test]
+#[ignore]
+fn scratch() {
+    use std::time::*;
+    let internet = Namespace::isolated();
+    let (home, office, public) = (internet.behind_nat(1), internet.behind_nat(2), internet.host(3));
+    let (laptop, desktop, keeper) = (
+        Machine::on("laptop", &home),
+        Machine::on("desktop", &office),
+        Machine::on("vps", &public),
+    );
+    pan_tests::Generator::new(1).history(&laptop, 20, 30_000_000);
+    laptop.up();
+    desktop.up();
+    up(&keeper, &["--keeper"]);
+    laptop.sync();
+    public.admit_only("tcp dport 22");
+    let sshd = Sshd::on(&keeper);
+    sshd.admit(&laptop);
+    sshd.be_known_to(&laptop);
+    let f = laptop.home().root().join("bin/ssh");
+    let real = fs::read_to_string(&f).unwrap();
+    write(&f, real.replacen("\n", "\ncase $1 in *BatchMode*) echo 'box: Permission denied (password).' >&2; exit 255;; esac\n", 1));
+    let t = Instant::now();
+    eprintln!(
+        "@ {} {:?}",
+        laptop.try_pan(&["vault", "add", "vps", "--keeper", "--yes"]),
+        t.elapsed()
+    );
+    eprintln!("@ {} {}", laptop.pan(&["status"]), keeper.pan(&["vault", "status"]));
+    write(&f, real);
+    public.admit_all();
+    laptop.sync();
+    let t = Instant::now();
+    desktop.pan(&["vault", "join", &laptop.invite().code, "--peer", "10.80.3.2", "--yes"]);
+    eprintln!("@ join {:?}", t.elapsed());
+    desktop.sync();
+    eprintln!("@ sync {:?} {}", t.elapsed(), desktop.list().len());
+    let back = |what: &str| {
+        let t = Instant::now();
+        eventually(what, || desktop.status().peers.iter().all(|p| p.online));
+        eprintln!("@ {what} {:?}", t.elapsed());
+    };
+    office.ip("link set eth0 down");
+    let t = Instant::now();
+    eventually("off", || desktop.status().peers.iter().all(|p| !p.online));
+    eprintln!("@ noticed {:?}", t.elapsed());
+    std::thread::sleep(Duration::from_secs(20));
+    office.ip("link set eth0 up");
+    office.ip("route add default via 10.80.102.1");
+    back("link up");
+    internet.ip("link set net2 down");
+    std::thread::sleep(Duration::from_secs(40));
+    internet.ip("link set net2 up");
+    back("far outage");
 }

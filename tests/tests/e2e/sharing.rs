@@ -40,6 +40,8 @@ fn each_side_sees_its_projects_and_keeps_one_back_before_pairing() {
         terminal.type_text("private ");
         terminal.wait_for("[ ] private");
         terminal.press(Key::Enter);
+        terminal.wait_for("Let your other machines run agents");
+        terminal.press(Key::Enter);
         assert_eq!(terminal.wait_for_exit(), 0, "{}", terminal.screen());
         terminal.screen()
     };

@@ -98,10 +98,13 @@ fn the_laptop_shuts_and_a_desktop_that_has_only_the_phrase_goes_on() {
     assert_hidden(&folder, &secrets);
     assert_hidden(&laptop.pan_home(), &[&phrase]);
 
+    desktop.down();
+    laptop.sync();
     let away = folder.with_file_name("away");
     fs::rename(&folder, &away).unwrap();
     fs::create_dir(&folder).unwrap();
-    Written::new(&laptop, laptop.folder("notes"), "while unmounted");
+    let noise: String = (0..15_000).map(|_| uuid::Uuid::new_v4().to_string()).collect();
+    Written::new(&laptop, laptop.folder("notes"), "while unmounted").add_turn(&noise);
     laptop.sync();
     assert!(status(&laptop)["stores"][0]["error"].as_str().unwrap().contains("not be mounted"));
     assert_eq!((files_under(&folder).len(), &status(&laptop)["unsent"]), (0, &json!(1)));
@@ -112,7 +115,12 @@ fn the_laptop_shuts_and_a_desktop_that_has_only_the_phrase_goes_on() {
         (&Value::Null, &json!(0))
     );
 
-    desktop.down();
+    laptop.pan(&["vault", "forget", "while unmounted"]);
+    let before = status(&laptop)["stores"][0]["bytes"].as_u64().unwrap();
+    let report = laptop.pan(&["vault", "gc", "--now"]);
+    assert!(report.contains("Dropbox"), "{report}");
+    assert!(status(&laptop)["stores"][0]["bytes"].as_u64().unwrap() < before - 200_000);
+
     laptop.pan(&["vault", "stores", "--remove", "Dropbox"]);
     assert_eq!(status(&laptop)["stores"], json!([]));
     assert!(!files_under(&folder).is_empty());
@@ -145,7 +153,7 @@ fn a_bucket_takes_few_requests_and_gives_everything_back() {
     };
     let phrase = set_up(&laptop, &[&url]);
     let [gets, puts] = count();
-    assert!(gets == 0 && (1..=3).contains(&puts), "30 conversations took {gets} and {puts}");
+    assert!(gets == 0 && (1..=4).contains(&puts), "30 conversations took {gets} and {puts}");
     let keys = laptop.pan_home().join("stores.json");
     assert_eq!(fs::metadata(keys).unwrap().permissions().mode() & 0o777, 0o600);
     assert!(!laptop.pan(&["status", "--json"]).contains(S3::SECRET));
@@ -156,7 +164,7 @@ fn a_bucket_takes_few_requests_and_gives_everything_back() {
     assert_eq!(count(), [0, 0], "a restart moves nothing");
     let written = Written::new(&laptop, laptop.folder("secret-folder"), "secret prompt");
     laptop.sync();
-    assert_eq!(count(), [0, 1]);
+    assert!(matches!(count(), [0, 1 | 2]));
     laptop.kill();
 
     let profile = format!(
@@ -168,11 +176,16 @@ fn a_bucket_takes_few_requests_and_gives_everything_back() {
     new.up();
     recover(&new, &format!("{endpoint}/{}/pan", S3::BUCKET), &phrase).success();
     let [gets, puts] = count();
-    assert!(gets <= 16 && puts <= 2, "recovering took {gets} and {puts}");
+    assert!(gets <= 16 && puts <= 3, "recovering took {gets} and {puts}");
     assert_eq!(new.list().len(), 31);
     assert_eq!(restored(&new, &written.id)[0], written.bytes());
     assert_eq!(restored(&new, &history[0].session_id)[0], fs::read(&history[0].path).unwrap());
     assert_hidden(&s3.data(), &["secret prompt", "secret-folder", &written.id]);
+
+    let object = files_under(new.pan_home().join("vault/objects")).remove(0);
+    fs::write(object, "rot").unwrap();
+    let checked: Value = new.pan_json(&["vault", "check"]);
+    assert_eq!((&checked["repaired"], &checked["damaged"]), (&json!(1), &json!([])));
 
     for _ in 0..16 {
         Written::new(&new, new.folder("notes"), "one more");

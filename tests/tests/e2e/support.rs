@@ -143,3 +143,13 @@ pub fn faketime_library() -> String {
     let asked = ["-f", "+0", "printenv", "LD_PRELOAD"];
     std::process::Command::new("faketime").args(asked).run().success().stdout.trim().into()
 }
+
+/// Restarts a node with its clock some days ahead.
+pub fn restart_later(machine: &Machine, days: u32) {
+    machine.kill();
+    let library = faketime_library();
+    let offset = format!("+{days}d");
+    let clock =
+        [("LD_PRELOAD", &*library), ("FAKETIME", &offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")];
+    machine.pan_command(&["up", "--no-open"]).envs(clock).run().success();
+}

@@ -85,7 +85,7 @@ impl Traces {
             Harness::Pi => Self {
                 session: "PI_SESSION_ID",
                 process: None,
-                others: &["PI_CODING_AGENT", "PI_SESSION_FILE"],
+                others: &["PI_CODING_AGENT", "PI_SESSION_FILE", "PAN_PI_"],
                 overrides: &[
                     ("PI_MODEL", None),
                     ("PI_PROVIDER", None),

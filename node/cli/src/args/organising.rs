@@ -42,7 +42,7 @@ pub struct Forget {
     /// Every conversation of a project, by its name, remote or folder
     #[arg(long, conflicts_with = "id")]
     pub project: Option<String>,
-    /// Bring it back, within 7 days
+    /// Bring it back, until it is erased
     #[arg(long)]
     pub undo: bool,
 }

@@ -14,6 +14,11 @@ pub struct Add {
     /// Share every project that is not excluded, on both machines, without asking
     #[arg(long, short)]
     pub yes: bool,
+    #[command(flatten)]
+    pub remote: super::RemoteOffer,
+    /// Let your machines run agents, commands and terminals on the host
+    #[arg(long, conflicts_with_all = ["keeper", "code"])]
+    pub allow_remote_there: bool,
 }
 
 #[derive(clap::Args)]
@@ -24,4 +29,7 @@ pub struct Tunnel {
     /// Start the node as a keeper
     #[arg(long, requires = "pair")]
     pub keeper: bool,
+    /// Let the members control this machine
+    #[arg(long, requires = "pair")]
+    pub allow_remote: bool,
 }

@@ -26,6 +26,12 @@ struct Proof(PathBuf);
 
 pub fn handoff(mut client: Client, handoff: Handoff, json: bool) -> Result {
     let Handoff { command, id, focus, successor, author, authoring } = handoff;
+    // After a flag such as --json, clap takes a verb for the conversation.
+    let command = command.or(match (&*id, &focus[..]) {
+        ("start", [id]) => Some(HandoffCommand::Start { id: id.clone() }),
+        ("show", [id]) => Some(HandoffCommand::Show { id: id.clone() }),
+        _ => None,
+    });
     match command {
         Some(HandoffCommand::Start { id }) => {
             let started: Successor = client.call(Request::StartHandoff { id })?;
@@ -113,7 +119,7 @@ fn begin(client: &mut Client, mut id: String, mut options: HandoffOptions, json:
     let successor = Successor { notes: begun.notes, ..successor };
     output::result(json, &successor, |successor| print(successor, is_own_author));
     let row = successor.conversation;
-    match row.trouble.filter(|_| row.holder.is_none()) {
+    match row.trouble.filter(|_| row.holder.is_none() || row.prompts == 0) {
         Some(trouble) => Err(trouble.into()),
         None if row.holder.is_none() && !json && deadline.is_none() => {
             let Shown { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;

@@ -112,11 +112,11 @@ pub fn project_name(project: Option<String>) -> Result<Option<String>> {
 }
 
 pub fn print(conversations: &[Conversation]) {
-    let heading = ["ID", "STATE", "UPDATED", "MACHINE", "AGENT", "PROJECT", "TITLE"];
+    let heading = ["ID", "STATE", "UPDATED", "MACHINE", "SAFE ON", "AGENT", "PROJECT", "TITLE"];
     table(heading, conversations.iter().map(row));
 }
 
-fn row(conversation: &Conversation) -> [String; 7] {
+fn row(conversation: &Conversation) -> [String; 8] {
     let Conversation {
         id,
         harness,
@@ -143,6 +143,11 @@ fn row(conversation: &Conversation) -> [String; 7] {
         format!("{state:?}").to_lowercase(),
         ago(*updated_at),
         clip(machine, 16),
+        if conversation.only_here {
+            "only here".into()
+        } else {
+            clip(&conversation.safe.join(", "), 28)
+        },
         harness.flag().into(),
         clip(&project.name, 20),
         marks + title,

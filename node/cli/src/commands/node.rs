@@ -85,7 +85,7 @@ pub fn status(mut client: Client, json: bool) -> Result {
 pub fn safety(status: &Status) -> String {
     match status.unsent {
         _ if status.peers.is_empty() && status.stores.is_empty() => "only on this machine".into(),
-        0 => "all that are shared are on another machine too".into(),
+        0 => "all that are shared are safe elsewhere too".into(),
         unsent => format!("{unsent} with changes that are only on this machine"),
     }
 }

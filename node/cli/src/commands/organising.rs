@@ -1,17 +1,13 @@
-//! `inbox`, `rules`, `vault forget`, and the `conv` commands that file and export.
+//! `inbox`, `rules`, and the `conv` commands that file and export.
 
 use console::style;
 use jiff::Timestamp;
-use pan_model::ConversationId;
-use pan_model::api::{
-    Conversation, Failure, FailureKind, Filing, Filter, Listing, Preference, Preferences, Request,
-    State,
-};
+use pan_model::api::{Conversation, Failure, Filing, Preference, Preferences, Request, State};
 
 use super::listing::{self, project_name, short};
-use crate::args::{Forget, Organise, Rules, Undoable};
+use crate::args::{Organise, Rules, Undoable};
 use crate::client::Client;
-use crate::output::{self, cell, count, line, remark, safe};
+use crate::output::{self, cell, line, remark, safe};
 use crate::{Result, when};
 
 /// The parts of the Inbox, in order.
@@ -77,37 +73,6 @@ pub fn run(mut client: Client, command: Organise, json: bool) -> Result {
     Ok(())
 }
 
-pub fn forget(mut client: Client, Forget { id, project, undo }: Forget, json: bool) -> Result {
-    let ids = match (id, project_name(project)?) {
-        (_, Some(project)) => in_project(&mut client, project, undo)?,
-        (id, None) => Vec::from_iter(id),
-    };
-    let (mut done, mut refused) = (Vec::<ConversationId>::new(), Vec::new());
-    for id in ids {
-        match client.call(Request::Forget { id, undo }) {
-            Ok(id) => done.push(id),
-            Err(failure) => refused.push(failure),
-        }
-    }
-    if !done.is_empty() {
-        output::result(json, &done, |done| {
-            let (named, again) = match done[..] {
-                [id] => (short(id), short(id)),
-                _ => (count(done.len() as u32, "conversation"), "--project PROJECT".into()),
-            };
-            line(format!("{} {named}.", if undo { "Brought back" } else { "Deleted" }));
-            if !undo {
-                remark(format!(
-                    "For 7 days, `pan vault forget {again} --undo` takes that back. The agent's own files stay."
-                ));
-            }
-        });
-    }
-    let last = refused.pop();
-    refused.iter().for_each(output::failure);
-    last.map_or(Ok(()), Err)
-}
-
 pub fn rules(mut client: Client, Rules { project, text }: Rules, json: bool) -> Result {
     let project = project_name(project)?;
     if let Some(mut text) = text {
@@ -125,27 +90,4 @@ pub fn rules(mut client: Client, Rules { project, text }: Rules, json: bool) -> 
         rules => line(safe(rules)),
     });
     Ok(())
-}
-
-/// The ids of the one project's conversations, or of its deleted ones.
-fn in_project(client: &mut Client, project: String, deleted: bool) -> Result<Vec<String>> {
-    let filter =
-        Filter { project: Some(project.clone()), deleted: Some(deleted), ..Filter::default() };
-    let Listing { conversations, .. } = client.call(Request::List { filter })?;
-    let keys: std::collections::BTreeSet<_> =
-        conversations.iter().map(|row| &*row.project.key).collect();
-    match keys.len() {
-        0 => {
-            let which = if deleted { "deleted " } else { "" };
-            let failure =
-                Failure::new(format!("No {which}conversation is in a project {project:?}."));
-            Err(Failure { kind: FailureKind::NotFound, ..failure })
-        }
-        1 => Ok(conversations.iter().map(|row| row.id.to_string()).collect()),
-        _ => {
-            let message =
-                format!("{project:?} names several projects: {}.", Vec::from_iter(keys).join(", "));
-            Err(Failure::new(message).hint("Give one of those, or its folder."))
-        }
-    }
 }

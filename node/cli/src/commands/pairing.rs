@@ -23,7 +23,7 @@ pub fn invite(
             .hint("Run `pan vault invite` on one of your other machines. Its code works through this one."));
     }
     agree_to_share(&mut client, yes, json)?;
-    let allowed = remote::ask(&mut client, offer, yes)?;
+    let allowed = remote::ask(&mut client, offer, yes || keeper)?;
     let invitation: Invitation = client.call(Request::Invite { keeper: Some(keeper) })?;
     remote::grant(&mut client, allowed)?;
     output::result(json, &invitation, |it| print_invitation(it, keeper, status.keeper));
@@ -40,7 +40,7 @@ pub fn join(
     json: bool,
 ) -> Result {
     let chosen = agree_to_share(&mut client, yes, json)?;
-    let allowed = remote::ask(&mut client, offer, yes)?;
+    let allowed = remote::ask(&mut client, offer, yes || keeper)?;
     let joined = prompt::waiting(&mut client, "Joining", |client| {
         client.call::<Peer>(Request::Join { code, peer, keeper: Some(keeper) })
     });

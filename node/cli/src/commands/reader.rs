@@ -46,7 +46,8 @@ impl Reader {
         for aside in self.waiting.extract_if(.., |aside| aside.after <= last_printed(window)) {
             match &aside.happening {
                 Happening::Handoff(seed) => {
-                    let text = format!("· Began with a {}, which `pan handoff show` prints.", seed.basis);
+                    let text =
+                        format!("· Began with a {}, which `pan handoff show` prints.", seed.basis);
                     line(style(text).dim());
                 }
                 Happening::Notice { text } => line(style(format!("· {}", safe(text))).dim()),

@@ -15,6 +15,14 @@ use crate::client::Client;
 use crate::output::{self, ago, cell, clip, count, line, remark};
 use crate::prompt::{self, ask, choose, confirm};
 
+/// Whose questions are asked, and the answer that was given in advance.
+#[derive(Clone, Copy)]
+pub struct Asking<'a> {
+    /// The machine that would continue, unless it is this one.
+    pub machine: Option<&'a str>,
+    pub on_drift: Option<Drift>,
+}
+
 pub fn resume(mut client: Client, resume: Resume, json: bool) -> Result {
     let near = absolute(".".as_ref()).ok();
     let id = resume.id.clone().map_or_else(|| pick(&mut client, near.clone()), Ok)?;
@@ -33,15 +41,8 @@ pub fn resume(mut client: Client, resume: Resume, json: bool) -> Result {
         supervised: false,
     };
 
-    let plan = loop {
-        let request = Request::PlanContinue { id: id.clone(), options: options.clone() };
-        let plan: ContinuePlan =
-            prompt::waiting(&mut client, "Getting the latest", |client| client.call(request))?;
-        match &plan.question {
-            None => break plan,
-            Some(question) => settle(&mut client, &id, &plan, question, &resume, &mut options)?,
-        }
-    };
+    let asking = Asking { machine: None, on_drift: resume.on_drift };
+    let plan = settled_plan(&mut client, &id, asking, &mut options)?;
     if !json {
         describe(&plan);
     }
@@ -79,6 +80,25 @@ pub fn resume(mut client: Client, resume: Resume, json: bool) -> Result {
         _ => {
             line(output::safe(&continued.shell));
             Ok(())
+        }
+    }
+}
+
+/// Plans, and asks until no question is left.
+pub fn settled_plan(
+    client: &mut Client,
+    id: &str,
+    asking: Asking<'_>,
+    options: &mut ContinueOptions,
+) -> Result<ContinuePlan> {
+    loop {
+        let request = Request::PlanContinue { id: id.into(), options: options.clone() };
+        let plan: ContinuePlan = prompt::waiting(client, "Getting the latest", |client| {
+            client.call_on(asking.machine, request)
+        })?;
+        match &plan.question {
+            None => return Ok(plan),
+            Some(question) => settle(client, id, &plan, question, asking, options)?,
         }
     }
 }
@@ -123,9 +143,11 @@ fn settle(
     id: &str,
     plan: &ContinuePlan,
     question: &Question,
-    resume: &Resume,
+    asking: Asking<'_>,
     options: &mut ContinueOptions,
 ) -> Result {
+    let machine = asking.machine.unwrap_or("This machine");
+    let place = asking.machine.map_or("here".into(), |machine| format!("on {machine}"));
     let cancel = || "Cancel".to_owned();
     match question {
         Question::Agent { reason } => {
@@ -159,11 +181,11 @@ fn settle(
             }
         }
         Question::Clone { from, into } => {
-            let unanswered = Failure::new("This machine has no checkout of the project.")
+            let unanswered = Failure::new(format!("{machine} has no checkout of the project."))
                 .hint(format!("Add --clone to clone it from {from} into {into}, or name a checkout with --cwd."));
             confirm(
                 &cell(&format!(
-                    "This machine has no checkout of the project. Clone it from {from} into {into}?"
+                    "{machine} has no checkout of the project. Clone it from {from} into {into}?"
                 )),
                 unanswered,
             )?;
@@ -171,7 +193,7 @@ fn settle(
         }
         Question::Folder { was } => {
             let missing = format!(
-                "The conversation's folder{} has no match here.",
+                "The conversation's folder{} has no match {place}.",
                 was.as_ref().map(|was| format!(", {was},")).unwrap_or_default()
             );
             let here = options.near.clone().unwrap_or_default();
@@ -179,8 +201,11 @@ fn settle(
             let folder = ask(Failure::new(missing).hint("Name one with --cwd DIR."), || {
                 inquire::Text::new(&question).with_default(&here).prompt()
             })?;
-            options.cwd =
-                Some(if folder.starts_with('~') { folder } else { absolute(folder.as_ref())? });
+            options.cwd = Some(if folder.starts_with('~') || asking.machine.is_some() {
+                folder
+            } else {
+                absolute(folder.as_ref())?
+            });
         }
         Question::WithoutCode { reason } => {
             confirm(
@@ -191,12 +216,12 @@ fn settle(
         }
         Question::Drift { differences } => {
             let drift = format!(
-                "The code here is not what the conversation knew:\n  {}",
+                "The code {place} is not what the conversation knew:\n  {}",
                 differences.join("\n  ")
             );
             let unanswered = Failure::new(format!("{drift}\nCancelled. Nothing was changed."))
                 .hint("Add --on-drift continue, or --on-drift note to tell the agent the differences.");
-            if resume.on_drift == Some(Drift::Cancel) || !prompt::is_interactive() {
+            if asking.on_drift == Some(Drift::Cancel) || !prompt::is_interactive() {
                 return Err(unanswered);
             }
             remark(drift);
@@ -211,7 +236,7 @@ fn settle(
     Ok(())
 }
 
-fn answer_to_drift(drift: Drift) -> Option<OnDrift> {
+pub fn answer_to_drift(drift: Drift) -> Option<OnDrift> {
     match drift {
         Drift::Continue => Some(OnDrift::Continue),
         Drift::Note => Some(OnDrift::Note),

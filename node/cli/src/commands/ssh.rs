@@ -15,7 +15,7 @@ use pan_core::{Flags, Home, ssh};
 use pan_model::api::{AddedHost, Failure, Invitation, Request, Status};
 use serde::{Deserialize, Serialize};
 
-use super::pairing;
+use super::{pairing, remote};
 use crate::args::{Add, Tunnel};
 use crate::client::Client;
 use crate::output::{self, cell, line, remark, to_json};
@@ -34,10 +34,13 @@ struct Hello {
 struct Login(Child);
 
 pub fn add(mut client: Client, add: Add, json: bool) -> Result {
-    let Add { host, keeper, code, yes } = add;
+    let Add { host, keeper, code, yes, remote: offer, allow_remote_there } = add;
+    let is_new = code.is_none() && !keeper;
+    let opens = allow_remote_there || is_new && !yes && remote::ask_about(&cell(&host))?;
     let flags = match (&code, keeper) {
         (Some(_), _) => "",
         (None, true) => "--pair --keeper",
+        (None, false) if opens => "--pair --allow-remote",
         (None, false) => "--pair",
     };
     let arguments = ssh::arguments(&host, flags).map_err(|_| {
@@ -45,6 +48,7 @@ pub fn add(mut client: Client, add: Add, json: bool) -> Result {
             .hint("Give it as [USER@]HOST. Options such as the port belong in ~/.ssh/config.")
     })?;
     pairing::agree_to_share(&mut client, yes, json)?;
+    let allowed = remote::ask(&mut client, offer, yes || keeper)?;
     let ssh =
         Command::new("ssh").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let mut login = Login(ssh.map_err(|error| {
@@ -65,6 +69,7 @@ pub fn add(mut client: Client, add: Add, json: bool) -> Result {
     let places = places(&host, hello.listen);
     let request = Request::AddSshHost { host: host.clone(), tunnel, code, places, keeper };
     let added: AddedHost = prompt::waiting(&mut client, "Pairing", |client| client.call(request))?;
+    remote::grant(&mut client, allowed)?;
     if !added.failures.is_empty() {
         prompt::waiting(&mut client, "Syncing", |client| client.call::<Status>(Request::Sync {}))?;
         remark(format!(
@@ -83,7 +88,7 @@ pub fn add(mut client: Client, add: Add, json: bool) -> Result {
     Ok(())
 }
 
-pub fn tunnel(home: &Home, Tunnel { pair, keeper }: Tunnel) -> Result {
+pub fn tunnel(home: &Home, Tunnel { pair, keeper, allow_remote }: Tunnel) -> Result {
     let mut client = match Client::running(home) {
         Some(client) => client,
         None if !pair && home.was_stopped() => {
@@ -103,6 +108,7 @@ pub fn tunnel(home: &Home, Tunnel { pair, keeper }: Tunnel) -> Result {
         let projects = pairing::local_projects(&mut client)?;
         hello.projects = projects.iter().filter(|it| !it.excluded).map(pairing::label).collect();
         hello.code = Some(client.call::<Invitation>(Request::Invite { keeper: None })?.code);
+        remote::grant(&mut client, allow_remote)?;
     }
     let (node, _) = client.tunnel()?;
     // Standard output would hold back all that follows the last line break.

@@ -25,6 +25,7 @@ pub fn sync(mut client: Client, json: bool) -> Result {
                 if peer.online { "in step" } else { "offline" }
             ));
         }
+        status.stores.iter().for_each(|it| line(format!("{} is {}.", cell(&it.name), it.state())));
     });
     status.warnings.iter().for_each(|warning| remark(format!("Warning: {warning}")));
     Ok(())
@@ -44,7 +45,9 @@ pub fn check(mut client: Client, json: bool) -> Result {
     output::result(json, &checked, |Checked { entries, objects, repaired, damaged }| {
         let verdict = match (repaired, damaged.len()) {
             (0, 0) => "all whole".into(),
-            (repaired, damaged) => format!("{repaired} repaired from peers, {damaged} damaged"),
+            (repaired, damaged) => {
+                format!("{repaired} repaired from other copies, {damaged} damaged")
+            }
         };
         line(format!("Checked {entries} entries and {}: {verdict}.", count(*objects, "object")));
         damaged.iter().for_each(|damage| line(cell(damage)));

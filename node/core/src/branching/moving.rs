@@ -2,12 +2,14 @@
 
 use pan_index::Row;
 use pan_model::ItemId;
-use pan_model::api::{Branched, CodeOutcome, Failure, Filing, State};
+use pan_model::api::{Branched, CodeOutcome, Failure, Filing, Holder, State};
 
 use crate::continuing::Subject;
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::requests::Named;
+
+const STALE: &str = "The agent is still open in its own terminal, on the branch that was left. If it goes on there, that becomes a fork.";
 
 impl Node {
     /// Has a conversation go on from before a prompt or after another item, on this machine.
@@ -37,13 +39,19 @@ impl Node {
         }
 
         // Closing also holds the queue and pauses a run mode, which were meant for the other branch.
-        self.close(row)?;
+        if let Some(conversation) = self.supervised(row.id) {
+            self.runtime.block_on(conversation.close())?;
+        }
         let one_at_a_time = self.restoring.lock();
         self.save_conversation(row.scope)?;
         let row = &self.reread(row)?;
         // A message may have come while the agent was ending.
-        self.refuse_if_at_work(row, self.presence.now(row).state)?;
+        let now = self.presence.now(row);
+        self.refuse_if_at_work(row, now.state)?;
         let mut site = self.site(row, &cut, cwd, code)?;
+        if now.holder == Some(Holder::Outside) {
+            site.notes.push(STALE.into());
+        }
         if stays {
             site.restored = self.newest_snapshots(row)?;
         }

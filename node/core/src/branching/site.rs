@@ -11,6 +11,8 @@ use crate::error::Result;
 use crate::node::Node;
 use crate::requests::Named;
 
+const ELSEWHERE: &str = "Name another folder with --cwd, or in the Continue dialog.";
+
 /// A folder that is ready for an agent.
 pub struct Site {
     pub cwd: PathBuf,
@@ -42,7 +44,12 @@ impl Node {
         if !is_at_cut
             && (row.tip.len == 0 && cwd.is_some() || row.owner.machine == self.vault.machine())
         {
-            let cwd = cwd.map_or_else(|| self.working_folder(row), |cwd| self.folder(Some(cwd)))?;
+            let cwd = match cwd {
+                Some(_) => self.folder(cwd)?,
+                None => self
+                    .working_folder(row)
+                    .map_err(|error| Failure::from(error).hint(ELSEWHERE))?,
+            };
             return Ok(Site {
                 cwd,
                 code: CodeOutcome::None,

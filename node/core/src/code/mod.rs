@@ -48,6 +48,8 @@ pub struct Code {
     seen: Mutex<HashMap<ConversationId, (Stage, Key)>>,
     /// Each has a lock of its own, so that a slow checkout holds up no other's turn.
     followed: Mutex<HashMap<PathBuf, Arc<Mutex<Option<Followed>>>>>,
+    /// The checkouts that have changed since their last snapshot, or whose last one failed.
+    unsaved: Arc<Mutex<BTreeSet<PathBuf>>>,
     /// Shared by all that take snapshots.
     pausing: RwLock<()>,
     pub edges: edges::Edges,
@@ -84,12 +86,45 @@ pub fn work(node: &Arc<Node>) {
 }
 
 impl Node {
-    /// The scope of a checkout's snapshots, which is this machine's own and tells others nothing.
-    /// Those taken for excluded conversations alone have a second, `private` one.
-    pub fn code_scope(&self, root: &Path, private: bool) -> Scope {
-        let name =
+    /// The scopes of a checkout's snapshots, which are this machine's own and tell others nothing.
+    /// Those taken for excluded conversations alone have `private` ones. After a forget there is
+    /// another, so that new work does not cancel it; the last is in use.
+    pub fn code_scopes(&self, root: &Path, private: bool) -> Result<Vec<Scope>> {
+        let mut name =
             [b"code", &[u8::from(private)][..], root.as_os_str().as_encoded_bytes()].concat();
-        Scope(self.vault.identity().digest(&name))
+        let mut scopes = Vec::new();
+        loop {
+            let scope = Scope(self.vault.identity().digest(&name));
+            scopes.push(scope);
+            if !self.vault.was_ever_forgotten(scope)? {
+                return Ok(scopes);
+            }
+            name.push(0);
+        }
+    }
+
+    /// Whether a followed checkout has changes that the vault lacks.
+    pub fn has_unsaved_code(&self) -> bool {
+        !self.code.unsaved.lock().is_empty()
+    }
+
+    /// Empties every project's cache of git objects.
+    pub fn drop_code_cache(&self) -> Result<()> {
+        // What a followed checkout has read is in a scratch folder there until it is let go.
+        let slots = Vec::from_iter(self.code.followed.lock().values().cloned());
+        for slot in slots {
+            let mut slot = slot.lock();
+            if slot.as_ref().map_or(Ok(false), |it| self.vault.was_ever_forgotten(it.scope))? {
+                *slot = None;
+            }
+        }
+        self.finish_restores();
+        let _no_restore = self.restoring.lock();
+        let _paused = self.pause_snapshots();
+        for folder in std::fs::read_dir(self.home.join("code")).into_iter().flatten().flatten() {
+            Store::open(&folder.path())?.clear()?;
+        }
+        Ok(())
     }
 
     /// The cache of a project's git objects.
@@ -123,10 +158,11 @@ impl Node {
     pub fn save_code(&self, id: ConversationId) -> Result<Vec<Scope>> {
         let roots = self.roots_of(id)?;
         roots.iter().for_each(|root| self.snapshot(root, Some(id), None));
-        Ok(roots
-            .iter()
-            .flat_map(|root| [false, true].map(|private| self.code_scope(root, private)))
-            .collect())
+        let mut scopes = Vec::new();
+        for (root, private) in roots.iter().flat_map(|root| [(root, false), (root, true)]) {
+            scopes.extend(self.code_scopes(root, private)?);
+        }
+        Ok(scopes)
     }
 
     /// Stops snapshots being taken for as long as this is held.
@@ -237,12 +273,18 @@ impl Node {
     /// A failure has its warning and is tried again later; the last snapshot is still good meanwhile.
     fn snapshot(&self, root: &Path, wanted: Option<ConversationId>, cue: Option<Cue<'_>>) {
         let purpose = cue.map_or(Purpose::Follow, Purpose::Edge);
+        let was_unsaved = self.code.unsaved.lock().contains(root);
         let what_fails = format!("The code in {} is not being saved.", root.display());
         if self
             .report(&root.to_string_lossy(), &what_fails, self.try_snapshot(root, wanted, purpose))
             .is_none()
         {
+            self.code.unsaved.lock().insert(root.into());
             self.code.agenda.within(POLL, Job::Checkout(root.into()));
+        } else if was_unsaved {
+            // An edit made meanwhile has its own snapshot due.
+            self.code.unsaved.lock().remove(root);
+            self.schedule(Chore::Status);
         }
         self.report("moves", "A worktree's branch is not being followed.", self.notice_move(root));
     }
@@ -272,7 +314,7 @@ impl Node {
         for row in &rows {
             private &= self.vault.is_withheld(row.scope)?;
         }
-        let scope = self.code_scope(root, private);
+        let scope = self.code_scopes(root, private)?.pop().expect("one is always in use");
         let known = slot.take().filter(|known| known.scope == scope);
         let Some(checkout) =
             self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
@@ -282,7 +324,11 @@ impl Node {
         let described = self.describe_checkout(&checkout, String::new());
         let project = &described.project.key;
         let (agenda, job) = (self.code.agenda.clone(), Job::Checkout(root.into()));
-        let on_change = move || agenda.within(AFTER_EDIT, job.clone());
+        let (unsaved, changed) = (self.code.unsaved.clone(), root.to_path_buf());
+        let on_change = move || {
+            unsaved.lock().insert(changed.clone());
+            agenda.within(AFTER_EDIT, job.clone());
+        };
         let followed =
             known.map_or_else(|| Followed::new(self, scope, &checkout, project, on_change), Ok)?;
         let followed = slot.insert(followed);

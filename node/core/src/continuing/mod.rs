@@ -50,6 +50,7 @@ impl Node {
     }
 
     pub fn plan_continue(&self, id: &str, options: &ContinueOptions) -> Result<ContinuePlan> {
+        self.read_stores();
         let named = self.find(id)?;
         let agent = self.agent_for(&named.row, options)?;
         let agents: Vec<_> = self
@@ -170,6 +171,7 @@ impl Node {
         );
         let adopted = self.find(&id.to_string()).and_then(|found| self.adopt_pulls(&found.row));
         self.report("pulls", "Pull requests are not being followed.", adopted);
+        self.stay(id)?;
         // A conversation that is starting may be waiting for this lock, and what follows waits for it.
         drop(one_at_a_time);
         self.take_up_pending();

@@ -60,7 +60,7 @@ impl Node {
                 .unwrap_or_default();
             let staged = agent.stage(Restore {
                 session_ids: &session_ids,
-                new_id: subject.is_fork,
+                new_id: subject.is_fork || subject.left.is_some(),
                 path,
                 cwd,
                 source: &source,

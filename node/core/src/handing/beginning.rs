@@ -159,7 +159,9 @@ impl Node {
         }
         let may_edit = options.proof.as_deref().is_some_and(|name| take_proof(&folder, name));
         let had = launch.setup.mode.value;
-        let mode = confined(had, may_edit);
+        // Another instance has settings of its own, which may open more folders.
+        let is_same_instance = self.setup_of(source)?.agent == launch.setup.agent;
+        let mode = confined(had, may_edit && is_same_instance);
         launch.setup.mode.value = mode;
 
         let has_sandbox = |agent: &dyn Agent| agent.driver().has_sandbox();

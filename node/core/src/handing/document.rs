@@ -73,10 +73,11 @@ pub fn task(focus: Option<&str>) -> String {
 pub fn validated(reply: &str) -> Result<&str, String> {
     let text = unfenced(reply.trim());
     let chars = text.chars().count();
-    if !(MIN_CHARS..=MAX_CHARS).contains(&chars) {
-        return Err(format!(
-            "The document has {chars} characters, and needs {MIN_CHARS} to {MAX_CHARS}."
-        ));
+    if chars < MIN_CHARS {
+        return Err(format!("The document has only {chars} characters, and needs {MIN_CHARS}."));
+    }
+    if chars > MAX_CHARS {
+        return Err(format!("The document has more than {MAX_CHARS} characters."));
     }
     let headings = text.lines().map(str::trim_start).filter(|line| line.starts_with('#'));
     let headings: Vec<_> = headings.map(str::to_lowercase).collect();
@@ -105,7 +106,7 @@ pub fn kickoff(intent: Intent) -> &'static str {
     }
 }
 
-/// A seed as the successor's agent reads it, after its first message.
+/// A seed as the successor's agent reads it, after its first message. No `@` in it has a file read.
 pub fn enclosed(seed: &Seed, source: ConversationId) -> String {
     let what = match seed.basis {
         Basis::Document => "Its handoff document follows.",
@@ -113,7 +114,7 @@ pub fn enclosed(seed: &Seed, source: ConversationId) -> String {
         Basis::CutSummary => "A summary of its start and its end follows.",
         Basis::Focus => "Nothing of it could be read for you.",
     };
-    let text = seed.text.replace(&format!("</{TAG}>"), "");
+    let text = pan_supervise::defused(&seed.text.replace(&format!("</{TAG}>"), ""));
     format!(
         "This conversation follows an earlier one, which `pan conv show {source} --last 40` reads. \
          {what}\n<{TAG}>\n{text}\n</{TAG}>"

@@ -82,7 +82,9 @@ impl Writing<'_> {
                     }
                     match reply_to(request, &self.items_after(source, after)?) {
                         Some((reply, is_over)) if is_over || is_at_rest => return Ok(Ok(reply)),
-                        None if is_at_rest => return cut_short("The request was taken back.".into()),
+                        None if is_at_rest => {
+                            return cut_short("The request was taken back.".into());
+                        }
                         _ => {}
                     }
                 }

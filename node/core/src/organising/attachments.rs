@@ -55,12 +55,7 @@ impl Node {
         Ok(format!("data:{};base64,{}", media_type(&bytes), data_encoding::BASE64.encode(&bytes)))
     }
 
-    pub(super) fn store_attachment(
-        &self,
-        scope: Scope,
-        attached: Attached,
-        bytes: &[u8],
-    ) -> Result<()> {
+    pub fn store_attachment(&self, scope: Scope, attached: Attached, bytes: &[u8]) -> Result<()> {
         self.indexer.settle_scope(scope);
         let known = self.index.read(|view| view.own_attachments(scope))?;
         if known.iter().any(|known| known.name == attached.name) {

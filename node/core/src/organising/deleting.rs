@@ -1,30 +1,26 @@
-//! Deleting a conversation on every machine, and erasing it once there has been time to undo that.
+//! Deleting a conversation on every machine, and undoing that.
 //!
-//! A deletion is a catalog edit that only hides. Each machine times the grace period by its own
-//! clock, from when it learnt of it, so a wrong clock elsewhere cannot cut it short at once.
+//! A deletion is a catalog edit that only hides. Erasing follows later, in [`crate::keeping`].
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead};
-use std::time::Duration;
+use std::collections::BTreeSet;
 
-use pan_index::Row;
-use pan_model::api::{Failure, FailureKind, State};
-use pan_model::{Attached, ConversationId, Deletion};
-use pan_vault::{Kind, Note, Scope};
+use pan_index::{Row, Selection};
+use pan_model::api::{Failure, FailureKind, ProjectForgotten, State};
+use pan_model::{ConversationId, Deletion};
 
 use super::refuse_if_locked;
-use crate::error::{Error, Result};
-use crate::node::{Node, now};
+use crate::error::Result;
+use crate::node::Node;
 use crate::sharing::Audience;
-use crate::upkeep::Chore;
-
-/// In milliseconds.
-const DAY: i64 = 86_400_000;
-const GRACE: i64 = 7 * DAY;
 
 impl Node {
     /// Deletes one conversation, and leaves its forks and the agent's own files alone.
     pub fn delete(&self, row: &Row) -> Result<ConversationId> {
+        self.hide(row)?;
+        self.forget_deleted([row.scope].into_iter(), true).map(|()| row.id)
+    }
+
+    fn hide(&self, row: &Row) -> Result<()> {
         refuse_if_locked(row, "deleted")?;
         self.close(row)?;
         self.save_conversation(row.scope)?;
@@ -39,8 +35,7 @@ impl Node {
         }
         let item = self.index.read(|view| view.last_item(&view.history(row)?))?;
         let deletion = Deletion { tip: row.tip, item, generation: row.owner.record.generation() };
-        self.edit(row.scope, vec![deletion.edit(true)])?;
-        self.grace_left(row.scope).map(|_| row.id)
+        self.edit(row.scope, vec![deletion.edit(true)])
     }
 
     /// Brings back the deleted conversation that some text names. One that is back already stays so.
@@ -64,119 +59,48 @@ impl Node {
         Ok(row.id)
     }
 
-    /// Erases what is due, and has itself called again when more will be.
-    pub fn erase_due(&self) -> Result<()> {
-        self.indexer.wait_for_review();
-        let mut scopes: BTreeMap<Scope, Vec<Row>> = BTreeMap::new();
-        for row in self.index.read(|view| view.deleted())? {
-            // It may have been deleted on another machine.
-            self.close(&row)?;
-            if self.index.read(|view| view.conversation(row.id))?.is_none() {
-                self.let_go(&row)?;
-            }
-            scopes.entry(row.scope).or_default().push(row);
+    /// Deletes every conversation of the one project that a name stands for, or brings them back.
+    pub fn delete_project(
+        &self,
+        name: &str,
+        undo: bool,
+        audience: Audience,
+    ) -> Result<ProjectForgotten> {
+        self.indexer.settle();
+        let projects = Some(self.project_keys(name)?);
+        let selection = Selection { projects, deleted: undo, ..Selection::default() };
+        let (rows, _) = self.index.read(|view| view.list(&selection, 0, u32::MAX))?;
+        let rows = self.visible(rows, audience)?;
+        let keys = Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| row.project().key)));
+        if keys.is_empty() {
+            let which = if undo { "deleted " } else { "" };
+            let failure = Failure::new(format!("No {which}conversation is in a project {name:?}."));
+            return Err(Failure { kind: FailureKind::NotFound, ..failure }.into());
         }
-        for &scope in scopes.keys() {
-            let mut left = self.grace_left(scope)?;
-            if left.is_some_and(|left| left <= 0) {
-                self.save_conversation(scope)?;
-                let _no_undo = self.editing.lock();
-                left = self.grace_left(scope)?;
-                if left.is_some_and(|left| left <= 0) && !self.vault.is_forgotten(scope)? {
-                    self.vault.forget(scope)?;
-                }
-            }
-            if let Some(left) = left.filter(|&left| left > 0) {
-                // The agenda's clock stands still while the machine sleeps.
-                self.chores
-                    .within(Duration::from_millis(left.min(DAY).unsigned_abs()), Chore::Erase);
+        if keys.len() > 1 {
+            let message = format!("{name:?} names several projects: {}.", keys.join(", "));
+            return Err(Failure::new(message).hint("Give one of those, or its folder.").into());
+        }
+        let mut outcome = ProjectForgotten { done: Vec::new(), refused: Vec::new() };
+        for row in &rows {
+            match if undo { self.lift_deletions(row) } else { self.hide(row) } {
+                Ok(()) => outcome.done.push(row.id),
+                Err(error) => outcome.refused.push(error.sentence()),
             }
         }
-        for scope in self.vault.forgotten()? {
-            self.erase(scope, scopes.remove(&scope).unwrap_or_default())?;
+        match undo {
+            true => self.take_up_pending(),
+            false => self.forget_deleted(rows.iter().map(|row| row.scope), true)?,
         }
-        Ok(())
+        Ok(outcome)
     }
 
     /// Takes back every deletion that a conversation is under; machines that were apart may each have made one.
     pub(super) fn lift_deletions(&self, row: &Row) -> Result<()> {
         let deletions = self.index.read(|view| view.deletions(row))?;
-        self.edit(row.scope, deletions.iter().map(|deletion| deletion.edit(false)).collect())
-    }
-
-    /// The milliseconds until a scope may be erased, counted from the first call since its last entry; `None` while it shows a conversation.
-    fn grace_left(&self, scope: Scope) -> Result<Option<i64>> {
-        self.indexer.settle_scope(scope);
-        if self.index.read(|view| view.count_in(&[scope]))? > 0 {
-            return Ok(None);
-        }
-        let entries = self.vault.in_scope(scope)?;
-        let Some(last) = entries.iter().rfind(|entry| entry.kind == Kind::DATA) else {
-            return Ok(None);
-        };
-        let key = self.vault.identity().digest(&[b"deleted ", &scope.0[..]].concat());
-        let noted = self
-            .vault
-            .note(key)?
-            .and_then(|note| serde_json::from_slice::<(i64, i64)>(&note.value).ok());
-        let since = match noted {
-            Some((seq, since)) if seq == last.seq && since <= now() => since,
-            _ => {
-                let since = now();
-                let value = crate::requests::json(&(last.seq, since)).into();
-                self.vault.put_notes(&[Note { key, scope, tag: Some(key), value }])?;
-                since
-            }
-        };
-        Ok(Some(since.saturating_add(GRACE) - now()))
-    }
-
-    fn erase(&self, scope: Scope, mut rows: Vec<Row>) -> Result<()> {
-        // Work that is still only in an agent's file cancels the forget.
-        self.save_conversation(scope)?;
-        if !self.vault.is_forgotten(scope)? {
-            return Ok(());
-        }
-        rows.extend(self.index.read(|view| view.in_scope(scope))?);
-        for row in &rows {
-            self.close(row)?;
-            self.let_go(row)?;
-            self.hand_down_attachments(row)?;
-        }
-        for id in rows.iter().map(|row| row.id).chain([ConversationId::root(scope.0)]) {
-            self.erase_pending(id)?;
-            let folder = self.home.join(&format!("conversations/{id}"));
-            match std::fs::remove_dir_all(&folder) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                removed => removed.map_err(Error::at(&folder))?,
-            }
-        }
-        self.erase_captured(scope)
-    }
-
-    /// Gives each fork in another scope its own copy of the attachments that its messages name.
-    fn hand_down_attachments(&self, row: &Row) -> Result<()> {
-        let attachments = self.index.read(|view| view.attachments(row.scope))?;
-        if attachments.is_empty() {
-            return Ok(());
-        }
-        for fork in self.index.read(|view| view.forks_of(row))? {
-            let (mut unnamed, mut named) = (attachments.clone(), Vec::new());
-            self.index.read(|view| {
-                for line in view.read_history(&view.history(&fork)?).split(b'\n') {
-                    let line = line?;
-                    let is_named =
-                        |name: &str| memchr::memmem::find(&line, name.as_bytes()).is_some();
-                    named.extend(unnamed.extract_if(.., |attachment| is_named(&attachment.name)));
-                }
-                Ok::<_, pan_index::Error>(())
-            })?;
-            for attachment in named {
-                let bytes = self.index.read(|view| view.read_attachment(&attachment))?;
-                let attached = Attached { name: attachment.name, ..Attached::new("", &bytes) };
-                self.store_attachment(fork.scope, attached, &bytes)?;
-            }
-        }
-        Ok(())
+        let forgets =
+            self.vault.wishes(row.scope)?.into_iter().map(|wish| Deletion::undone(wish.id));
+        self.edit(row.scope, deletions.iter().map(|it| it.edit(false)).chain(forgets).collect())?;
+        self.cancel_forgets(row.scope)
     }
 }

@@ -58,13 +58,12 @@ impl Node {
     }
 
     pub(super) fn check(&self) -> Result<Checked> {
-        self.verify_stores();
         let mut report = self.vault.check()?;
         let found = report.damaged.len();
+        let ids: Vec<_> = report.damaged.iter().map(|(entry, _)| entry.id).collect();
+        self.verify_stores(&ids);
         if found > 0 {
-            self.runtime.block_on(
-                self.mesh.repair(report.damaged.iter().map(|(entry, _)| entry.id).collect()),
-            );
+            self.runtime.block_on(self.mesh.repair(ids));
             report = self.vault.check()?;
             self.indexer.settle();
         }

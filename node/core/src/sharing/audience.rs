@@ -55,6 +55,17 @@ impl Node {
         Ok(visible)
     }
 
+    /// Whether a conversation that began in a folder would be excluded.
+    pub fn keeps_folder(&self, folder: &std::path::Path) -> Result<bool> {
+        let Some(agent) = self.agents.first().filter(|_| self.sharing.excludes_anything()) else {
+            return Ok(false);
+        };
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+        let place = self.place(&folder);
+        let session = self.new_session(&**agent, String::new(), "".as_ref(), Some(&folder), place);
+        self.is_covered(&self.sharing.rules(), pan_vault::Scope([0; 16]), &[session])
+    }
+
     /// Narrows a selection to what an audience may know of.
     pub fn narrow(&self, selection: Selection, audience: Audience) -> Result<Selection> {
         if audience == Audience::ThisMachine {
@@ -96,7 +107,8 @@ impl Node {
         Ok(serde_json::from_value(fields).map_err(|error| Failure::new(error.to_string()))?)
     }
 
-    fn exact_name(&self, text: &str, audience: Audience) -> Result<String> {
+    /// The id, with any version, of the conversation that some text names.
+    pub fn exact_name(&self, text: &str, audience: Audience) -> Result<String> {
         let named = self.find_for(text, audience)?;
         Ok(match named.version.and(text.trim().rsplit_once('@')) {
             Some((_, version)) => format!("{}@{version}", named.row.id),

@@ -34,6 +34,10 @@ impl Sharing {
         Ok(Self(Rules::load(home)?.into()))
     }
 
+    pub fn excludes_anything(&self) -> bool {
+        self.rules().any(|_| true)
+    }
+
     /// The rules, which the user cannot change while this is held. Hold it from judging an entry until it is written.
     pub fn rules(&self) -> RwLockReadGuard<'_, Rules> {
         self.0.read_recursive()
@@ -97,6 +101,16 @@ impl Node {
         }
     }
 
+    /// Every exclusion, in the form that takes it back.
+    pub fn exclusions(&self) -> Vec<Exclusion> {
+        let describe = |rule| match rule {
+            Rule::Path(folder) => Exclusion::Path(folder),
+            Rule::Project(key) => Exclusion::Project(key),
+            Rule::Conversation(id) => Exclusion::Session(id.to_string()),
+        };
+        self.sharing.rules().all().into_iter().map(describe).collect()
+    }
+
     /// Adds or takes back an exclusion.
     pub fn exclude(&self, what: Exclusion, excluded: bool) -> Result<Excluded> {
         let mut named_scope = None;
@@ -127,7 +141,7 @@ impl Node {
         let scopes = self.local_scopes(named_scope)?;
         self.judge_all(&rules, &scopes, &lifted)?;
         self.vault.sync_log()?;
-        [Chore::Presence, Chore::Relist, Chore::Status]
+        [Chore::Viewers, Chore::Presence, Chore::Tell, Chore::Relist, Chore::Status]
             .into_iter()
             .for_each(|chore| self.schedule(chore));
 
@@ -195,7 +209,9 @@ impl Node {
             .collect();
         for (root, checkout) in checkouts {
             for private in [false, true] {
-                self.judge_code(rules, checkout, self.code_scope(root.as_ref(), private), &[])?;
+                for code in self.code_scopes(root.as_ref(), private)? {
+                    self.judge_code(rules, checkout, code, &[])?;
+                }
             }
         }
         Ok(())

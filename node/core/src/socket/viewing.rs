@@ -5,6 +5,7 @@
 //! many keys; each number is two bytes, the high one first.
 
 use std::io;
+use std::sync::Arc;
 
 use pan_model::api::{Failure, Size, TerminalInput};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -30,12 +31,16 @@ pub fn encode_input(input: &TerminalInput) -> Vec<u8> {
     }
 }
 
-pub(super) async fn view(stream: BufReader<UnixStream>, id: &[u8], node: &Node) -> io::Result<()> {
+pub(super) async fn view(
+    stream: BufReader<UnixStream>,
+    id: &[u8],
+    node: Arc<Node>,
+) -> io::Result<()> {
     let (mut reader, mut writer) = tokio::io::split(stream);
     let id = serde_json::from_slice(id).map_err(|_| Failure::new("A terminal's id is a number."));
-    let pty = id.and_then(|id| node.terminal(id));
-    writer.write_all(format!("{}\n", json(&pty.as_ref().err())).as_bytes()).await?;
-    let Ok((input, mut output)) = pty.map(|pty| pty.view()) else { return Ok(()) };
+    let view = id.and_then(|id| node.view_terminal(id));
+    writer.write_all(format!("{}\n", json(&view.as_ref().err())).as_bytes()).await?;
+    let Ok((input, mut output)) = view else { return Ok(()) };
     let receive = async {
         loop {
             // Once the terminal has ended, its last output is still to be sent.
@@ -54,7 +59,7 @@ pub(super) async fn view(stream: BufReader<UnixStream>, id: &[u8], node: &Node) 
     }
 }
 
-async fn read_input(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<TerminalInput> {
+pub async fn read_input(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<TerminalInput> {
     match (reader.read_u8().await?, reader.read_u16().await?) {
         (b's', cols) => Ok(TerminalInput::Size(Size { cols, rows: reader.read_u16().await? })),
         (b'k', length) => {

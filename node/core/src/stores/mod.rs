@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use pan_model::api::StoreStatus;
 use pan_sync::store::{Location, Store};
-use pan_vault::{Change, Holder, Kind, MachineId};
+use pan_vault::{Change, EntryId, Holder, Kind, MachineId};
 use parking_lot::{Mutex, Once, RwLock};
 use serde::{Deserialize, Serialize};
 
@@ -132,8 +132,9 @@ impl Node {
         }
     }
 
-    /// Reads every byte of every store, and replaces what is damaged and can be.
-    pub fn verify_stores(&self) {
+    /// Reads every byte of every store, and repairs each from the vault, and the `damaged` entries from them.
+    pub fn verify_stores(&self, damaged: &[EntryId]) {
+        self.stores.tenders.read().iter().for_each(|tender| tender.entrust(damaged));
         self.stores.finish(Wish::Verify);
     }
 

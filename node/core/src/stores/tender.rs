@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::thread::JoinHandle;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use pan_model::api::StoreStatus;
 use pan_sync::store::{self, Contents, Store};
-use pan_vault::Holder;
+use pan_vault::{EntryId, Holder};
 use parking_lot::{Condvar, Mutex};
 
 use super::Known;
@@ -21,6 +21,8 @@ use crate::upkeep::Chore;
 const POLL: Duration = Duration::from_secs(60);
 /// The first wait after a failure, which doubles up to [`POLL`].
 const RETRY: Duration = Duration::from_secs(2);
+/// A failure that takes this long is a server that does not answer.
+const SLOW: Duration = Duration::from_secs(10);
 /// How long after new work the waste that it made is looked for. By then it has been repacked.
 const SWEEP: Duration = Duration::from_secs(600);
 /// Lets the files that arrive together be read together.
@@ -62,6 +64,8 @@ struct State {
     /// The last ticket that was given for something to send.
     owed: u64,
     taken: u64,
+    /// The entries of the vault that the next verifying pass is to repair.
+    damaged: Vec<EntryId>,
     contents: Contents,
     synced_at: Option<Timestamp>,
     error: Option<String>,
@@ -75,8 +79,7 @@ impl Tender {
         let tender =
             Arc::new(Self { known, holder, state: Mutex::default(), changed: Condvar::new() });
         let own = tender.clone();
-        let thread =
-            std::thread::Builder::new().name("store".into()).spawn(move || own.work(&node))?;
+        let thread = thread::Builder::new().name("store".into()).spawn(move || own.work(&node))?;
         tender.state.lock().thread = Some(thread);
         Ok(tender)
     }
@@ -84,6 +87,12 @@ impl Tender {
     /// Has a pass start within `delay`, and gives its ticket.
     pub fn ask(&self, delay: Duration, wish: Wish) -> u64 {
         let mut state = self.state.lock();
+        let is_own =
+            state.thread.as_ref().is_some_and(|it| it.thread().id() == thread::current().id());
+        // What a pass adds to the vault is seen to by that pass.
+        if is_own && wish == Wish::Send {
+            return state.asked;
+        }
         state.asked += 1;
         state.wishes.insert(wish);
         if wish == Wish::Send {
@@ -97,6 +106,11 @@ impl Tender {
             self.changed.notify_all();
         }
         state.asked
+    }
+
+    /// Has the next verifying pass repair these.
+    pub fn entrust(&self, damaged: &[EntryId]) {
+        self.state.lock().damaged.extend(damaged);
     }
 
     /// Waits for a ticket's pass to reach a stage, and says whether it did in time.
@@ -144,7 +158,7 @@ impl Tender {
         let (ledger, about) = (node.ledger_of(location), format!("store {name}"));
         let (mut store, mut watch, mut retry) = (None, Watch::default(), RETRY);
         while let Some((ticket, wishes)) = self.next_pass() {
-            let tender = Arc::downgrade(self);
+            let (tender, start) = (Arc::downgrade(self), Instant::now());
             let is_watched = watch.follow(location, move || {
                 tender.upgrade().map(|tender| tender.ask(SETTLE, Wish::Look));
             });
@@ -158,38 +172,26 @@ impl Tender {
                 Store::delete_ledger(&ledger);
             }
 
-            let now = Instant::now();
-            let is_done = !matches!(outcome, Ok(false));
-            let error = outcome.err().map(|error| Error::from(error).sentence());
-            let warning = error
-                .as_ref()
-                .map(|it| format!("Store {name:?} at {location} cannot be used. {it}"));
-            node.warn(&about, warning);
-            if error.is_some() {
+            let outcome = outcome.map_err(|error| Error::from(error).sentence());
+            let failure = outcome.as_ref().err();
+            node.warn(
+                &about,
+                failure.map(|it| format!("Store {name:?} at {location} cannot be used. {it}")),
+            );
+            let next = match outcome {
+                Err(_) => Some(retry),
+                Ok(false) => Some(Duration::ZERO),
+                Ok(true) => (!is_watched || !contents.illegible.is_empty()).then_some(POLL),
+            };
+            retry = if outcome.is_err() { POLL.min(2 * retry) } else { RETRY };
+            // Whoever came during a slow failure is spared a second.
+            let is_stuck = outcome.is_err() && start.elapsed() > SLOW;
+            let ticket = if is_stuck { self.state.lock().asked } else { ticket };
+            if outcome.is_err() {
                 watch.end();
             }
-            let mut state = self.state.lock();
-            let next = match (&error, is_done) {
-                (Some(_), _) => Some(retry),
-                (None, false) => Some(Duration::ZERO),
-                (None, true) => (!is_watched).then_some(POLL),
-            };
-            retry = if error.is_some() { POLL.min(2 * retry) } else { RETRY };
-            state.due = state.due.into_iter().chain(next.map(|next| now + next)).min();
-            if wishes.contains(&Wish::Sweep) && is_done {
-                state.sweep_due = None;
-            } else if wishes.contains(&Wish::Send) {
-                state.sweep_due.get_or_insert(now + SWEEP);
-            }
-            if is_done {
-                state.passed = [ticket; 3];
-                state.synced_at = error.is_none().then(Timestamp::now).or(state.synced_at);
-            } else {
-                state.wishes.extend(wishes.get(&Wish::Sweep));
-            }
-            (state.contents, state.error) = (contents, error);
+            self.state.lock().conclude(ticket, &wishes, outcome, contents, next);
             self.changed.notify_all();
-            drop(state);
             node.schedule(Chore::Status);
             if wishes.iter().any(|&wish| wish != Wish::Look) {
                 node.schedule(Chore::Shrink);
@@ -231,6 +233,8 @@ impl Tender {
         store.survey(|| reach(Stage::Listed, 0))?;
         if wishes.contains(&Wish::Verify) {
             store.verify()?;
+            let damaged = std::mem::take(&mut self.state.lock().damaged);
+            store.repair(&damaged)?;
         }
         reach(Stage::Read, store.read()?);
         let is_done = store.write()?;
@@ -238,5 +242,33 @@ impl Tender {
             store.tidy(wishes.contains(&Wish::Sweep))?;
         }
         Ok(is_done)
+    }
+}
+
+impl State {
+    /// Records how a pass ended, and how soon the `next` must follow.
+    fn conclude(
+        &mut self,
+        ticket: u64,
+        wishes: &BTreeSet<Wish>,
+        outcome: Result<bool, String>,
+        contents: Contents,
+        next: Option<Duration>,
+    ) {
+        let now = Instant::now();
+        self.due = self.due.into_iter().chain(next.map(|next| now + next)).min();
+        if outcome == Ok(false) {
+            self.wishes.extend(wishes.get(&Wish::Sweep));
+        } else {
+            self.passed = [ticket; 3];
+        }
+        if outcome == Ok(true) {
+            self.synced_at = Some(Timestamp::now());
+            self.sweep_due.take_if(|_| wishes.contains(&Wish::Sweep));
+        }
+        if wishes.contains(&Wish::Send) && !wishes.contains(&Wish::Sweep) {
+            self.sweep_due.get_or_insert(now + SWEEP);
+        }
+        (self.contents, self.error) = (contents, outcome.err());
     }
 }

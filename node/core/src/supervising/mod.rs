@@ -25,8 +25,8 @@ use pan_supervise::{Conversation, Origin};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
-pub use self::hooks::each_said;
 pub use self::begin::Descent;
+pub use self::hooks::each_said;
 use self::host::Host;
 pub use self::instances::Instances;
 pub use self::messages::Checked;
@@ -170,8 +170,10 @@ impl Node {
     pub fn take_up_pending(&self) {
         let take_up = |id| {
             self.indexer.wait_for_review();
-            if let Some(row) =
-                self.index.read(|view| view.conversation(id))?.filter(|row| self.refuse_copy(row).is_ok())
+            if let Some(row) = self
+                .index
+                .read(|view| view.conversation(id))?
+                .filter(|row| self.refuse_copy(row).is_ok())
             {
                 self.runtime.block_on(self.take_up(&row, None)?.ready())?;
             }
@@ -221,7 +223,15 @@ impl Node {
         let setup = new.map_or_else(|| self.setup_of(row), Ok)?;
         let (host, kept) = Host::open(self, node, row)?;
         let abilities = self.agent(harness)?.driver().abilities();
-        let origin = Origin { harness, abilities, setup, is_new, usage: row.decisions.usage, kept, run: row.decisions.run.clone() };
+        let origin = Origin {
+            harness,
+            abilities,
+            setup,
+            is_new,
+            usage: row.decisions.usage,
+            kept,
+            run: row.decisions.run.clone(),
+        };
         let host = Arc::new(host);
         let (conversation, task) = Conversation::new(origin, host.clone());
         self.supervision.conversations.lock().insert(row.id, (conversation.clone(), host));

@@ -30,19 +30,9 @@ impl Node {
     /// The worktrees in pan's home that git knows.
     pub fn list_worktrees(&self) -> Result<Vec<Worktree>> {
         let sessions = self.worktree_sessions()?;
-        let walk = walkdir::WalkDir::new(self.home.worktrees()).min_depth(1).max_depth(MAX_DEPTH);
-        let (mut walk, mut all) = (walk.sort_by_file_name().into_iter(), Vec::new());
-        while let Some(found) = walk.next() {
-            let Some(found) = found.ok().filter(|found| found.file_type().is_dir()) else {
-                continue;
-            };
-            if found.path().join(".git").exists() {
-                walk.skip_current_dir();
-                let checkout = self.own_worktree(found.path());
-                all.extend(checkout.map(|it| self.inspect(&it, &sessions)).transpose()?);
-            }
-        }
-        Ok(all)
+        let folders = checkouts_below(&self.home.worktrees());
+        let own = folders.iter().filter_map(|folder| self.own_worktree(folder));
+        own.map(|checkout| self.inspect(&checkout, &sessions)).collect()
     }
 
     /// Removes one of them and keeps its branch. Of its ignored files, the user must have seen all that matter.
@@ -147,6 +137,21 @@ impl Node {
             ignored,
         })
     }
+}
+
+/// The outermost checkouts in a folder.
+pub fn checkouts_below(folder: &Path) -> Vec<std::path::PathBuf> {
+    let walk = walkdir::WalkDir::new(folder).max_depth(MAX_DEPTH);
+    let (mut walk, mut all) = (walk.sort_by_file_name().into_iter(), Vec::new());
+    while let Some(found) = walk.next() {
+        let found =
+            found.ok().filter(|it| it.file_type().is_dir() && it.path().join(".git").exists());
+        if let Some(found) = found {
+            walk.skip_current_dir();
+            all.push(found.into_path());
+        }
+    }
+    all
 }
 
 fn is_shell_in(terminal: &pan_model::api::Terminal, root: &Path) -> bool {

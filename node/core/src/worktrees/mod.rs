@@ -19,6 +19,7 @@ use pan_index::Row;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub use self::cleanup::checkouts_below;
 pub use self::targets::pull_of;
 use crate::error::Result;
 use crate::node::Node;

@@ -15,10 +15,14 @@ pub struct Conversation {
     pub session_id: String,
     pub harness: Harness,
     pub title: String,
+    /// A line of its stored summary, if that says more than the title.
+    pub preview: Option<String>,
     /// The owner's name.
     pub machine: String,
     /// This machine is the owner.
     pub local: bool,
+    /// The owner is another machine, which is in reach and lets this one control it.
+    pub controllable: bool,
     /// The folder on the owner's machine.
     pub cwd: Option<String>,
     pub project: Project,
@@ -48,6 +52,10 @@ pub struct Conversation {
     pub origin: Option<super::Origin>,
     #[ts(type = "string")]
     pub updated_at: Timestamp,
+    /// The machines, keepers and stores known to have all of it and its code on disk, this machine first.
+    pub safe: Vec<String>,
+    /// Some of it would be lost with this machine.
+    pub only_here: bool,
     /// What this machine holds of it is never sent.
     pub excluded: bool,
 }

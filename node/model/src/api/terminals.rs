@@ -12,6 +12,8 @@ pub struct Terminal {
     pub kind: TerminalKind,
     pub conversation: Option<ConversationId>,
     pub cwd: String,
+    /// The name of the machine that it is on, unless that is this one.
+    pub machine: Option<String>,
 }
 
 /// What a terminal shows.

@@ -64,7 +64,7 @@ fn a_conversation_is_forked_cloned_and_moved_in_its_tree() {
     tab.click(&with(".bookmark .row", "plums"));
     tab.sees(&with(".is-assistant", "echo: pears"));
     tab.audit();
-    tab.push("Return to this branch");
+    tab.push("Return to it");
     tab.sees(MESSAGE);
     tab.sees(&with(".is-assistant", "echo: plums"));
     assert_eq!(crate::branching::prompts(&talk, false), ["figs"]);

@@ -94,6 +94,6 @@ fn the_drawer_keeps_its_shells_through_a_reload_and_a_lost_connection() {
 }
 
 #[track_caller]
-fn shows(tab: &Tab<'_>, text: &str) {
+pub fn shows(tab: &Tab<'_>, text: &str) {
     tab.sees(&with(".xterm-rows", text));
 }

@@ -54,8 +54,8 @@ fn a7_codex_hands_itself_off_from_its_sandbox_and_gains_nothing() {
         assert!(line.is_some_and(|line| line.contains(words)), "{name}: {tried}");
     }
 
-    let [own, unboxed, claimed] =
-        ["Own", "Unboxed", "Claimed"].map(|title| machine.supervised(title).row()["id"].as_str().unwrap().to_owned());
+    let [own, unboxed, claimed] = ["Own", "Unboxed", "Claimed"]
+        .map(|title| machine.supervised(title).row()["id"].as_str().unwrap().to_owned());
     let mode = |id: &str| machine.supervised(id).finish()["setup"]["mode"]["value"].take();
     let source = machine.conversation(&turn.session_id).id;
     assert_eq!(child_of(&machine, &source, &[&unboxed]).id, own);
