@@ -220,7 +220,7 @@ fn describe_plan(plan: &LeavePlan, wipe: bool) {
     }
     for row in &plan.only_here {
         let excluded = if row.excluded { " (excluded)" } else { "" };
-        remark(format!("  {}  {}{excluded}", listing::short(row.id), cell(&row.title)));
+        remark(format!("  {}  {}{excluded}", short(row.id), cell(&row.title)));
     }
     if !plan.dirty_worktrees.is_empty() {
         remark("Worktrees with work in them, which stay:");
