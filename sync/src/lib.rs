@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod addresses;
+mod congestion;
 mod dial;
 mod error;
 mod handshake;

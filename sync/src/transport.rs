@@ -14,8 +14,8 @@ use socket2::{Domain, Socket, Type};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::tls;
 use crate::tunnel::Tunnels;
+use crate::{congestion, tls};
 
 /// A dead peer is noticed within the sum of these two.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
@@ -161,6 +161,7 @@ fn settings() -> TransportConfig {
     mtu.minimum_change(200);
     let mut settings = TransportConfig::default();
     settings
+        .congestion_controller_factory(Arc::new(congestion::Factory))
         .mtu_discovery_config(Some(mtu))
         .ack_frequency_config(Some(acknowledgements))
         .keep_alive_interval(Some(KEEP_ALIVE))

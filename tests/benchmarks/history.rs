@@ -23,6 +23,8 @@ pub enum Vault {
     Usual,
     /// 10,000 conversations, 10 GB
     Large,
+    /// 10,000 conversations of a turn or two
+    Many,
 }
 
 /// Transcripts on a machine whose node has not run yet.
@@ -59,13 +61,14 @@ const POLL: Duration = Duration::from_millis(50);
 
 impl History {
     pub fn generated(vault: Vault) -> Self {
-        let count = match vault {
-            Vault::Small => 100,
-            Vault::Usual => 1000,
-            Vault::Large => 10_000,
+        let (count, mean_bytes) = match vault {
+            Vault::Small => (100, MEAN_BYTES),
+            Vault::Usual => (1000, MEAN_BYTES),
+            Vault::Large => (10_000, MEAN_BYTES),
+            Vault::Many => (10_000, MEAN_BYTES / 100),
         };
         let laptop = Machine::new("laptop");
-        let transcripts = crate::generator().history(&laptop, count, count * MEAN_BYTES);
+        let transcripts = crate::generator().history(&laptop, count, count * mean_bytes);
         Self::on(laptop, Some((count, transcripts[0].keyword.clone())))
     }
 
@@ -155,7 +158,7 @@ pub fn sync_all(machine: &Machine) {
     machine.pan_command(&["vault", "sync"]).run_with("", HOUR).success();
 }
 
-fn wait_until(machine: &Machine, mut holds: impl FnMut(&Value) -> bool) {
+pub fn wait_until(machine: &Machine, mut holds: impl FnMut(&Value) -> bool) {
     let start = Instant::now();
     while !holds(&machine.api(json!({"type": "status"}))) {
         assert!(start.elapsed() < HOUR, "the node never finished");

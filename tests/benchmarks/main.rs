@@ -7,6 +7,7 @@ mod proc;
 mod project;
 mod rows;
 mod samples;
+mod script;
 mod sides;
 mod table;
 mod wan;
@@ -20,6 +21,7 @@ use clap::{Parser, ValueEnum};
 use pan_tests::{Generator, Machine};
 
 use crate::history::{History, Imported, Replicated, Vault};
+use crate::script::Scene;
 use crate::sides::copiers::Backup;
 
 static SEED: OnceLock<u64> = OnceLock::new();
@@ -63,6 +65,7 @@ struct Bench {
     backup: OnceCell<Backup>,
     imported: OnceCell<Imported>,
     replicated: OnceCell<Replicated>,
+    scene: OnceCell<Scene>,
 }
 
 impl Bench {
@@ -94,6 +97,10 @@ impl Bench {
     fn replicated(&self) -> &Replicated {
         self.replicated.get_or_init(|| Replicated::new(self.laptop()))
     }
+
+    fn scene(&self) -> &Scene {
+        self.scene.get_or_init(|| Scene::new(self.laptop(), &self.replicated().desktop))
+    }
 }
 
 /// The generator of this run's seed.
@@ -107,8 +114,8 @@ fn main() {
         pan_tests::use_pan_binary(pan);
     }
     SEED.get_or_init(|| seed);
-    let (history, backup, imported, replicated) = Default::default();
-    let bench = Bench { vault, from, only, history, backup, imported, replicated };
+    let (history, backup, imported, replicated, scene) = Default::default();
+    let bench = Bench { vault, from, only, history, backup, imported, replicated, scene };
 
     println!("{}; seed {seed}\n", proc::hardware());
     table::print_header();

@@ -12,23 +12,32 @@ export function keepTally({ selector, text }) {
   new MutationObserver(look).observe(document.body, changes);
 }
 
-export function timeFromClick({ selector, text }) {
-  const old = new Set(document.querySelectorAll(selector));
+/** Leaves in `raced` the time from the next press until a new match, holding `text`, is painted. */
+export function timeFromInput({ selector, text }) {
+  const matches = () =>
+    [...document.querySelectorAll(selector)].filter((it) => it.textContent.includes(text));
+  const old = new Set(matches());
   const isShown = (element) => {
-    if (old.has(element) || !element.textContent.includes(text)) return false;
+    if (old.has(element)) return false;
     const { top, bottom } = element.getBoundingClientRect();
-    const frame = element.closest("section").getBoundingClientRect();
+    const frame = (element.closest("section") ?? document.body).getBoundingClientRect();
     const inView = top < frame.bottom && bottom > frame.top;
     return inView && element.checkVisibility({ visibilityProperty: true });
   };
-  globalThis.raced = (async () => {
-    const click = await new Promise((resolve) => addEventListener("click", resolve, true));
-    do {
+  const listening = new AbortController();
+  const time = async ({ key, timeStamp }) => {
+    if (["Control", "Alt", "Shift"].includes(key)) return;
+    listening.abort();
+    for (let shown = false; !shown;) {
       await new Promise(requestAnimationFrame);
       await scheduler.postTask(() => {}, { priority: "user-blocking" });
-    } while (![...document.querySelectorAll(selector)].some(isShown));
-    return performance.now() - click.timeStamp;
-  })();
+      shown = matches().some(isShown);
+    }
+    globalThis.raced = performance.now() - timeStamp;
+  };
+  globalThis.raced = undefined;
+  for (const input of ["pointerdown", "keydown"])
+    addEventListener(input, time, { capture: true, signal: listening.signal });
 }
 
 /** A key's time is its wait, its handling and its frame, without the idle time before that frame. */

@@ -2,11 +2,14 @@
 
 import { readFile } from "node:fs/promises";
 import axe from "axe-core";
-import { keepTally, timeFromClick, timeKeystrokes } from "./probes.js";
+import { tour } from "./interactions.js";
+import { keepTally, timeFromInput, timeKeystrokes } from "./probes.js";
 import { Tunnel } from "./tunnel.js";
 
 /** Only a failing test waits this long. */
 const PATIENCE = 60_000;
+/** Between the steps of a tour. */
+const PAUSE = 200;
 
 export class Tab {
   #page;
@@ -242,11 +245,35 @@ export class Tab {
     return this.#page.evaluate(() => globalThis.tallied);
   }
 
-  /** Clicks; gives the milliseconds until a new match of a CSS selector, holding `text`, was painted. */
-  async race(button, selector, text) {
-    await this.#page.evaluate(timeFromClick, { selector, text });
-    await this.click(button);
-    return this.#page.evaluate(() => globalThis.raced);
+  /** Does a verb; gives the milliseconds until a new match of a CSS selector, holding `text`, was painted. */
+  async race(verb, target, selector, text = "") {
+    await this.#page.evaluate(timeFromInput, { selector, text });
+    await this[verb](target);
+    const time = await this.#page.waitForFunction(() => globalThis.raced, null, { polling: 50 });
+    return time.jsonValue();
+  }
+
+  /** Closes the topmost dialog or menu. */
+  async dismiss() {
+    await this.press("Escape");
+    await this.gone("[role=dialog], [role=menu]");
+  }
+
+  /** Takes the tour of `interactions.js` at a person's pace, and leaves; gives each step's milliseconds. */
+  async tour() {
+    const times = {};
+    for (const { name, verb, target, selector, text, values } of tour) {
+      if (!name) {
+        await this[verb](...values);
+        continue;
+      }
+      await this.#page.waitForTimeout(PAUSE);
+      times[name] = await this.race(verb, target, selector, text).catch((error) => {
+        throw new Error(`At ${name}: ${error.message}`);
+      });
+    }
+    await this.#page.context().close();
+    return times;
   }
 
   /** Types as a person would; gives the milliseconds that each key took. */
@@ -256,7 +283,7 @@ export class Tab {
     return this.#page.evaluate(() => globalThis.keystrokes);
   }
 
-  /** Fails on the serious and critical findings of an accessibility check. */
+  /** Fails on the serious and critical findings of an accessibility check, and on a header that overflows. */
   async audit() {
     await this.#page.evaluate(axe.source);
     const { violations } = await this.#page.evaluate(() => globalThis.axe.run());
@@ -264,6 +291,10 @@ export class Tab {
       .filter(({ impact }) => ["serious", "critical"].includes(impact))
       .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     this.#faults.push(...findings);
+    const overflows = await this.#page
+      .locator(".page-header")
+      .evaluateAll((bars) => bars.some((bar) => bar.scrollWidth > bar.clientWidth));
+    if (overflows) this.#faults.push("The page's header overflows.");
   }
 
   expectNoFault() {

@@ -4,6 +4,7 @@
 //! fetched from another host.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
@@ -122,7 +123,8 @@ impl Tab<'_> {
         select(selector: &str);
         tally(selector: &str, text: &str);
         tallied() -> Vec<usize>;
-        race(button: &str, selector: &str, text: &str) -> f64;
+        race(verb: &str, target: &str, selector: &str, text: &str) -> f64;
+        tour() -> BTreeMap<String, f64>;
         keystrokes(text: &str) -> Vec<f64>;
         audit();
     }

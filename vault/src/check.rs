@@ -33,6 +33,11 @@ impl Vault {
             }
         }
         report.objects = good.len() as u32;
+        self.reclaim(ABANDONED).map(|()| report)
+    }
+
+    /// Removes the objects that are older than this and that no entry needs.
+    pub(crate) fn reclaim(&self, older_than: Duration) -> Result<()> {
         for (object, file) in self.objects.list()? {
             let age = file
                 .metadata()
@@ -40,11 +45,11 @@ impl Vault {
                 .ok()
                 .and_then(|at| at.elapsed().ok());
             let store = self.store.lock();
-            if age.is_some_and(|age| age > ABANDONED) && !store.is_needed(object)? {
+            if age.is_some_and(|age| age > older_than) && !store.is_needed(object)? {
                 self.objects.remove(object);
             }
         }
-        Ok(report)
+        Ok(())
     }
 
     /// Sets a damaged entry's bytes right from a good copy; its objects are mended by [`Vault::put_object`].

@@ -17,6 +17,8 @@ use crate::{Change, EntryId, Kind, MachineId, Result, Scope, Summary, Vault};
 /// In milliseconds.
 const DAY: i64 = 86_400_000;
 const GRACE: i64 = 30 * DAY;
+/// An object that no entry has needed for this long may be of what was erased, so it goes too.
+const STRAY: Duration = Duration::from_secs(600);
 
 /// A scope that is forgotten.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +36,6 @@ pub struct Wish {
     pub id: EntryId,
     /// What its author sealed into it, which outlasts the erasing.
     pub reason: Vec<u8>,
-    /// Some of the work that it had seen is not here, and may have been erased wherever it was.
-    pub is_orphan: bool,
 }
 
 /// The body of a forget or a receipt.
@@ -86,14 +86,10 @@ impl Vault {
 
     /// A scope's forgets, in order of arrival.
     pub fn wishes(&self, scope: Scope) -> Result<Vec<Wish>> {
-        let store = self.store.lock();
-        let forgets = store.bodies(scope, Kind::FORGET)?;
-        let work = if forgets.is_empty() { Cover::default() } else { store.work(scope)? };
-        drop(store);
-        let wish = |(entry, Forget { seen, reason, .. }): (Summary, Forget)| Wish {
+        let forgets = self.store.lock().bodies(scope, Kind::FORGET)?;
+        let wish = |(entry, Forget { reason, .. }): (Summary, Forget)| Wish {
             id: entry.id,
             reason: reason.and_then(|it| self.open_message(&it).ok()).unwrap_or_default(),
-            is_orphan: !work.contains(&seen),
         };
         Ok(forgets.into_iter().map(wish).collect())
     }
@@ -178,18 +174,22 @@ impl Vault {
     }
 
     /// Tells the others of what has been erased here and not yet reported, after `scrub` has cleared
-    /// whatever was derived from it.
+    /// whatever was derived from it. One that `has_erased` just now scrubs though it has reported
+    /// before, as it has if it was restored from a backup.
     pub fn report_erased<E: From<crate::Error>>(
         &self,
         now: i64,
+        has_erased: bool,
         scrub: impl FnOnce() -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let mut unreported = self.forgotten(now)?;
         unreported.retain(|it| it.due.is_none() && !it.erased_by.contains(&self.machine()));
-        if unreported.is_empty() {
+        if unreported.is_empty() && !has_erased {
             return Ok(());
         }
         scrub()?;
+        // A crash may have cut short the erasing, or a transfer.
+        self.reclaim(STRAY)?;
         // The log still has the pages as they were.
         self.close()?;
         for Forgotten { scope, .. } in unreported {
@@ -204,12 +204,13 @@ impl Vault {
     /// Erases what is due, or all that is forgotten, for a holder that derives nothing from its
     /// entries. Says when to call it again.
     pub fn sweep(&self, now: i64, at_once: bool) -> Result<Option<Duration>> {
+        let mut has_erased = false;
         for Forgotten { scope, due, .. } in self.forgotten(now)? {
             if due.is_some_and(|due| at_once || due <= now) {
-                self.erase(scope)?;
+                has_erased |= self.erase(scope)?;
             }
         }
-        self.report_erased(now, || Result::Ok(()))?;
+        self.report_erased(now, has_erased, || Result::Ok(()))?;
         Ok(Forgotten::wait(&self.forgotten(now)?, now))
     }
 
@@ -248,16 +249,19 @@ impl Store {
             .reduce(|most, next| if next.1.seen.supersedes(&most.1.seen) { next } else { most }))
     }
 
-    /// When this machine first found a scope under a forget. A clock that has gone back starts again.
+    /// When this machine first found a scope under a forget. A clock that has gone back starts
+    /// again, and one that is then set right, as after a start in 1970, goes on from the first time.
     fn forgotten_since(&self, scope: Scope, forget: i64, now: i64) -> Result<i64> {
-        let sql = "SELECT since FROM scopes WHERE scope = ? AND forget = ? AND since <= ?";
-        if let Some(since) =
-            self.column(sql, params![scope, forget, now.saturating_add(DAY)])?.pop()
-        {
-            return Ok(since);
-        }
-        let sql = "INSERT INTO scopes (scope, forget, since) VALUES (?1, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET forget = ?2, since = ?3";
+        let sql = "SELECT CASE WHEN since <= ?3 THEN since WHEN again <= ?3 THEN again END
+                   FROM scopes WHERE scope = ?1 AND forget = ?2";
+        let sql = match self.column(sql, params![scope, forget, now.saturating_add(DAY)])?.pop() {
+            Some(Some(since)) => return Ok(since),
+            Some(None) => "UPDATE scopes SET again = ?3 WHERE scope = ?1 AND forget = ?2",
+            None => {
+                "INSERT INTO scopes (scope, forget, since) VALUES (?1, ?2, ?3)
+                 ON CONFLICT DO UPDATE SET forget = ?2, since = ?3, again = NULL"
+            }
+        };
         self.run(sql, params![scope, forget, now]).map(|_| now)
     }
 

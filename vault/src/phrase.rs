@@ -14,8 +14,9 @@ pub struct Phrase(Mnemonic);
 /// Why some text is not a phrase. Positions count from 1.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Mistyped {
-    #[error("a recovery phrase has {} words, and this has {found}", Phrase::WORDS)]
-    Count { found: usize },
+    /// `odd` is the first word that no phrase has, as when two have run together.
+    #[error("a recovery phrase has {} words, and this has {found}{}", Phrase::WORDS, look_at(.odd))]
+    Count { found: usize, odd: Option<String> },
     #[error("{}", list(.0, "is not one of a phrase's words: it is probably", "; "))]
     Unknown(Vec<Slip>),
     #[error("the words do not add up, so one is wrong or out of place{}", suspects(.0))]
@@ -40,19 +41,40 @@ impl Phrase {
         Self(Mnemonic::from_entropy(&*entropy).expect("256 bits make 24 words"))
     }
 
-    /// The words of some text, without its numbering, punctuation and line breaks.
-    pub fn split(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|it: char| !it.is_alphanumeric())
-            .map(|word| word.trim_start_matches(char::is_numeric))
-            .filter(|word| !word.is_empty())
+    /// The words of some text, without its heading, numbering, punctuation and line breaks. If
+    /// each has its own number they come in that order, as when a card's two columns are read across.
+    pub fn split(text: &str) -> Vec<&str> {
+        let (mut words, mut number) = (Vec::new(), None);
+        for piece in text.split(|it: char| !it.is_alphanumeric()) {
+            let word = piece.trim_start_matches(char::is_numeric);
+            number = piece[..piece.len() - word.len()].parse::<usize>().ok().or(number);
+            if !word.is_empty() {
+                words.push((number.take(), word));
+            }
+        }
+        let mut numbered = Vec::from_iter(words.iter().filter_map(|&(at, word)| Some((at?, word))));
+        numbered.sort_unstable();
+        if numbered.iter().map(|&(at, _)| at).eq(1..=Self::WORDS) {
+            return numbered.into_iter().map(|(_, word)| word).collect();
+        }
+        // One word before the first number is no heading: the numbers may follow their words.
+        let heading = words.iter().position(|&(at, _)| at == Some(1)).filter(|&words| words > 1);
+        words.into_iter().skip(heading.unwrap_or(0)).map(|(_, word)| word).collect()
     }
 
-    /// Reads a phrase in any letter case.
+    /// Reads a phrase in any letter case. A word's first four letters will do for it.
     pub fn parse(text: &str) -> Result<Self, Mistyped> {
-        let text = Zeroizing::new(text.to_lowercase());
-        let words: Vec<&str> = Self::split(&text).collect();
+        let text = Zeroizing::new(Self::split(text).join(" ")).to_ascii_lowercase();
+        let text = Zeroizing::new(text);
+        // No two words share their first four letters.
+        let whole = |typed| {
+            let word = Language::English.words_by_prefix_iter(typed).next();
+            word.filter(|_| str::len(typed) >= 4).unwrap_or(typed)
+        };
+        let words = Vec::from_iter(text.split_whitespace().map(whole));
         if words.len() != Self::WORDS {
-            return Err(Mistyped::Count { found: words.len() });
+            let odd = words.iter().find(|word| Language::English.find_word(word).is_none());
+            return Err(Mistyped::Count { found: words.len(), odd: odd.map(|&it| it.into()) });
         }
         if let Some(phrase) = Self::of(&words) {
             return Ok(phrase);
@@ -123,6 +145,10 @@ fn list(slips: &[Slip], verdict: &str, between: &str) -> String {
     slips.iter().map(describe).collect::<Vec<_>>().join(between)
 }
 
+fn look_at(odd: &Option<String>) -> String {
+    odd.as_ref().map(|word| format!(": look at {word:?}")).unwrap_or_default()
+}
+
 fn suspects(slips: &[Slip]) -> String {
     if slips.is_empty() { String::new() } else { format!(": {}", list(slips, "may be", ", or ")) }
 }
@@ -141,15 +167,27 @@ mod tests {
             let identity = Phrase::parse(text).unwrap().identity();
             (identity.machine(), identity.unwrapping.to_public())
         };
-        let styles: [fn((usize, &str)) -> String; 3] = [
+        let styles: [fn((usize, &str)) -> String; 7] = [
             |(at, word)| format!("{}. {}\r\n", at + 1, word.to_uppercase()),
             |(at, word)| format!("({at}){word},\t"),
+            |(at, word)| format!("{word} {}\n", at + 1),
+            |(at, word)| format!("Word {:02}: {word}\n", at + 1),
+            |(at, word)| {
+                if at % 4 == 0 { format!("\n{}) {word}", at / 4 + 1) } else { format!("-{word}") }
+            },
+            |(_, word)| format!("{word:.4} "),
             |(at, word)| format!("{at}{word}\u{a0}\n\n"),
         ];
         for style in styles {
             let text: String = WORDS.split(' ').enumerate().map(style).collect();
             assert_eq!(keys(&text), keys(WORDS));
         }
+        let words = Vec::from_iter(WORDS.split(' '));
+        let row =
+            |at: usize| format!("{}. {}  {}. {}\n", at + 1, words[at], at + 13, words[at + 12]);
+        let card = format!("My pan phrase\n{}Keep it safe!", String::from_iter((0..12).map(row)));
+        assert_eq!(keys(&card), keys(WORDS));
+        assert_eq!(Phrase::split("My pan phrase\n1. letter 2. advice"), ["letter", "advice"]);
         assert_ne!(keys(&Phrase::generate().reveal()), keys(WORDS));
     }
 
@@ -164,5 +202,6 @@ mod tests {
         assert!(error("amount", "am0unt").starts_with(r#"word 5, "am0unt""#));
         assert!(error("cage", "cake").contains(r#"word 3, "cake", may be "cage""#));
         assert_eq!(error("bless", ""), "a recovery phrase has 24 words, and this has 23");
+        assert!(error("cage ", "cage").ends_with(r#"has 23: look at "cageabsurd""#));
     }
 }

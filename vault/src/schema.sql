@@ -39,9 +39,10 @@ CREATE TABLE scopes (
     withheld INTEGER NOT NULL DEFAULT 0,
     sent INTEGER NOT NULL DEFAULT 0,
     erased INTEGER NOT NULL DEFAULT 0,
-    -- The `seq` of the forget that it is under, and when that was first found here.
+    -- The `seq` of the forget that it is under, when that was first found here, and when by a clock that had gone back.
     forget INTEGER,
-    since INTEGER
+    since INTEGER,
+    again INTEGER
 ) WITHOUT ROWID;
 -- What each holder, this machine included, has on disk. `stamp` is the order of change here.
 CREATE TABLE holdings (

@@ -354,6 +354,34 @@ fn unseen_work_cancels_a_forget_and_a_repack_does_not() {
 }
 
 #[test]
+fn a_clock_that_is_wrong_for_a_while_neither_hastens_nor_prevents_erasing() {
+    const DAY: i64 = 86_400_000;
+    let is_erased_after = |days: &[i64]| {
+        let a = Machine::new("a");
+        a.save(b"one");
+        a.forget(SCOPE).unwrap();
+        days.iter().for_each(|day| _ = a.sweep(day * DAY, false).unwrap());
+        a.is_erased(SCOPE).unwrap()
+    };
+    assert!(!is_erased_after(&[20_000, 0, 20_029]) && is_erased_after(&[20_000, 0, 20_031]));
+    assert!(!is_erased_after(&[90_000, 20_000, 20_029]));
+    assert!(is_erased_after(&[90_000, 20_000, 20_031]));
+}
+
+#[test]
+fn erasing_takes_the_objects_that_a_crash_left_and_spares_a_transfer_under_way() {
+    let a = Machine::new("a");
+    let [left, arriving] = [b"left", b"some"].map(|bytes| a.put_object(bytes).unwrap());
+    let name = left.to_string();
+    let file = std::fs::File::open(a.folder.path().join("objects").join(&name[..2]).join(&name));
+    file.unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    a.save(b"one");
+    a.forget(SCOPE).unwrap();
+    a.sweep(0, true).unwrap();
+    assert!(a.object(left).is_err() && a.object(arriving).is_ok());
+}
+
+#[test]
 fn a_withheld_scope_offers_only_what_others_wrote() {
     let [a, b] = ["a", "b"].map(Machine::new);
     a.pair(&b, Role::Full);

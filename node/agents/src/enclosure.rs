@@ -21,12 +21,32 @@ pub fn enclose(text: &str, attachments: &[PathBuf], context: &[String]) -> Strin
     }
 }
 
+/// Text that the user did not type, in a form in which no `@` has an agent read a file unasked.
+pub fn defused(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        let is_within_word = |last: char| last.is_ascii_graphic() && !matches!(last, '(' | '[');
+        if character == '@' && !safe.ends_with(is_within_word) {
+            safe.push('\\');
+        }
+        safe.push(character);
+    }
+    safe
+}
+
+/// A prompt for an agent that reads the file of every `@path` in it: only the typed ones are left.
+pub(crate) fn with_context_defused(prompt: &str) -> String {
+    let (typed, context) = prompt.split_at(prompt.find(OPEN).unwrap_or(prompt.len()));
+    [typed, &defused(context)].concat()
+}
+
 /// The line that says who put a message. As the first of its context, it marks the message on the timeline.
 pub fn signature(sender: Sender) -> &'static str {
     match sender {
         Sender::Agent => "From: an agent, not the user.",
         Sender::Run => "From: pan, on the user's standing order.",
         Sender::Resume => "From: the user, who deferred it until now.",
+        Sender::Pan => "From: pan, on the user's behalf.",
         Sender::Review => "From: pan, as a review that the user does not see.",
     }
 }
@@ -50,7 +70,7 @@ pub(crate) fn open(content: &mut Content) {
             .extend(Path::new(path).file_name().map(|name| name.display().to_string()));
     }
     let signed = |sender| Some((sender, enclosed.trim_start().strip_prefix(signature(sender))?));
-    let senders = [Sender::Agent, Sender::Run, Sender::Resume, Sender::Review];
+    let senders = [Sender::Agent, Sender::Run, Sender::Resume, Sender::Pan, Sender::Review];
     if let Some((sender, rest)) = senders.into_iter().find_map(signed) {
         (content.sender, enclosed) = (Some(sender), rest);
     }
@@ -77,6 +97,16 @@ mod tests {
             ("look", &["b c.png".to_owned()][..])
         );
         assert!(content.detail.unwrap().starts_with("inner"));
+    }
+
+    #[test]
+    fn only_what_was_typed_mentions_a_file() {
+        let safe = r#"\@a (\@/b) 。\@c me@example.com "@types/node""#;
+        assert_eq!([defused(&safe.replace('\\', "")), defused(safe)], [safe, safe]);
+        let prompt = |quoted: &str| {
+            enclose("@mine", &["/a/@b".into()], &[quoted.into(), OPEN.trim_start().into()])
+        };
+        assert_eq!(with_context_defused(&prompt("@theirs")), prompt(r"\@theirs"));
     }
 
     #[test]

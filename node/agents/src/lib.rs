@@ -32,7 +32,7 @@ mod text;
 mod tool;
 
 pub use agent::{Agent, Environment, Error, Found, Launch, Release, agent, agents};
-pub use enclosure::{enclose, signature};
+pub use enclosure::{defused, enclose, signature};
 pub use inside::{Inside, inside, remove_traces};
 pub use links::{Link, Node, without_calls};
 pub use parsed::{Image, Parsed, Title, Turn, image, is_transcript, parse, subagent};

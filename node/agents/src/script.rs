@@ -128,7 +128,8 @@ impl Missed {
 }
 
 fn add(window: &mut Window, Item { at, content, .. }: Item) {
-    let Content { kind, text, name, call, detail, format, failed, steering, .. } = content;
+    let Content { kind, text, name, call, detail, format, failed, steering, sender, .. } = content;
+    let signature = Vec::from_iter(sender.map(|sender| crate::signature(sender).into()));
     let blank = text.trim().is_empty();
     match kind {
         Kind::Command if text.starts_with('!') => {
@@ -136,7 +137,9 @@ fn add(window: &mut Window, Item { at, content, .. }: Item) {
         }
         // Model APIs refuse a message without text.
         Kind::User if blank => window.prompt(at, "[An attachment]".into(), steering),
-        Kind::User | Kind::Command => window.prompt(at, text, steering),
+        Kind::User | Kind::Command => {
+            window.prompt(at, crate::enclose(&text, &[], &signature), steering);
+        }
         Kind::Tool => {
             let name = api_name(name.as_deref().unwrap_or_default());
             let input = input(&name, text, detail, format);

@@ -15,6 +15,15 @@ const SOCKET: &str = "node.sock";
 /// A file that is there from `pan down` until the next start.
 pub(crate) const STOPPED: &str = "stopped";
 
+/// All that pan keeps in its home, besides worktrees and the link to the program. The user may have
+/// other things there, so a wipe takes only these.
+const FILES: &str = "machine.key index.db index.db-wal index.db-shm index.db-journal addresses token \
+    first-run stopped config.toml node.log node.lock node.sock guards.lock pan.link choices.json \
+    exclusions.json moving.json ports.json projects.json remote.json resumes.json stores.json \
+    worktrees.json";
+const FOLDERS: &str =
+    "vault code conversations pending journal staging scratch sandbox offers stores";
+
 /// `$PAN_HOME`, or `~/.pan`.
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -86,7 +95,7 @@ impl Home {
 
     /// The folder of that link, which holds nothing else.
     pub(crate) fn programs(&self) -> PathBuf {
-        self.join("bin")
+        self.folder.join("bin")
     }
 
     /// Points the link at the running binary, with no moment in which there is none.
@@ -108,10 +117,35 @@ impl Home {
 
     /// Where pan makes worktrees.
     pub(crate) fn worktrees(&self) -> PathBuf {
-        self.join("worktrees")
+        self.folder.join("worktrees")
     }
 
+    /// Makes it ready for a node, which holds the lock. The first refuses folders of the user's
+    /// that pan would take for its own, and one day empty.
+    pub(crate) fn move_in(&self) -> Result<()> {
+        let signs = ["machine.key", "vault/entries.db", "first-run"];
+        let is_new = !signs.into_iter().any(|name| self.join(name).exists());
+        let mut folders = FOLDERS.split_whitespace().map(|name| self.join(name));
+        if let Some(taken) = folders.find(|folder| is_new && folder.exists()) {
+            let message =
+                format!("pan would write into {}, which is not its own.", taken.display());
+            return Err(Failure::new(message).hint("Set PAN_HOME to a new folder.").into());
+        }
+        self.remove_folder("scratch")
+    }
+
+    /// A folder that goes when it is dropped, or after a crash at the next start.
+    pub(crate) fn scratch(&self) -> Result<tempfile::TempDir> {
+        let all = self.join("scratch");
+        fs::create_dir_all(&all).and_then(|()| tempfile::tempdir_in(&all)).map_err(Error::at(&all))
+    }
+
+    /// The path of something that [`is_own`], or is inside such a folder.
     pub(crate) fn join(&self, name: &str) -> PathBuf {
+        debug_assert!(
+            name.split('/').next().is_some_and(is_own),
+            "a name is missing from FILES or FOLDERS"
+        );
         self.folder.join(name)
     }
 
@@ -189,4 +223,11 @@ impl Home {
         before.map_or(Ok(()), std::env::set_current_dir)?;
         opened
     }
+}
+
+/// Whether what has this name in a home is pan's.
+pub(crate) fn is_own(name: &str) -> bool {
+    let is_older_log = name.strip_prefix("node.log.").is_some_and(|it| it.parse::<u8>().is_ok());
+    is_older_log
+        || FILES.split_whitespace().chain(FOLDERS.split_whitespace()).any(|own| own == name)
 }

@@ -47,7 +47,7 @@ pub use keeping::wipe;
 pub use node::run;
 pub use pan_supervise::{RESET_MODES, guard};
 pub use pan_sync::ssh;
-pub use pan_vault::Phrase;
+pub use pan_vault::{Mistyped, Phrase};
 pub use sandbox::{SandboxLine, refusal as sandbox_refusal};
 pub use sharing::Reader;
 pub use socket::{LISTEN, TUNNEL, VIEW, encode_input};

@@ -89,6 +89,7 @@ pub fn run(
 }
 
 async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<()> {
+    home.move_in()?;
     let config = flags.settle(home)?;
     let last = LastPorts::read(home);
     let dashboard = bind_dashboard(config.port, last.dashboard)?;

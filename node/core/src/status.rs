@@ -1,6 +1,7 @@
 //! What the node tells its clients: its status, its conversations' rows, and events when those change.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -52,6 +53,7 @@ impl Node {
 
         let mut warnings = mesh.warnings;
         warnings.extend(crate::members::dispute(&roster));
+        warnings.extend(self.sole_key());
         warnings.extend(self.news.warnings.lock().values().cloned());
         if warnings.len() > MAX_WARNINGS {
             let more = warnings.split_off(MAX_WARNINGS).len();
@@ -116,8 +118,8 @@ impl Node {
         let origin = row.decisions.origin;
         let preview = crate::summarising::preview(&row);
         let (project, standing) = (row.project(), self.standing(&row));
-        let Row { id, scope, parent, tip, owner, title, prompts, compactions, updated_at, .. } =
-            row;
+        let Row { turns, prompts, compactions, .. } = row;
+        let Row { id, scope, parent, tip, owner, title, updated_at, .. } = row;
         // An agent's own fork may name a conversation that no machine has.
         let parent = parent
             .map_or(Ok(None), |parent| self.index.read(|view| view.conversation(parent)))?
@@ -141,6 +143,7 @@ impl Node {
             standing,
             pulls,
             compactions,
+            turns,
             prompts,
             bytes: tip.len,
             version: tip.mark(),
@@ -195,6 +198,15 @@ impl Node {
             None => warnings.remove(about),
         };
         self.schedule(Chore::Status);
+    }
+
+    /// Whether there is a warning about something in an agent's folder, as there is of a file that is not being saved.
+    pub fn is_failing_to_capture(&self) -> bool {
+        let is_agents = |about: &String| {
+            let mut agents = self.agents.iter();
+            agents.any(|it| about == it.harness().flag() || Path::new(about).starts_with(it.home()))
+        };
+        self.news.warnings.lock().keys().any(is_agents)
     }
 
     /// Keeps a warning for as long as some work keeps failing.

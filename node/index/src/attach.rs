@@ -46,6 +46,8 @@ pub(crate) enum Landmark {
     Edit,
     /// The id of a call that failed.
     Failure,
+    /// The prompt on its line was put by pan or by an agent.
+    Sent,
 }
 
 struct Waiting {
@@ -307,7 +309,12 @@ impl Walk<'_> {
                 self.mark_exactly(line, kind, &text)?;
             }
             match item.kind {
-                Kind::User if !item.steering => self.mark(line, Landmark::Prompt, &item.text)?,
+                Kind::User if !item.steering => {
+                    self.mark(line, Landmark::Prompt, &item.text)?;
+                    if item.sender.is_some() {
+                        self.mark(line, Landmark::Sent, "")?;
+                    }
+                }
                 Kind::User | Kind::Command => self.mark(line, Landmark::Typed, &item.text)?,
                 Kind::Compaction => self.mark(line, Landmark::Compaction, "")?,
                 _ => {}

@@ -19,6 +19,9 @@ pub struct Row {
     /// The session of the last claim or message of the person's.
     pub owner: SessionRow,
     pub title: String,
+    /// How many turns have begun, whoever put their prompts. A hidden review is none.
+    pub turns: u32,
+    /// How many of them the person began by typing.
     pub prompts: u32,
     /// The last prompt has no end of turn after it.
     pub in_turn: bool,
@@ -36,7 +39,7 @@ pub struct Row {
 impl Row {
     /// Whether it has neither a prompt nor a title of the user's to go by.
     pub fn is_unnamed(&self) -> bool {
-        self.prompts == 0 && self.decisions.title.is_none()
+        self.turns == 0 && self.decisions.title.is_none()
     }
 
     /// Whether the checkout at `root`, on its owner's machine, is one of its own.
@@ -91,7 +94,7 @@ pub struct ProjectTotals {
 
 const COLUMNS: &str =
     "id, c.scope, parent, tip, c.machine, record, title, prompts, in_turn, updated_at, leaf,
-                       compactions, answer, answered_at, decisions, preview";
+                       compactions, answer, answered_at, decisions, preview, turns";
 /// Takes what [`View::bind`] gives.
 pub(crate) const MATCHING: &str = "(?1 IS NULL OR instr(?1, lower(hex(c.machine))))
     AND (?2 IS NULL OR c.project IN (SELECT value FROM json_each(?2)))
@@ -379,6 +382,7 @@ impl View<'_> {
                 tip: row.get::<_, At>(3)?.0,
                 owner: SessionRow { machine: row.get(4)?, record: row.get::<_, Json<_>>(5)?.0 },
                 title: row.get(6)?,
+                turns: row.get(16)?,
                 prompts: row.get(7)?,
                 in_turn: row.get(8)?,
                 updated_at: row.get(9)?,

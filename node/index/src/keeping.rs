@@ -62,8 +62,8 @@ impl View<'_> {
         }
         deletions.dedup();
         let reason = serde_json::to_vec(&deletions).expect("a deletion is plain data");
-        let (facts, wishes) = (self.facts(scope)?, self.vault.wishes(scope)?);
-        let same = wishes.iter().find(|wish| wish.reason == reason && !facts.is_undone(wish.id));
+        let same = self.vault.wishes(scope)?.into_iter().find(|wish| wish.reason == reason);
+        let same = same.filter(|_| !deletions.is_empty());
         Ok((reason, same.map(|wish| wish.id)))
     }
 

@@ -116,8 +116,9 @@ impl View<'_> {
     ) -> Result<bool> {
         let edition = history.edition();
         let tally = |kind| self.tally(&history.shown, kind);
-        let ((prompts, prompt), (compactions, _)) =
+        let ((turns, prompt), (compactions, _)) =
             (tally(Landmark::Prompt)?, tally(Landmark::Compaction)?);
+        let prompts = turns - tally(Landmark::Sent)?.0;
         let mut updated_at = None;
         for strand in edition {
             let sql = "SELECT at FROM items WHERE strand = ? AND at != 0 ORDER BY end DESC LIMIT 1";
@@ -144,7 +145,7 @@ impl View<'_> {
         let table = if is_shown { "conversations" } else { "deleted" };
         let SessionRow { machine, record } = owner;
         self.run(
-            &format!("INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+            &format!("INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
             params![
                 id.to_string(),
                 scope,
@@ -165,6 +166,7 @@ impl View<'_> {
                 decisions.taken_up,
                 (decisions != Decisions::default()).then_some(Json(&decisions)),
                 self.preview(history)?,
+                turns,
             ],
         )?;
         Ok(is_shown)
@@ -178,11 +180,14 @@ impl View<'_> {
         owner: &SessionRow,
     ) -> Result<Vec<Deletion>> {
         let mut holding = Vec::new();
-        // The catalog's own record may have been erased before it came here.
-        let mut wishes = self.vault.wishes(scope)?;
-        wishes.retain(|wish| wish.is_orphan && !facts.is_undone(wish.id));
+        // The catalog's own record may have been erased before it came here, or never put in a store.
+        let wishes = self.vault.wishes(scope)?;
         let carried = wishes.iter().flat_map(|wish| serde_json::from_slice::<Vec<_>>(&wish.reason));
-        for deletion in facts.deletions().into_iter().chain(carried.flatten()) {
+        let mut all = Vec::from_iter(facts.deletions().into_iter().chain(carried.flatten()));
+        all.retain(|deletion| !facts.is_undone(deletion));
+        all.sort_by_key(|deletion| deletion.id);
+        all.dedup();
+        for deletion in all {
             let is_unchanged = deletion.item == self.last_item(history)?
                 && deletion.generation >= owner.record.generation();
             let is_on_it = || self.attempt(|| self.passes(history, deletion.tip));

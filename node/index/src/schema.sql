@@ -159,7 +159,8 @@ CREATE TABLE conversations (
     answered_at INTEGER,
     taken_up INTEGER NOT NULL,
     decisions TEXT,
-    preview TEXT NOT NULL
+    preview TEXT NOT NULL,
+    turns INTEGER NOT NULL
 );
 CREATE INDEX conversations_by_scope ON conversations (scope);
 CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;

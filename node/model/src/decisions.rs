@@ -67,9 +67,11 @@ pub enum Decision {
     Resume(String, Option<Resume>),
 }
 
-/// The deleting of a conversation as far as it had come. It names no id, since a fork can move one to another side.
+/// The deleting of a conversation as far as it had come. It names none, since a fork can move an id to another side.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deletion {
+    /// Random. An undo names it, and so holds against a copy that comes later or in a forget.
+    pub id: u64,
     pub tip: Position,
     /// The timeline's last item; a later one is new work, and cancels the deletion.
     pub item: Option<ItemId>,
@@ -110,14 +112,14 @@ impl Decision {
 }
 
 impl Deletion {
-    /// The edit that makes it, or takes it back.
-    pub fn edit(&self, holds: bool) -> Edit {
-        Edit { key: format!("deleted/{}", self.tip.mark()), value: json(self).filter(|_| holds) }
+    /// The edit that makes it.
+    pub fn edit(&self) -> Edit {
+        Edit { key: format!("deleted/{:016x}", self.id), value: json(self) }
     }
 
-    /// The edit that takes back the deletions that a forget carries.
-    pub fn undone(forget: impl std::fmt::Display) -> Edit {
-        Edit { key: format!("undone/{forget}"), value: json(&true) }
+    /// The edit that takes it back.
+    pub fn undo(&self) -> Edit {
+        Edit { key: format!("undone/{:016x}", self.id), value: json(&true) }
     }
 }
 
@@ -152,14 +154,14 @@ impl Facts {
         }
     }
 
-    /// The deletions on every side, those that new work has cancelled included.
+    /// The deletions on every side, those that were undone or that new work has cancelled included.
     pub fn deletions(&self) -> Vec<Deletion> {
         self.under("deleted/").filter_map(|(_, text)| serde_json::from_str(text).ok()).collect()
     }
 
-    /// Whether the user has taken back a forget.
-    pub fn is_undone(&self, forget: impl std::fmt::Display) -> bool {
-        !self.values(&Deletion::undone(forget).key).is_empty()
+    /// Whether the user has taken back a deletion.
+    pub fn is_undone(&self, deletion: &Deletion) -> bool {
+        !self.values(&deletion.undo().key).is_empty()
     }
 }
 

@@ -8,4 +8,4 @@ mod unattended;
 
 pub use conversation::{Conversation, Edge, Host, Kept, Now, Origin, Prepared};
 pub use terminal::{Pty, RESET_MODES, Terminals};
-pub use unattended::{Schedule, defused};
+pub use unattended::Schedule;

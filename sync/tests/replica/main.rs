@@ -65,6 +65,8 @@ fn each_machine_is_sent_an_append_once_whoever_reaches_it() {
         net.run();
         assert!((1..5).all(|machine| net.sent_to(machine) == [append.id]));
         if links == all {
+            // Word of who holds what follows at the next lull, which is at once here.
+            net.log.retain(|(.., message)| !matches!(message, Message::Holds(_)));
             assert_eq!(net.log.len(), 2 * 4, "an entry and an acknowledgement for each peer");
         }
     }

@@ -3,16 +3,15 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use pan_tests::{Generator, Harness, Machine, append, eventually};
+use pan_tests::{Harness, Machine, append, eventually};
 
 use crate::Bench;
 use crate::samples::Samples;
 use crate::sides::marked_line;
 use crate::table::{Amount, Line};
-use crate::wan::Wan;
+use crate::wan::{Link, Wan};
 
 const MACHINES: usize = 20;
-const ROUND_TRIP: Duration = Duration::from_millis(50);
 const APPENDS: usize = 30;
 const RECONNECTS: usize = 3;
 /// Acknowledgements, and word that the line is on disk, follow its arrival and count too.
@@ -23,12 +22,12 @@ const ONCE: u64 = 4000;
 pub fn run(_: &Bench) -> Vec<Line> {
     let machines: Vec<_> = (0..MACHINES).map(|it| Machine::new(&format!("m{it}"))).collect();
     let (writer, readers) = (&machines[0], &machines[1..]);
-    Generator::new(2).history(writer, 50, 1_000_000);
+    let mut generator = crate::generator();
+    generator.history(writer, 50, 1_000_000);
     let folder = writer.folder("notes");
-    let mut transcript =
-        Generator::new(1).conversation(writer, Harness::ClaudeCode, folder, 100_000);
+    let mut transcript = generator.conversation(writer, Harness::ClaudeCode, folder, 100_000);
     transcript.add_prompt("Go on.");
-    let wan = Wan::among(machines.iter().map(|machine| machine.up().listen), ROUND_TRIP);
+    let wan = Wan::among(machines.iter().map(|machine| machine.up().listen), Link::FAR);
     readers.iter().for_each(|reader| writer.pair_through(reader, wan.address(0)));
     machines.iter().for_each(wait_for_all_peers);
     machines.iter().for_each(Machine::sync);
@@ -67,7 +66,7 @@ pub fn run(_: &Bench) -> Vec<Line> {
 
     let (latencies, most_received) =
         (Samples::from_iter(latencies), Samples::from_iter(most_received));
-    let limit = Amount::Time(ROUND_TRIP + Duration::from_millis(50));
+    let limit = Amount::Time(Link::FAR.round_trip + Duration::from_millis(50));
     vec![
         Line::new("An append reaches all 19, median", Amount::Time(latencies.median()))
             .at_most(limit),

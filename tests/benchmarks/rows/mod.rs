@@ -1,16 +1,20 @@
 //! The jobs that are measured, one to a file.
 
+mod commands;
 mod continue_here;
 mod diff;
 mod first_sync;
 mod fork;
 mod idle;
 mod import;
+mod interactions;
 mod list_and_search;
 mod live_append;
+mod lossy;
 mod mesh;
 mod open;
 mod page;
+mod requests;
 mod snapshot;
 mod start;
 mod streaming;
@@ -31,6 +35,7 @@ pub const ALL: &[Row] = &[
     Row { name: "live-append", has_peers: true, run: live_append::run },
     Row { name: "wire", has_peers: true, run: wire::run },
     Row { name: "mesh", has_peers: false, run: mesh::run },
+    Row { name: "lossy", has_peers: false, run: lossy::run },
     Row { name: "continue-here", has_peers: false, run: continue_here::run },
     Row { name: "fork", has_peers: false, run: fork::run },
     Row { name: "snapshot", has_peers: true, run: snapshot::run },
@@ -42,5 +47,9 @@ pub const ALL: &[Row] = &[
     Row { name: "idle", has_peers: false, run: idle::run },
     Row { name: "list-and-search", has_peers: false, run: list_and_search::run },
     Row { name: "page", has_peers: false, run: page::run },
+    Row { name: "interactions", has_peers: false, run: interactions::run },
     Row { name: "start", has_peers: false, run: start::run },
+    Row { name: "requests", has_peers: false, run: requests::run },
+    // It ends by parting the machines.
+    Row { name: "commands", has_peers: false, run: commands::run },
 ];

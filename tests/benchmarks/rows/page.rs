@@ -45,13 +45,13 @@ fn opening() -> Vec<Line> {
     let end = |_| {
         tab.click("nav a[href='/inbox']");
         tab.gone("main article");
-        duration(tab.race(&row, "main article", LAST_WORDS))
+        duration(tab.race("click", &row, "main article", LAST_WORDS))
     };
     let ends: Samples<_> = (0..LOADS).map(end).collect();
     let mark = |number| {
         tab.push(&format!("Bookmarks {BOOKMARKS}"));
         let label = role("button", &format!("Mark {number}"));
-        duration(tab.race(&label, "main article[aria-current]", ""))
+        duration(tab.race("click", &label, "main article[aria-current]", ""))
     };
     let marks: Samples<_> = (1..=BOOKMARKS).map(mark).collect();
     let line = |(measure, times): (&str, Samples<_>)| {
@@ -98,6 +98,6 @@ fn typing() -> Vec<Line> {
     .into()
 }
 
-fn duration(milliseconds: f64) -> Duration {
+pub fn duration(milliseconds: f64) -> Duration {
     Duration::from_secs_f64(milliseconds / 1000.0)
 }

@@ -62,6 +62,7 @@ fn an_agent_hands_itself_off(harness: Harness) {
         (&json!("Handoff: mind the slugs"), &source.row()["harness"])
     );
     assert_eq!(row["setup"]["mode"]["value"], "full");
+    assert_eq!((&row["turns"], &row["prompts"]), (&json!(1), &json!(0)));
     let [asked] = &model.authored()[..] else { panic!("not one request of an author's") };
     assert!(asked.contains("plant zucchini") && asked.contains("mind the slugs"));
     let told = model.request_for(KICKOFF);
@@ -78,10 +79,11 @@ fn an_agent_hands_itself_off(harness: Harness) {
     );
 
     model.answer("Write a handoff document", &document("by-itself"));
-    source.turn("RUN: pan handoff --author source --harness pi");
+    source.turn("RUN: pan handoff self @diary.txt --author source --harness pi");
     let second = child_of(&machine, &source.id, &[&first.id]);
     assert_eq!(second.finish()["harness"], "pi");
-    assert!(model.request_for("Write a handoff document").contains("plant zucchini"));
+    let asked = model.request_for("Write a handoff document");
+    assert!(asked.contains("plant zucchini") && !asked.contains("not for the model"));
     let told = model.request_for(KICKOFF);
     assert!(told.count("by-itself") == 1 && !told.contains("zucchini"));
     assert_eq!(model.authored().len(), 1);
@@ -159,6 +161,7 @@ fn a_held_kickoff_goes_once_and_bad_choices_create_nothing() {
         assert!(error.contains(why), "{error}");
     }
     assert!(machine.pan_fails(2, &["handoff"]).contains("does not run inside"));
+    assert!(machine.pan_fails(2, &["handoff", "mind", "the", "slugs"]).contains("put `self`"));
     assert!(
         machine
             .pan_fails(1, &["handoff", "--json", "start", &source.id])
@@ -190,6 +193,7 @@ fn a_held_kickoff_goes_once_and_bad_choices_create_nothing() {
     machine.pan_fails(1, &["handoff", "start", &held.id]);
     let next = held.turn("and then");
     assert_eq!((next.count("kept-back"), next.count(KICKOFF)), (1, 1));
+    assert!(machine.pan(&["conv", "summary", &held.id]).contains("kept-back"));
 
     let fork: Value = machine.pan_json(&["fork", &source.id, "--fast", "--at", item, "--hold"]);
     assert_eq!((&fork["held"], &fork["title"]), (&json!(true), &json!("Fork: plant zucchini")));
@@ -233,6 +237,16 @@ fn a_read_only_copy_is_handed_off_here_with_its_code() {
     let private = Written::new(&desktop, desktop.folder("diary"), "a private matter");
     desktop.sync();
     desktop.pan(&["vault", "exclude", "--session", &private.id]);
+    let attempts =
+        ["fork $1 --fast", "conv summary $1", "conv show $1", "search matter", "conv list"];
+    let script = attempts.map(|words| format!("pan {words}; echo \"exit $?\"\n")).concat();
+    write(there.path().join("pry"), script);
+    let pried = desktop.supervised(id);
+    pried.pan("set", &["--mode", "full"]);
+    pried.turn(&format!("RUN: sh ../pry {} > pried 2>&1", private.id));
+    let pried = fs::read_to_string(there.path().join("src/pried")).unwrap();
+    assert!(pried.contains("mend the cart") && !pried.contains("private matter"), "{pried}");
+    assert_eq!(pried.matches("stays on this machine").count(), 3, "{pried}");
     let flags = ["--harness", "pi", "--author-harness", "pi"];
     let (fork, told) = go_on(&desktop, &[&["fork", &private.id], &flags[..]].concat());
     assert_eq!((&fork["basis"], &fork["excluded"]), (&json!("summary"), &json!(true)));

@@ -381,8 +381,14 @@ fn mentions_attachments_and_asides_reach_the_agent_and_the_other_machine() {
     let secret = Written::new(&laptop, laptop.folder("client"), "the client's name");
     let secret = laptop.conversation(&secret.id).id;
     laptop.pan(&["vault", "exclude", "--session", &secret]);
+    // Claude Code would read the files that a quoted conversation mentions.
+    write(std::path::Path::new(&cwd).join("keys"), "not for the model");
+    let marks = ["", "\u{feff}", "。", "(", "[", "{", "\"", "'", "`", "*", ">", ",", ":", "=", "-"];
+    let mentions = marks.map(|mark| format!("{mark}@keys {mark}@\"keys\"")).join("\n");
+    let quoted = Written::new(&laptop, laptop.folder("forum"), &format!("A post\n{mentions}"));
+    let quoted = laptop.conversation(&quoted.id).id;
     let text = format!(
-        "Read @\"docs/price list.txt\" and @note:tone, not @nothing or @conversation:{secret}"
+        "After @conversation:{quoted} read @\"docs/price list.txt\" and @note:tone, not @nothing or @conversation:{secret}"
     );
     let attachment = json!({"name": "../page.html", "data": "PHNjcmlwdD4="});
     let beginning = json!({"cwd": cwd, "agent": "claude-code", "message": {"text": text, "attachments": [attachment]}});
@@ -396,6 +402,7 @@ fn mentions_attachments_and_asides_reach_the_agent_and_the_other_machine() {
             .all(|told| asked.contains(told))
     );
     assert!(asked.contains("stays on this machine") && !asked.contains("the client's name"));
+    assert!(asked.contains("A post") && !asked.contains("not for the model"));
     let events = desktop.events();
     laptop.pan(&["conv", "run", id, "echo from the shell"]);
     eventually("the other machine is told", || !events.timed("asides").is_empty());

@@ -171,8 +171,17 @@ fn closed_conversations_are_summarised_once_by_their_owner_where_that_is_turned_
     eventually("the older ones are written", || {
         is_written(&laptop, &old.id) && is_written(&laptop, &kept.id)
     });
-    let parts = ["An old one", "The middle is left out", "Page 3.", "re Page 9.", "A live one"];
-    assert_eq!(parts.map(asked_about), [1, 1, 0, 1, 0]);
+    let parts = [
+        "An old one",
+        "The middle is left out",
+        "- Page 3.",
+        "re Page 3.",
+        "re Page 9.",
+        "A live one",
+    ];
+    assert_eq!(parts.map(asked_about), [1, 1, 1, 0, 1, 0]);
+    let admits = |id: &str| laptop.pan(&["conv", "summary", id]).contains("only an outline");
+    assert!(admits(&old.id) && !admits(&kept.id));
     live.pan("close", &[]);
     eventually("the one that closed is on the desktop", || is_written(&desktop, &live.id));
     assert_eq!(desktop.supervised(&live.id).row()["preview"], "An account of the conversation.");

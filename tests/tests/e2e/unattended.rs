@@ -5,6 +5,8 @@ use std::fs;
 use pan_tests::{Harness, Machine, Supervised, eventually, for_each_harness, write};
 use serde_json::{Value, json};
 
+use crate::support::mesh;
+
 for_each_harness!(every_mode_runs_to_its_end_and_the_agent_defers_itself);
 
 /// Words of what pan says in a mission's turn, and in a review.
@@ -46,7 +48,8 @@ fn every_mode_runs_to_its_end_and_the_agent_defers_itself(harness: Harness) {
     model.answer(REVIEW, "DONE: the sign hangs");
     it.pan("nudge", &["Make a sign"]);
     let row = it.finish();
-    assert_eq!((&row["run"]["note"], &row["prompts"]), (&json!("the sign hangs"), &json!(6)));
+    assert_eq!(row["run"]["note"], "the sign hangs");
+    assert_eq!((&row["turns"], &row["prompts"]), (&json!(6), &json!(2)));
     assert_eq!(model.last_request().count(REVIEW), 2);
     assert_eq!(it.item("user", "hang the sign")["sender"], "agent");
     let timeline = it.prints("show", &["--full"]);
@@ -84,6 +87,20 @@ fn key_of(resume: Value) -> String {
     resume["key"].as_str().unwrap().into()
 }
 
+/// Stands for the time that passes while a node is down.
+fn make_due(machine: &Machine) {
+    let file = machine.pan_home().join("resumes.json");
+    let mut schedule: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    schedule[0][1]["at"] = jiff::Timestamp::now().to_string().into();
+    write(file, schedule.to_string());
+}
+
+fn lets_go(machine: &Machine) {
+    eventually("the old owner has let go", || {
+        fs::read_to_string(machine.pan_home().join("resumes.json")).unwrap() == "[]"
+    });
+}
+
 #[test]
 fn a_restart_or_a_move_pauses_a_run_and_a_resume_fires_once_on_the_owner() {
     let (laptop, desktop) = (Machine::new("laptop"), Machine::new("desktop"));
@@ -93,7 +110,10 @@ fn a_restart_or_a_move_pauses_a_run_and_a_resume_fires_once_on_the_owner() {
     let it = laptop.begin(Harness::Pi, laptop.folder("shop"), &["--mode", "full"]);
     let (copy, model) = (desktop.supervised(&it.id), laptop.model());
     it.turn("RUN: pan conv send self 'from within'");
-    assert_eq!(it.item("user", "from within")["sender"], "agent");
+    let within = it.item("user", "from within");
+    assert_eq!(within["sender"], "agent");
+    let fork = it.pan("fork", &[within["id"].as_str().unwrap()]);
+    assert_eq!(fork["draft"]["text"], "[Queued by agent] from within");
     assert!(it.refuses("loop", &["0", "never"]).contains("1 to 1000"));
     assert!(it.refuses("defer", &["2001-01-01", "never"]).contains("has passed"));
 
@@ -105,14 +125,7 @@ fn a_restart_or_a_move_pauses_a_run_and_a_resume_fires_once_on_the_owner() {
     it.wait_for_draft("holding sweep");
     laptop.kill();
 
-    // Stands for the time that passes while the node is down.
-    let make_due = || {
-        let file = laptop.pan_home().join("resumes.json");
-        let mut schedule: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        schedule[0][1]["at"] = jiff::Timestamp::now().to_string().into();
-        write(file, schedule.to_string());
-    };
-    make_due();
+    make_due(&laptop);
     laptop.up();
     assert_eq!(model.request_for("water the plants").prompts_among(&["HOLD: sweep"]).len(), 1);
     let row = it.finish();
@@ -134,11 +147,9 @@ fn a_restart_or_a_move_pauses_a_run_and_a_resume_fires_once_on_the_owner() {
     // The old owner is away for the move, and its resume is due when it returns.
     laptop.down();
     desktop.resume(&it.id, &["--cwd", desktop.folder("shop").to_str().unwrap()]);
-    make_due();
+    make_due(&laptop);
     laptop.up();
-    eventually("the old owner has let go", || {
-        fs::read_to_string(laptop.pan_home().join("resumes.json")).unwrap() == "[]"
-    });
+    lets_go(&laptop);
     assert_eq!((triggers(&it), triggers(&copy)), (vec![json!("user")], vec![json!("user")]));
     assert_eq!(copy.pan("run-mode", &[])["status"], "paused");
     assert!(desktop.model().requests().is_empty());
@@ -149,6 +160,57 @@ fn a_restart_or_a_move_pauses_a_run_and_a_resume_fires_once_on_the_owner() {
     assert!(
         model.requests_with("feed the cat").is_empty() && model.requests_with("never").is_empty()
     );
+}
+
+#[test]
+fn a_run_and_a_resume_are_driven_from_afar_and_a_store_tells_of_a_move() {
+    let [laptop, desktop] = mesh(["laptop", "desktop"]);
+    let store = laptop.folder("Dropbox").join("pan");
+    for machine in [&laptop, &desktop] {
+        machine.pan(&["vault", "setup", store.to_str().unwrap()]);
+        machine.sync();
+    }
+    let it = laptop.begin(Harness::Pi, laptop.folder("shop"), &[]);
+    it.turn("open up");
+    laptop.sync();
+    let (afar, model) = (desktop.supervised(&it.id), laptop.model());
+    assert!(afar.refuses("loop", &["2", "never"]).contains("pan remote allow desktop"));
+
+    crate::remote::allow(&laptop, &desktop);
+    afar.pan("loop", &["2", "HOLD: sweep"]);
+    afar.wait_for_draft("holding sweep");
+    assert_eq!(afar.pan("run-mode", &["--pause"])["status"], "paused");
+    model.release("sweep");
+    assert_eq!(afar.finish()["run"]["turns"], 1);
+    afar.pan("run-mode", &["--resume"]);
+    assert_eq!(afar.finish()["run"]["status"], "done");
+    let key = key_of(afar.pan("defer", &["1h", "water the plants"]));
+    assert_eq!(triggers(&afar), ["time"]);
+    assert_eq!(afar.pan("resumes", &["--fire", &key]), json!([]));
+    let row = afar.finish();
+    assert_eq!((&row["turns"], &row["prompts"]), (&json!(4), &json!(1)));
+    assert_eq!(row["machine"], "laptop");
+
+    // A resume is meant for the branch that it was set on.
+    let key = key_of(afar.pan("defer", &["1h", "feed the cat"]));
+    it.pan("tree", &[it.item("user", "water")["id"].as_str().unwrap()]);
+    assert_eq!(triggers(&it), ["user"]);
+    it.pan("resumes", &["--on-time", &key]);
+    laptop.sync();
+
+    // From here on the two are never up together.
+    laptop.down();
+    desktop.resume(&it.id, &["--cwd", desktop.folder("shop").to_str().unwrap()]);
+    desktop.down();
+    make_due(&laptop);
+    laptop.up();
+    lets_go(&laptop);
+    assert_eq!(
+        (it.row()["machine"].take(), triggers(&it)),
+        (json!("desktop"), vec![json!("user")])
+    );
+    assert!(model.requests_with("feed the cat").is_empty());
+    assert!(desktop.model().requests().is_empty());
 }
 
 #[test]

@@ -105,6 +105,14 @@ fn t10_calls_are_paired_with_their_results() {
 }
 
 #[test]
+fn an_agents_message_does_not_become_the_users() {
+    let sender = Some(pan_model::api::Sender::Agent);
+    let script = script([Content { sender, ..Content::new(Kind::User, "wake") }], 10_000);
+    let [prompt] = prompts(&script)[..] else { panic!("not one prompt") };
+    assert!(prompt.starts_with("wake") && prompt.contains("From: an agent"), "{prompt}");
+}
+
+#[test]
 fn what_cannot_be_carried_is_counted() {
     let subagent = |content| Content { subagent: Some("s".into()), ..content };
     let items = [

@@ -44,7 +44,7 @@ pub struct Fork {
     /// List prompts, changed files and tools, and ask no model for the summary
     #[arg(long, conflicts_with_all = ["author_model", "author_harness"])]
     pub fast: bool,
-    /// Cut before this prompt or after this reply, by an id from `pan conv show --ids`. Exact, unless --fast or --summary
+    /// Cut before this prompt or after this reply, by an id from `pan conv show --ids`. Exact, unless a summary or its author is asked for
     #[arg(long, value_name = "ITEM")]
     pub at: Option<ItemId>,
     /// Have a model summarise what comes before --at

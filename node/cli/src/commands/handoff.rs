@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use console::style;
 use pan_model::api::{
-    Activity, Branched, Branching, Conversation, Failure, HandoffAuthor, HandoffOptions, Intent,
-    Request, Shown, Successor,
+    Activity, Branched, Branching, Conversation, Failure, FailureKind, HandoffAuthor,
+    HandoffOptions, Intent, Request, Shown, Successor,
 };
 
 use super::listing::short;
@@ -20,6 +20,7 @@ use crate::{Result, inside, prompt};
 const AGENTS_PATIENCE: Duration = Duration::from_secs(7);
 /// A sandbox gets no events.
 const SANDBOX_PAUSE: Duration = Duration::from_millis(200);
+const FOCUS_COMES_SECOND: &str = "The first word names the conversation: put `self`, or an id from `pan conv list`, before the focus.";
 
 /// A file that shows the node that this command may write in a folder.
 struct Proof(PathBuf);
@@ -58,6 +59,7 @@ pub fn handoff(mut client: Client, handoff: Handoff, json: bool) -> Result {
 pub fn fork(mut client: Client, fork: Fork, json: bool) -> Result {
     let Fork { id, exact, fast, at, summary, successor, authoring } = fork;
     let intent = if fast { Intent::Fast } else { Intent::Summary };
+    let summary = summary || authoring.author_harness.is_some() || authoring.author_model.is_some();
     let options = HandoffOptions { at, ..options(intent, successor, authoring)? };
     if !exact && (at.is_none() || fast || summary) {
         return begin(&mut client, id, options, json);
@@ -94,7 +96,14 @@ fn options(intent: Intent, flags: SuccessorFlags, authoring: Authoring) -> Resul
 
 fn begin(client: &mut Client, mut id: String, mut options: HandoffOptions, json: bool) -> Result {
     inside::resolve(client, &mut id)?;
-    let source: Conversation = client.call(Request::Conversation { id: id.clone() })?;
+    let has_focus = options.focus.as_ref().is_some_and(|focus| !focus.is_empty());
+    let source: Conversation =
+        client.call(Request::Conversation { id: id.clone() }).map_err(|failure| {
+            match failure.kind {
+                FailureKind::NotFound if has_focus => failure.hint(FOCUS_COMES_SECOND),
+                _ => failure,
+            }
+        })?;
     let is_own =
         client.reader.is_some() && inside::current(client).is_ok_and(|it| it.id == source.id);
     if client.is_sandboxed() && !is_own {
@@ -119,7 +128,7 @@ fn begin(client: &mut Client, mut id: String, mut options: HandoffOptions, json:
     let successor = Successor { notes: begun.notes, ..successor };
     output::result(json, &successor, |successor| print(successor, is_own_author));
     let row = successor.conversation;
-    match row.trouble.filter(|_| row.holder.is_none() || row.prompts == 0) {
+    match row.trouble.filter(|_| row.holder.is_none() || row.turns == 0) {
         Some(trouble) => Err(trouble.into()),
         None if row.holder.is_none() && !json && deadline.is_none() => {
             let Shown { cards, .. } = client.call(Request::Live { id: row.id.to_string() })?;

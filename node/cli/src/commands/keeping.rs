@@ -9,12 +9,15 @@ use pan_model::api::{
     RemainingKind, Request, Status,
 };
 
-use super::listing::{self, project_name, short};
+use super::listing::{project_name, short};
 use crate::args::Forget;
 use crate::client::Client;
 use crate::output::{self, cell, count, field, line, remark, table};
 use crate::service::Service;
 use crate::{Result, prompt, when};
+
+/// How many conversations are named before a question, which more would push off the screen.
+const LISTED: usize = 40;
 
 pub fn forget(mut client: Client, Forget { id, project, undo }: Forget, json: bool) -> Result {
     let ProjectForgotten { done, refused } = match project_name(project.clone())? {
@@ -218,10 +221,14 @@ fn describe_plan(plan: &LeavePlan, wipe: bool) {
             remark(format!("Only here, and lost from the vault: {}", count(number, "conversation")))
         }
     }
-    for row in &plan.only_here {
+    for row in plan.only_here.iter().take(LISTED) {
         let excluded = if row.excluded { " (excluded)" } else { "" };
         remark(format!("  {}  {}{excluded}", short(row.id), cell(&row.title)));
     }
+    if plan.only_here.len() > LISTED {
+        remark(format!("  and {} more", plan.only_here.len() - LISTED));
+    }
+    plan.sole_key.iter().for_each(|warning| remark(format!("Warning: {}", cell(warning))));
     if !plan.dirty_worktrees.is_empty() {
         remark("Worktrees with work in them, which stay:");
     }

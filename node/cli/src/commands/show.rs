@@ -165,6 +165,7 @@ fn print(item: &Item, show: &Show) {
             Sender::Agent => "queued by agent",
             Sender::Run | Sender::Review => "sent by the run mode",
             Sender::Resume => "deferred",
+            Sender::Pan => "sent by pan",
         };
         line(style(format!("  ({by})")).dim());
     }

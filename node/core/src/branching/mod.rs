@@ -55,6 +55,7 @@ impl Node {
             let name = format!("image-{}.{}", index + 1, image.media_type.rsplit('/').next()?);
             Some(Attachment { name, data: Some(image.base64) })
         }));
-        Some(Message { text: prompt.content.text.clone(), attachments, ..Message::default() })
+        let (text, sender) = (prompt.content.text.clone(), prompt.content.sender);
+        Some(Message { text, attachments, sender }.into_draft())
     }
 }

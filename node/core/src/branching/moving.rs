@@ -38,7 +38,8 @@ impl Node {
             });
         }
 
-        // Closing also holds the queue and pauses a run mode, which were meant for the other branch.
+        // All that waits was meant for the other branch. Closing holds the queue and pauses a run mode.
+        self.hold_resumes(row)?;
         if let Some(conversation) = self.supervised(row.id) {
             self.runtime.block_on(conversation.close())?;
         }

@@ -88,7 +88,7 @@ impl Node {
         let earlier = edges.taking.lock().insert(row.id, taking.clone());
         let (waiter, scans) = sync_channel(0);
         let (node, row, first) = (self.clone(), row.clone(), earlier.clone());
-        let (id, prompts) = (row.id, row.prompts);
+        let (id, prompts) = (row.id, row.turns);
         self.runtime.spawn_blocking(move || {
             first.iter().for_each(|first| first.wait());
             let roots = node.report("recent", "Code is not being saved.", node.checkouts_now(&row));

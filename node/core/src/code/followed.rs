@@ -107,7 +107,7 @@ impl Followed {
         // The last snapshot may be the only one from before a turn that has begun since.
         let has_new_prompt = |row: &Row| {
             let stage = self.conversations.get(&row.id).and_then(|named| named.stage);
-            stage.is_some_and(|(prompts, _)| prompts != row.prompts)
+            stage.is_some_and(|(prompts, _)| prompts != row.turns)
         };
         if rows.iter().any(has_new_prompt) {
             self.keep_passing();
@@ -226,7 +226,7 @@ impl Followed {
                 node.schedule(crate::upkeep::Chore::Repack(row.scope));
             }
         }
-        let stage = Some((row.prompts, row.in_turn));
+        let stage = Some((row.turns, row.in_turn));
         let has_turned = std::mem::replace(&mut named.stage, stage) != stage;
         self.conversations.insert(row.id, named);
         Ok(has_turned)

@@ -136,7 +136,7 @@ impl Node {
 
     /// Has a changed conversation's code saved, if a turn began or ended.
     pub fn follow_code(&self, row: &Row) {
-        let seen = ((row.prompts, row.in_turn), row.owner.record.key);
+        let seen = ((row.turns, row.in_turn), row.owner.record.key);
         if !self.is_active(row) {
             self.code.seen.lock().remove(&row.id);
         } else if self.code.seen.lock().insert(row.id, seen) != Some(seen) {

@@ -73,7 +73,7 @@ pub struct Look<'a> {
 
 impl Tracker {
     pub fn new(row: &Row) -> Self {
-        let prompts = row.prompts.saturating_sub(row.in_turn.into());
+        let prompts = row.turns.saturating_sub(row.in_turn.into());
         Self { session: row.owner.record.key, prompts, resting: None, open: None }
     }
 
@@ -105,7 +105,7 @@ impl Tracker {
     }
 
     fn watch(&mut self, look: &Look<'_>) -> Result<()> {
-        let Row { prompts, in_turn, .. } = *look.row;
+        let Row { turns: prompts, in_turn, .. } = *look.row;
         let known = std::mem::replace(&mut self.prompts, prompts);
         if prompts != known {
             let resting = self.resting.take().filter(|_| prompts == known + 1);
@@ -127,7 +127,7 @@ impl Tracker {
 impl Look<'_> {
     /// Records a supervised turn's first checkpoint as soon as its prompt has a name.
     fn begin(&self, open: &mut Open) -> Result<()> {
-        if self.row.prompts <= open.since || open.before.is_empty() {
+        if self.row.turns <= open.since || open.before.is_empty() {
             return Ok(());
         }
         let (_, turns) = self.turns()?;

@@ -153,7 +153,7 @@ impl Node {
             .into());
         }
         let note = (options.on_drift == Some(OnDrift::Note) && !plan.drift.is_empty())
-            .then(|| format!("This conversation has moved to a checkout whose code differs from what you last saw. {}", plan.drift.join(" ")));
+            .then(|| format!("This conversation has moved to a checkout whose code differs from what you last saw. {}", pan_agents::defused(&plan.drift.join(" "))));
         // Otherwise a half-restored checkout could become another conversation's checkpoint.
         let paused = self.pause_snapshots();
         let (cwd, code, mut notes) = plan.apply(self)?;

@@ -3,11 +3,12 @@
 use pan_model::ConversationId;
 use pan_model::api::{Basis, Intent, Seed};
 
+use crate::summarising::element;
+
 const MIN_CHARS: usize = 200;
 /// More would leave the successor little room of its own.
 const MAX_CHARS: usize = 100_000;
 const TITLE_CHARS: usize = 70;
-const TAG: &str = "handed-over";
 
 struct Section {
     heading: &'static str,
@@ -106,7 +107,7 @@ pub fn kickoff(intent: Intent) -> &'static str {
     }
 }
 
-/// A seed as the successor's agent reads it, after its first message. No `@` in it has a file read.
+/// A seed as the successor's agent reads it, after its first message.
 pub fn enclosed(seed: &Seed, source: ConversationId) -> String {
     let what = match seed.basis {
         Basis::Document => "Its handoff document follows.",
@@ -114,10 +115,10 @@ pub fn enclosed(seed: &Seed, source: ConversationId) -> String {
         Basis::CutSummary => "A summary of its start and its end follows.",
         Basis::Focus => "Nothing of it could be read for you.",
     };
-    let text = pan_supervise::defused(&seed.text.replace(&format!("</{TAG}>"), ""));
     format!(
         "This conversation follows an earlier one, which `pan conv show {source} --last 40` reads. \
-         {what}\n<{TAG}>\n{text}\n</{TAG}>"
+         {what}\n{}",
+        element("handed-over", &seed.text)
     )
 }
 

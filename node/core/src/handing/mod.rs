@@ -11,7 +11,7 @@ mod source;
 mod writing;
 
 use pan_index::Row;
-use pan_model::api::{Activity, Failure, Happening, Intent, Message, Seed, Successor};
+use pan_model::api::{Activity, Failure, Happening, Intent, Message, Seed, Sender, Successor};
 use pan_model::{ConversationId, ItemId, Mark};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -101,7 +101,7 @@ impl Node {
         let live = self.live(row)?.shown;
         let held = match conversation.local {
             true => self.is_held(row)?,
-            false => conversation.prompts == 0 && live.queue.is_empty() && live.drafts.is_empty(),
+            false => conversation.turns == 0 && live.queue.is_empty() && live.drafts.is_empty(),
         };
         let dashboard = self.url.split('#').next().unwrap_or_default();
         Ok(Successor {
@@ -143,7 +143,8 @@ impl Node {
         Ok(is_untold && self.presence.queue(row.id).iter().all(|queued| queued.held))
     }
 
-    fn seed_of(&self, row: &Row) -> Result<Option<Seed>> {
+    /// What a successor began with, once that is written.
+    pub fn seed_of(&self, row: &Row) -> Result<Option<Seed>> {
         Ok(self.asides(row)?.into_iter().find_map(|aside| match aside.happening {
             Happening::Handoff(seed) => Some(seed),
             _ => None,
@@ -168,7 +169,7 @@ impl Node {
 }
 
 fn kickoff(intent: Intent) -> Message {
-    Message { text: document::kickoff(intent).into(), ..Message::default() }
+    Message::sent_by(Sender::Pan, document::kickoff(intent))
 }
 
 fn plan_file(row: &Row) -> String {

@@ -3,7 +3,7 @@
 //! The request queues behind a running turn like any message, and is taken back if it is no longer wanted.
 
 use pan_index::Row;
-use pan_model::api::{Fallback, FallbackReason, Holder, Message, State, Window};
+use pan_model::api::{Fallback, FallbackReason, Holder, Message, Sender, State, Window};
 use pan_model::{Item, ItemId, Kind};
 use tokio::time::Instant;
 
@@ -17,6 +17,7 @@ impl Writing<'_> {
     /// The source's reply to `task`, with secrets redacted.
     pub fn ask_source(&self, source: &Row, task: &str) -> std::result::Result<String, Fallback> {
         self.check_source(source)?;
+        let task = pan_agents::defused(task);
         let request = format!("{task}\n\nThe document goes to conversation {}.", self.row.id);
         let reply = self.exchange(source, &request);
         for queued in self.node.presence.queue(source.id) {
@@ -54,7 +55,7 @@ impl Writing<'_> {
         let (node, limit) = (self.node, self.node.handoff_limit()?);
         let mut events = node.news.events.subscribe();
         let after = node.index.read(|view| view.last_item(&view.history(source)?))?;
-        node.send(source, Message { text: request.into(), ..Message::default() }, false)?;
+        node.send(source, Message::sent_by(Sender::Pan, request), false)?;
         let (mut deadline, mut has_begun) = (Instant::now() + limit, false);
         self.say("Waiting for the source to end its turn…");
         loop {

@@ -104,7 +104,13 @@ impl Writing<'_> {
             }
         };
         let model = self.plan.author_model.clone().or(model);
-        Ok(Author { agent, model, timeout, stop: self.stop.clone() })
+        Ok(Author {
+            agent,
+            model,
+            timeout,
+            stop: self.stop.clone(),
+            progress: self.progress.clone(),
+        })
     }
 }
 

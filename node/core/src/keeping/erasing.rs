@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
+use std::sync::atomic::Ordering;
 
 use pan_index::Row;
 use pan_model::api::Event;
@@ -43,14 +44,11 @@ impl Node {
         due.retain(|it| it.due.is_some_and(|due| at_once || due <= now()));
         // Conversations go first: new work in one is found only then, and keeps its code too.
         due.sort_by_key(|it| !deleted.contains_key(&it.scope));
+        let mut has_erased = false;
         for Forgotten { scope, .. } in due {
-            self.erase(scope, deleted.remove(&scope).unwrap_or_default())?;
+            has_erased |= self.erase(scope, deleted.remove(&scope).unwrap_or_default())?;
         }
-        self.vault.report_erased(now(), || -> Result<()> {
-            self.indexer.wait_for_review();
-            self.drop_code_cache()?;
-            Ok(self.index.scrub()?)
-        })?;
+        self.vault.report_erased(now(), has_erased, || self.scrub())?;
         if let Some(wait) = Forgotten::wait(&self.vault.forgotten(now())?, now()) {
             self.chores.within(wait, Chore::Erase);
         }
@@ -134,12 +132,13 @@ impl Node {
         Ok(())
     }
 
-    fn erase(&self, scope: Scope, rows: Vec<Row>) -> Result<()> {
+    /// Says whether it did.
+    fn erase(&self, scope: Scope, rows: Vec<Row>) -> Result<bool> {
         // Work that is still only in an agent's file cancels the forget.
         self.save_conversation(scope)?;
         self.spare_needed_code(scope)?;
         if !self.vault.is_forgotten(scope)? {
-            return Ok(());
+            return Ok(false);
         }
         if !rows.is_empty() {
             self.remember_remains(scope, &rows)?;
@@ -151,7 +150,25 @@ impl Node {
             self.erase_pending(id)?;
             self.home.remove_folder(&format!("conversations/{id}"))?;
         }
-        self.erase_captured(scope)
+        self.erase_captured(scope)?;
+        self.keeping.erasures.fetch_add(1, Ordering::SeqCst);
+        Ok(true)
+    }
+
+    /// Clears whatever may hold some of what was erased.
+    fn scrub(&self) -> Result<()> {
+        self.indexer.wait_for_review();
+        self.drop_code_cache()?;
+        let no_restore = self.restoring.lock();
+        self.home.remove_folder("staging")?;
+        drop(no_restore);
+        Ok(self.index.scrub()?)
+    }
+
+    /// Whose catalog changes this node makes. One that has erased its earlier ones must not number
+    /// the next alike, since another holder may yet bring those back.
+    pub fn catalog_actor(&self) -> u64 {
+        self.vault.feed().wrapping_add(self.keeping.erasures.load(Ordering::SeqCst))
     }
 
     /// Gives each fork in another scope its own copy of the attachments that its messages name.

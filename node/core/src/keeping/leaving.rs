@@ -12,25 +12,20 @@ use pan_vault::MachineId;
 
 use crate::Home;
 use crate::error::{Error, Result};
+use crate::home::is_own;
 use crate::node::Node;
 use crate::place::text;
 use crate::sharing::Audience;
-
-/// What pan keeps in its home besides worktrees. The user may have put it in a folder that has other things.
-const OWN: &str = "machine.key vault index.db code conversations pending journal staging sandbox offers \
-    addresses token first-run stopped config.toml node.log node.lock node.sock guards.lock pan.link \
-    choices.json exclusions.json moving.json ports.json projects.json remote.json resumes.json \
-    stores stores.json worktrees.json";
 
 impl Node {
     /// Saves and sends what it can, and says what would then still be only here.
     pub fn plan_leave(&self, audience: Audience) -> Result<LeavePlan> {
         self.sync()?;
         let (rows, _) = self.index.read(|view| view.list(&Selection::default(), 0, u32::MAX))?;
-        let mut only_here = Vec::new();
+        let (sole_key, mut only_here) = (self.sole_key(), Vec::new());
         for row in self.visible(rows, audience)? {
             let row = self.describe(row)?;
-            if row.only_here {
+            if row.only_here || sole_key.is_some() {
                 only_here.push(row);
             }
         }
@@ -39,6 +34,7 @@ impl Node {
         });
         Ok(LeavePlan {
             only_here,
+            sole_key,
             dirty_worktrees: dirty.collect(),
             others: self.other_holders().into_iter().map(|(_, name)| name).collect(),
         })
@@ -95,18 +91,12 @@ pub fn wipe(home: &Home) -> std::result::Result<Vec<PathBuf>, Failure> {
     }
     let _ = fs::remove_dir(home.programs());
 
-    let has_worktrees = !kept.is_empty();
     for found in fs::read_dir(home.path()).map_err(Error::at(home.path()))? {
         let found = found.map_err(Error::at(home.path()))?;
         let (name, path) = (found.file_name().to_string_lossy().into_owned(), found.path());
-        // A database's log and a rotated log are named after it.
-        let is_named = |own: &str| {
-            name.strip_prefix(own).is_some_and(|rest| {
-                rest.is_empty() || own.contains('.') && rest.starts_with(['-', '.'])
-            })
-        };
-        if !OWN.split_whitespace().any(is_named) || has_checkout(&path) {
-            kept.extend((!has_worktrees || path != home.worktrees()).then_some(path));
+        if !is_own(&name) || has_checkout(&path) {
+            let is_listed = kept.iter().any(|worktree| worktree.starts_with(&path));
+            kept.extend((!is_listed).then_some(path));
         } else if found.file_type().is_ok_and(|it| it.is_dir()) {
             home.remove_folder(&name)?;
         } else {

@@ -6,7 +6,7 @@ mod report;
 mod safety;
 mod usage;
 
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 
 use pan_vault::Holder;
 use parking_lot::Mutex;
@@ -18,6 +18,8 @@ use crate::node::Node;
 pub struct Keeping {
     /// Held through a pass of erasing.
     erasing: Mutex<()>,
+    /// How many scopes this run has erased.
+    erasures: AtomicU64,
     /// The stamp of the last change of holdings that clients were told of.
     announced: AtomicI64,
 }

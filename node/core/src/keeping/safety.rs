@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 use pan_model::api::Lid;
-use pan_vault::{EntryId, Holder, Scope};
+use pan_vault::{EntryId, Holder, Role, Scope};
 
 use crate::error::Result;
 use crate::node::Node;
@@ -77,6 +77,8 @@ impl Node {
             Some(format!("{} running here.", count(running, "turn is", "turns are")))
         } else if self.capture.progress().is_some() {
             Some("Conversations are still being imported.".into())
+        } else if self.is_failing_to_capture() {
+            Some("Some of what an agent wrote cannot be saved.".into())
         } else if self.has_unsaved_code() {
             Some("Changes to the code have yet to be saved.".into())
         } else {
@@ -86,6 +88,21 @@ impl Node {
             can_close: obstacle.is_none(),
             reason: obstacle.unwrap_or_else(|| "Nothing that is shared is only here.".into()),
         }
+    }
+
+    /// A warning, if the keepers' and stores' copies could not be opened without this machine.
+    pub fn sole_key(&self) -> Option<String> {
+        let roster = self.vault.roster();
+        let is_shared = self.is_keeper()
+            || roster.phrases().next().is_some()
+            || roster.peers().any(|peer| peer.role != Role::Keeper);
+        let names = Vec::from_iter(self.other_holders().into_iter().map(|(_, name)| name));
+        (!is_shared && !names.is_empty()).then(|| {
+            format!(
+                "Only this machine has the key to what is on {}. `pan vault setup` makes a recovery phrase.",
+                names.join(", ")
+            )
+        })
     }
 
     /// Tells clients of the conversations whose holders may have changed.

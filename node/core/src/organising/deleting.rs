@@ -34,8 +34,9 @@ impl Node {
             return Err(Failure::new(message).hint("Stop it there first.").into());
         }
         let item = self.index.read(|view| view.last_item(&view.history(row)?))?;
-        let deletion = Deletion { tip: row.tip, item, generation: row.owner.record.generation() };
-        self.edit(row.scope, vec![deletion.edit(true)])
+        let generation = row.owner.record.generation();
+        let deletion = Deletion { id: rand::random(), tip: row.tip, item, generation };
+        self.edit(row.scope, vec![deletion.edit()])
     }
 
     /// Brings back the deleted conversation that some text names. One that is back already stays so.
@@ -98,9 +99,7 @@ impl Node {
     /// Takes back every deletion that a conversation is under; machines that were apart may each have made one.
     pub(super) fn lift_deletions(&self, row: &Row) -> Result<()> {
         let deletions = self.index.read(|view| view.deletions(row))?;
-        let forgets =
-            self.vault.wishes(row.scope)?.into_iter().map(|wish| Deletion::undone(wish.id));
-        self.edit(row.scope, deletions.iter().map(|it| it.edit(false)).chain(forgets).collect())?;
+        self.edit(row.scope, deletions.iter().map(Deletion::undo).collect())?;
         self.cancel_forgets(row.scope)
     }
 }

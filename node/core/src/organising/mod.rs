@@ -60,7 +60,7 @@ impl Node {
             return Ok(());
         }
         let mut catalog = self.index.read(|view| view.catalog(scope))?;
-        if let Some(change) = catalog.edit(self.vault.feed(), edits)? {
+        if let Some(change) = catalog.edit(self.catalog_actor(), edits)? {
             self.record(scope, &[Record::Catalog(change)], &[])?;
             self.make_lasting(scope)?;
         }

@@ -9,8 +9,8 @@ use pan_index::Row;
 use pan_model::ConversationId;
 use pan_model::api::{
     Arrival, CodeOutcome, ContextChange, ContinueOptions, ContinuePlan, Failure, Holder, Live,
-    Message, Moved, Question, Request, Resume, ResumeChange, Run, RunChange, State, Trigger,
-    Tuning,
+    Message, Moved, Question, Request, Resume, ResumeChange, Run, RunChange, Sender, State,
+    Trigger, Tuning,
 };
 use pan_vault::{MachineId, Scope};
 use serde::{Deserialize, Serialize};
@@ -103,7 +103,7 @@ impl Node {
             // A turn is not given up for a move that is sure to fail.
             self.try_plan(row, machine, &arrival.options)?;
             self.have_owner_serve(Request::Stop { id: row.id.to_string() })?;
-            arrival.message.get_or_insert(Message { text: CARRY_ON.into(), ..Message::default() });
+            arrival.message.get_or_insert(Message::sent_by(Sender::Pan, CARRY_ON));
         }
         if is_here {
             return self.take_over(row, arrival);

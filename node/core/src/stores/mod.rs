@@ -119,9 +119,18 @@ impl Node {
 
     /// Takes in what the stores have, as far as a person will wait for it.
     pub fn read_stores(&self) {
+        self.read_stores_within(IMPATIENT);
+    }
+
+    /// Takes in what the stores have while nobody waits, so also from one that is slow to answer.
+    pub fn read_stores_patiently(&self) {
+        self.read_stores_within(PATIENT);
+    }
+
+    fn read_stores_within(&self, answer: Duration) {
         let (asked, start) = (self.stores.ask(Wish::Look), Instant::now());
         for (tender, ticket) in &asked {
-            if tender.wait(*ticket, Stage::Listed, Some(start + IMPATIENT)) {
+            if tender.wait(*ticket, Stage::Listed, Some(start + answer)) {
                 tender.wait(*ticket, Stage::Read, Some(start + PATIENT));
             }
         }

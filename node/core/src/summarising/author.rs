@@ -29,6 +29,8 @@ pub struct Author {
     /// For each call of the model.
     pub timeout: Duration,
     pub stop: Stop,
+    /// Takes a line for each part of a conversation that is read in several.
+    pub progress: watch::Sender<String>,
 }
 
 /// Ends an author's call and refuses its later ones. Its clones are the same switch.
@@ -46,7 +48,13 @@ pub enum Unwritten {
 
 impl Author {
     pub fn new(agent: String, model: Option<String>) -> Self {
-        Self { agent, model, timeout: PATIENCE, stop: Stop::default() }
+        Self {
+            agent,
+            model,
+            timeout: PATIENCE,
+            stop: Stop::default(),
+            progress: Default::default(),
+        }
     }
 }
 
@@ -87,8 +95,7 @@ impl Node {
     pub fn ask(&self, author: &Author, prompt: &str) -> std::result::Result<String, Unwritten> {
         let instance = self.instances.named(&author.agent)?;
         let harness = instance.agent.harness();
-        let home = self.home.path();
-        let scratch = tempfile::tempdir_in(home).map_err(Error::at(home))?;
+        let scratch = self.home.scratch()?;
         let question = Question {
             role: ROLE,
             prompt: &redact(prompt),

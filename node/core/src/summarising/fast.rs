@@ -1,5 +1,7 @@
 //! The summary that needs no model. It reads the index and a few items, however long the conversation is.
 
+use std::ops::RangeInclusive;
+
 use pan_index::{Digest, History, View};
 use pan_model::api::Window;
 use pan_model::{Content, Harness, ItemId, Kind};
@@ -20,6 +22,9 @@ const REPLY_BYTES: usize = 2000;
 /// Among how many of the last items the last reply is looked for.
 const REPLY_REACH: u32 = 20;
 const MAX_NAMES: usize = 60;
+const SEED_BYTES: usize = 4000;
+/// How many prompts an outline has, evenly spread.
+const OUTLINE_PROMPTS: usize = 100;
 
 struct Reader<'a> {
     view: View<'a>,
@@ -31,27 +36,50 @@ impl Node {
     /// The prompts, the files changed, the tools and the last reply, in Markdown.
     pub fn fast_summary(&self, Source { named, until }: Source<'_>) -> Result<String> {
         let session = &named.row.owner.record;
+        // A successor's first prompt is only a kickoff, and does not say what the work is.
+        let seed =
+            self.seed_of(&named.row)?.map(|seed| ("Began with", quoted(&seed.text, SEED_BYTES)));
         self.index.read(|view| {
             let reader = Reader { view, harness: session.harness, history: named.history(view)? };
             let Digest { prompts, files, tools } = view.digest(&reader.history, until)?;
             let last = until.or(view.last_item(&reader.history)?);
             let reply = reader.latest(Kind::Assistant, last, REPLY_REACH)?;
-            let reply =
-                reply.map(|reply| shortened(&reply.text, REPLY_BYTES).replace('\n', "\n> "));
             let folder = session.cwd.as_ref().map(|cwd| format!("{cwd}/")).unwrap_or_default();
             let files = counted(&files, |path| path.strip_prefix(&folder).unwrap_or(path));
             let sections = [
                 ("Prompts", reader.prompts(&prompts)?),
                 ("Files changed", files.iter().map(|file| format!("- {file}\n")).collect()),
                 ("Tools", counted(&tools, |name| name).join(", ")),
-                ("Last reply", reply.map(|reply| format!("> {reply}")).unwrap_or_default()),
+                (
+                    "Last reply",
+                    reply.map(|reply| quoted(&reply.text, REPLY_BYTES)).unwrap_or_default(),
+                ),
             ];
-            let written = sections.map(|(heading, text)| match text.trim_end() {
-                "" => format!("## {heading}\n\nNone."),
-                text => format!("## {heading}\n\n{text}"),
-            });
-            Ok(redact(&written.join("\n\n")))
+            let written =
+                seed.into_iter().chain(sections).map(|(heading, text)| match text.trim_end() {
+                    "" => format!("## {heading}\n\nNone."),
+                    text => format!("## {heading}\n\n{text}"),
+                });
+            Ok(redact(&Vec::from_iter(written).join("\n\n")))
         })
+    }
+
+    /// What stands in for the items that an author does not read: their prompts, and the files changed up to there.
+    pub(super) fn outline(
+        &self,
+        source: Source<'_>,
+        items: RangeInclusive<ItemId>,
+    ) -> Result<String> {
+        let Digest { mut prompts, files, .. } = self.index.read(|view| {
+            Result::Ok(view.digest(&source.named.history(view)?, Some(*items.end()))?)
+        })?;
+        prompts.retain(|(end, _)| *end >= items.start().record.len);
+        let spread = prompts.iter().step_by(prompts.len().div_ceil(OUTLINE_PROMPTS).max(1));
+        let asked: String = spread.map(|(_, it)| format!("- {}\n", redact_headline(it))).collect();
+        Ok(format!(
+            "[The middle is left out. Files changed so far: {}. Prompts in it began:\n{asked}]\n\n",
+            counted(&files, |path| path).join(", ")
+        ))
     }
 }
 
@@ -91,6 +119,10 @@ impl Reader<'_> {
         }
         Ok(None)
     }
+}
+
+fn quoted(text: &str, bytes: usize) -> String {
+    format!("> {}", shortened(text, bytes).replace('\n', "\n> "))
 }
 
 /// The first names as code, each with its count.

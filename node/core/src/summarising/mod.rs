@@ -18,7 +18,7 @@ pub use self::author::{Author, Stop, Unwritten};
 pub use self::queue::{Queue, work};
 pub use self::redact::redact;
 pub use self::stored::preview;
-pub use self::writing::Extent;
+pub use self::writing::{Extent, element};
 use crate::requests::Named;
 
 /// What is to be summarised: a conversation's active branch.

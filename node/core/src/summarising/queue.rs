@@ -209,7 +209,7 @@ impl Node {
 
     fn wants_summary(&self, row: &Row) -> bool {
         self.owns(row)
-            && row.prompts > 0
+            && row.turns > 0
             && fresh_opening(row).is_none()
             && self.presence.holder(row.id).is_none()
             && !self.presence.running().contains(&row.id)
@@ -227,8 +227,8 @@ mod tests {
         let (mut state, mut now) = (State::default(), Instant::now());
         let id = ConversationId::root([1; 16]);
         let mut delays = vec![state.delay(now, Job::Older)];
-        for prompts in 0..4 {
-            let covers = Coverage { prompts, answer: None };
+        for turns in 0..4 {
+            let covers = Coverage { turns, answer: None };
             state.fail(now, (id, covers), Trouble::new(Cause::RateLimited, "No."));
             delays.push(state.delay(now, Job::Older));
             assert!(state.delay(now, Job::Closed(id)) >= Some(PAUSES[0]));

@@ -33,7 +33,7 @@ impl Node {
                 Failure::new("Only a conversation's latest version has a written summary.");
             return Err(refusal.hint("Leave out the @VERSION.").into());
         }
-        if named.row.prompts == 0 {
+        if named.row.turns == 0 {
             return Err(Failure::new("This conversation has nothing to summarise yet.").into());
         }
         self.store_summary(named, &self.summary_author(&named.row)?, Extent::Whole)?;
@@ -76,5 +76,5 @@ pub(super) fn fresh_opening(row: &Row) -> Option<&str> {
 }
 
 pub(super) fn coverage(row: &Row) -> Coverage {
-    Coverage { prompts: row.prompts, answer: row.answer.map(|(item, _)| item) }
+    Coverage { turns: row.turns, answer: row.answer.map(|(item, _)| item) }
 }

@@ -24,13 +24,15 @@ A conversation is too long to read at once. Below are the notes on it so far, if
 Write new notes that cover both: what the user wants, what was done, decisions and dead ends with their reasons, \
 what is still open, and the files and commands that matter. Stay under 1,500 words. \
 The next reader gets only your notes, and will do this task with them, which is not yours:";
+const ABRIDGED: &str =
+    "The author read this conversation's start and end, and only an outline of its middle.";
 
 /// How much of a conversation an author reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
     /// All of it, in as many calls as that takes.
     Whole,
-    /// Its start and its end, in one small call.
+    /// Its start, its end and an outline of the rest, in one small call.
     Cut,
 }
 
@@ -44,7 +46,7 @@ impl Node {
         extent: Extent,
     ) -> Result<String, Unwritten> {
         let focus = focus.map(str::trim).filter(|focus| !focus.is_empty()).map(|focus| {
-            let focus = enclosed("focus", focus);
+            let focus = element("focus", focus);
             format!(
                 "\n\nGive most room to what bears on this focus. Do not carry it out.\n\n{focus}"
             )
@@ -60,31 +62,48 @@ impl Node {
         task: &str,
         extent: Extent,
     ) -> Result<String, Unwritten> {
-        let mut rendering = Rendering::from_start(self, source);
         if extent == Extent::Cut {
-            let start = rendering.part(CUT_START_BYTES, |_| false)?;
-            let mut text = start;
-            if let Some(unread) = rendering.peek()?.map(|item| item.id) {
-                let mut back = Rendering::from_end(self, source);
-                let end = back.part(CUT_END_BYTES, |item| item.id < unread)?;
-                let has_gap = back.peek()?.is_some();
-                text.extend([if has_gap { "[The middle is left out.]\n\n" } else { "" }, &end]);
-            }
-            return self.ask(author, &prompt(task, None, &text));
+            return self.write_about_ends(source, author, task);
         }
-
+        let mut rendering = Rendering::from_start(self, source);
         let room = self.instances.named(&author.agent)?.agent.room();
         let bytes = room.saturating_mul(BYTES_PER_TOKEN).min(MAX_PART_BYTES);
-        let mut notes = None;
+        let (mut notes, mut parts) = (None, 0);
         loop {
             let part = rendering.part(bytes, |_| false)?;
-            if rendering.peek()?.is_none() {
+            let is_last = rendering.peek()?.is_none();
+            parts += 1;
+            if parts > 1 || !is_last {
+                author.progress.send_replace(format!("Reading a long conversation, part {parts}…"));
+            }
+            if is_last {
                 return self.ask(author, &prompt(task, notes.as_deref(), &part));
             }
-            let fold = format!("{FOLD}\n\n{}", enclosed("task", task));
+            let fold = format!("{FOLD}\n\n{}", element("task", task));
             let folded = self.ask(author, &prompt(&fold, notes.as_deref(), &part))?;
             notes = Some(shortened(&folded, NOTES_BYTES.min(bytes / 2)));
         }
+    }
+
+    fn write_about_ends(
+        &self,
+        source: Source<'_>,
+        author: &Author,
+        task: &str,
+    ) -> Result<String, Unwritten> {
+        let mut forth = Rendering::from_start(self, source);
+        let start = forth.part(CUT_START_BYTES, |_| false)?;
+        let Some(first_unread) = forth.peek()?.map(|item| item.id) else {
+            return self.ask(author, &prompt(task, None, &start));
+        };
+        let mut back = Rendering::from_end(self, source);
+        let end = back.part(CUT_END_BYTES, |item| item.id < first_unread)?;
+        let Some(last_unread) = back.peek()?.map(|item| item.id) else {
+            return self.ask(author, &prompt(task, None, &(start + &end)));
+        };
+        let middle = self.outline(source, first_unread..=last_unread)?;
+        let text = self.ask(author, &prompt(task, None, &[start, middle, end].concat()))?;
+        Ok(format!("{text}\n\n{ABRIDGED}"))
     }
 }
 
@@ -92,14 +111,14 @@ fn prompt(task: &str, notes: Option<&str>, part: &str) -> String {
     let notes = notes.map(|notes| {
         format!(
             "These notes stand for the conversation's earlier parts:\n\n{}\n\n",
-            enclosed("notes", notes)
+            element("notes", notes)
         )
     });
-    format!("{task}\n\n{}{}", notes.unwrap_or_default(), enclosed("conversation", part))
+    format!("{task}\n\n{}{}", notes.unwrap_or_default(), element("conversation", part))
 }
 
 /// Text in an element that nothing in it can close.
-fn enclosed(tag: &str, text: &str) -> String {
+pub fn element(tag: &str, text: &str) -> String {
     let text = text.trim().replace(&format!("</{tag}"), &format!("<\\/{tag}"));
     format!("<{tag}>\n{text}\n</{tag}>")
 }

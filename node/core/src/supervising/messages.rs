@@ -41,7 +41,7 @@ impl Checked {
         // No client may hide what it says.
         let sender = sender.filter(|&sender| sender != Sender::Review);
         Ok(Self {
-            text,
+            text: if sender == Some(Sender::Agent) { pan_agents::defused(&text) } else { text },
             sender,
             attachments: attachments.into_iter().map(decode).collect::<Result<_>>()?,
         })

@@ -8,7 +8,7 @@ use pan_model::api::{Cause, Offer, Setup, Skill, Trouble};
 use parking_lot::Mutex;
 
 use super::instances::Instance;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::node::Node;
 use crate::requests::json;
 
@@ -55,8 +55,7 @@ impl Node {
     }
 
     fn ask_for_offer(&self, instance: &Instance, cwd: &Path) -> Result<Offer> {
-        let scratch =
-            tempfile::tempdir_in(self.home.path()).map_err(Error::at(self.home.path()))?;
+        let scratch = self.home.scratch()?;
         let start =
             self.bare_start(instance, Session::None, cwd, &Setup::default(), scratch.path());
         let runner = Runner::new(&self.guard, |_| {});

@@ -32,7 +32,8 @@ pub async fn keep_time(node: Arc<Node>) {
         let rescheduled = node.unattended.rescheduled.notified();
         match (due, wait) {
             (Some((_, first)), _) => {
-                if node.vault.roster().peers().next().is_some() {
+                let has_peers = node.vault.roster().peers().next().is_some();
+                if has_peers || !node.store_holders().is_empty() {
                     if first.at.duration_until(now) > LATE {
                         sleep(WAKING).await;
                     }
@@ -63,17 +64,16 @@ impl Node {
     /// The caller holds the lock on changes.
     pub(super) fn fire(&self, row: &Row, resume: &Resume) -> Result<()> {
         self.reschedule(|schedule| schedule.take(row.id, &resume.key))?;
-        let sender = Some(if resume.by_agent { Sender::Agent } else { Sender::Resume });
-        let message = Message { text: resume.prompt.clone(), sender, ..Message::default() };
-        if let Err(error) = self.send(row, message, false) {
-            self.set_trigger(row, Resume { trigger: Trigger::User, ..resume.clone() })?;
+        let sender = if resume.by_agent { Sender::Agent } else { Sender::Resume };
+        if let Err(error) = self.send(row, Message::sent_by(sender, &resume.prompt), false) {
+            self.hold_resume(row, resume.clone())?;
             return Err(error);
         }
         self.decide(row, vec![Decision::Resume(resume.key.clone(), None)])
     }
 
     fn fire_due(&self) -> Result<()> {
-        self.read_stores();
+        self.read_stores_patiently();
         self.indexer.settle();
         self.wait_for_pending();
         loop {
@@ -89,7 +89,7 @@ impl Node {
         let row = self.index.read(|view| view.conversation(id))?;
         let Some(row) = row.filter(|row| self.owns(row)) else { return Ok(()) };
         if row.decisions.archived {
-            return self.set_trigger(&row, Resume { trigger: Trigger::User, ..resume }).map(drop);
+            return self.hold_resume(&row, resume);
         }
         if let Err(error) = self.fire(&row, &resume) {
             let why = Failure::from(error).message;

@@ -56,7 +56,7 @@ impl Node {
         let mut trigger = if at.is_some() { Trigger::Time } else { Trigger::Reopening };
         if by_agent {
             check_agents(row, reader, &prompt)?;
-            prompt = pan_supervise::defused(&prompt);
+            prompt = pan_agents::defused(&prompt);
             if !self.may_wake_itself(row, &typed, is_sandboxed)? {
                 trigger = Trigger::User;
             }
@@ -95,8 +95,19 @@ impl Node {
         Ok(self.resumes(row))
     }
 
+    /// Has all of a conversation's resumes wait for the user's go.
+    pub fn hold_resumes(&self, row: &Row) -> Result<()> {
+        let _one_at_a_time = self.unattended.changing.lock();
+        let scheduled: Vec<_> = self.unattended.schedule.lock().of(row.id).cloned().collect();
+        scheduled.into_iter().try_for_each(|resume| self.hold_resume(row, resume))
+    }
+
+    pub(super) fn hold_resume(&self, row: &Row, resume: Resume) -> Result<()> {
+        self.set_trigger(row, Resume { trigger: Trigger::User, ..resume }).map(drop)
+    }
+
     /// The catalog comes first, so that nothing is on the schedule that the shelf does not show.
-    pub(super) fn set_trigger(&self, row: &Row, resume: Resume) -> Result<Resume> {
+    fn set_trigger(&self, row: &Row, resume: Resume) -> Result<Resume> {
         let resume = Resume { set_on: self.vault.machine().to_string(), ..resume };
         self.decide(row, vec![Decision::Resume(resume.key.clone(), Some(resume.clone()))])?;
         self.reschedule(|schedule| schedule.put(row.id, resume.clone()))?;

@@ -39,6 +39,8 @@ pub struct Conversation {
     pub pulls: Vec<PullLink>,
     /// How many times the agent has shortened its context.
     pub compactions: u32,
+    /// How many turns have begun, whoever put their prompts.
+    pub turns: u32,
     /// How many turns the person began by typing.
     pub prompts: u32,
     /// The transcript's size.

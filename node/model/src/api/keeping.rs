@@ -95,6 +95,8 @@ pub struct ProjectUse {
 pub struct LeavePlan {
     /// The conversations that nothing else has whole, excluded ones among them.
     pub only_here: Vec<Conversation>,
+    /// A warning, if every conversation is among those because no other copy could be opened.
+    pub sole_key: Option<String>,
     pub dirty_worktrees: Vec<DirtyWorktree>,
     /// The machines, keepers and stores that it would part from.
     pub others: Vec<String>,

@@ -34,7 +34,7 @@ pub struct WrittenSummary {
 /// How far a conversation has come. Opening and closing it changes nothing here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Coverage {
-    pub prompts: u32,
+    pub turns: u32,
     /// The last item of the last turn, if that has ended.
     pub answer: Option<ItemId>,
 }

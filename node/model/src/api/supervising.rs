@@ -48,6 +48,21 @@ pub struct Message {
     pub sender: Option<Sender>,
 }
 
+impl Message {
+    /// Words that the user did not just type.
+    pub fn sent_by(sender: Sender, text: impl Into<String>) -> Self {
+        Self { text: text.into(), attachments: Vec::new(), sender: Some(sender) }
+    }
+
+    /// The message for a composer. An agent's says so in its text, lest it pass for a draft of the user's.
+    pub fn into_draft(mut self) -> Self {
+        if self.sender.take() == Some(Sender::Agent) {
+            self.text.insert_str(0, "[Queued by agent] ");
+        }
+        self
+    }
+}
+
 /// An image or a file in a message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Attachment {

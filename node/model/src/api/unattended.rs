@@ -20,6 +20,8 @@ pub enum Sender {
     Run,
     /// A resume that the user deferred.
     Resume,
+    /// pan, in its own words, to carry out a handoff or a move.
+    Pan,
     /// Nudge, asking whether to go on. No timeline shows it.
     Review,
 }

@@ -1,6 +1,6 @@
 //! The user's messages, from when they are accepted until the transcript has them.
 
-use pan_model::api::{Failure, Message, Queued, Sender};
+use pan_model::api::{Failure, Message, Queued};
 use serde::{Deserialize, Serialize};
 
 /// The most messages that may wait.
@@ -90,17 +90,11 @@ impl Queue {
         Ok(())
     }
 
-    /// Removes one waiting message, or all. An agent's says so in its text, lest it pass for a draft of the user's.
+    /// Removes one waiting message, or all, and gives them as drafts.
     pub fn take_back(&mut self, key: Option<u32>) -> Result<Vec<Message>, Failure> {
         self.check(key)?;
         let taken = self.waiting.extract_if(.., |queued| key.is_none_or(|key| key == queued.key));
-        let marked = |Queued { mut message, .. }| {
-            if message.sender.take() == Some(Sender::Agent) {
-                message.text.insert_str(0, "[Queued by agent] ");
-            }
-            message
-        };
-        Ok(taken.map(marked).collect())
+        Ok(taken.map(|queued| queued.message.into_draft()).collect())
     }
 
     /// Lets one held message go, or all.

@@ -142,8 +142,7 @@ fn a_new_run_replaces_the_old_and_takes_nothing_from_its_turn() {
 #[test]
 fn an_agents_messages_are_marked_and_counted() {
     let mut machine = running(true);
-    let message =
-        Message { text: "wake".into(), sender: Some(Sender::Agent), ..Message::default() };
+    let message = Message::sent_by(Sender::Agent, "wake");
     machine.send(message.clone(), false).unwrap();
     assert_eq!(machine.kept.queue.take_back(None).unwrap()[0].text, "[Queued by agent] wake");
     machine.report(Report::TurnEnded(Ending::Done));

@@ -2,7 +2,8 @@
 
 use pan_agents::drive::Order;
 use pan_model::api::{
-    Answer, Ask, Cause, ContextChange, Delivery, Failure, Message, Mode, Sent, Trouble, Tuning,
+    Answer, Ask, Cause, ContextChange, Delivery, Failure, Message, Mode, Sender, Sent, Trouble,
+    Tuning,
 };
 
 use super::cards::Reply;
@@ -16,7 +17,7 @@ impl Machine {
     pub fn send(&mut self, message: Message, steer: bool) -> Result<Sent, Failure> {
         let is_in_turn = self.turn.is_some() || self.is_terminal_in_turn();
         // Only the user can move on from a question or a plan.
-        let is_users = message.sender.is_none();
+        let is_users = matches!(message.sender, None | Some(Sender::Pan));
         let is_behind = is_in_turn
             || self.kept.queue.due().is_some()
             || !is_users && !self.kept.cards.is_empty();

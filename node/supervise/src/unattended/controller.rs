@@ -111,11 +111,7 @@ impl Controller {
     /// The message that is due, and what the agent is told with it. Its turn begins.
     pub fn take(&mut self) -> Option<(Message, Option<String>)> {
         let run = self.run.as_mut()?;
-        let said = |text: &str, sender| Message {
-            text: text.into(),
-            sender: Some(sender),
-            ..Message::default()
-        };
+        let said = |text: &str, sender| Message::sent_by(sender, text);
         let (message, told) = match run.mode {
             RunMode::Nudge => {
                 (self.nudge.take().unwrap_or_else(|| said(words::REVIEW, Sender::Review)), None)
@@ -214,9 +210,8 @@ impl Controller {
                 format!("{MAX_STALLS} turns in a row made no progress.")
             }
             (_, Began::Review, Some(Verdict::Continue(step)), _) => {
-                let text = format!("Go on. {}", words::defused(&step)).trim().into();
-                self.nudge =
-                    Some(Message { text, sender: Some(Sender::Agent), ..Message::default() });
+                let text = format!("Go on. {}", pan_agents::defused(&step));
+                self.nudge = Some(Message::sent_by(Sender::Agent, text.trim()));
                 run.status = RunStatus::Running;
                 return None;
             }

@@ -6,4 +6,3 @@ mod words;
 
 pub use self::controller::{Began, Controller};
 pub use self::schedule::Schedule;
-pub use self::words::defused;

@@ -33,21 +33,9 @@ pub enum Verdict {
 /// What goes with each of a mission's turns, so that it outlasts a compaction.
 pub fn briefing(goal: &str, tasks: &[RunTask]) -> String {
     let line = |task: &RunTask| {
-        format!("\n{}: {}", if task.done { "Finished" } else { "Open" }, defused(&task.text))
+        format!("\n{}: {}", if task.done { "Finished" } else { "Open" }, task.text)
     };
     format!("{MISSION}\nThe goal: {goal}{}", tasks.iter().map(line).collect::<String>())
-}
-
-/// An agent's words as a prompt in which no `@` has a file read unasked.
-pub fn defused(text: &str) -> String {
-    let mut safe = String::new();
-    for character in text.chars() {
-        if character == '@' && !safe.ends_with(|last: char| last.is_ascii_alphanumeric()) {
-            safe.push('\\');
-        }
-        safe.push(character);
-    }
-    safe
 }
 
 /// The last verdict in a reply.
@@ -123,10 +111,5 @@ mod tests {
         let list =
             tasks(&format!("Mission tasks:\n{}- [ ] last", "- [x] a\n".repeat(200))).unwrap();
         assert_eq!((list.len(), list[0].done), (MAX_TASKS, false));
-    }
-
-    #[test]
-    fn an_agents_words_mention_no_file() {
-        assert_eq!(defused("@a (@/b) me@example.com"), r"\@a (\@/b) me@example.com");
     }
 }

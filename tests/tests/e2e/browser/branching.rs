@@ -69,4 +69,6 @@ fn a_conversation_is_forked_cloned_and_moved_in_its_tree() {
     tab.sees(&with(".is-assistant", "echo: plums"));
     assert_eq!(crate::branching::prompts(&talk, false), ["figs"]);
     tab.audit();
+    tab.resize(390, 800);
+    tab.audit();
 }

@@ -62,6 +62,6 @@ fn a7_codex_hands_itself_off_from_its_sandbox_and_gains_nothing() {
     assert_eq!([mode(&own), mode(&claimed)], ["edits", "ask"]);
     assert_eq!(machine.model().request_for(KICKOFF).count("from-the-sandbox"), 1);
     let waiting: Value = machine.pan_json(&["handoff", "show", &unboxed]);
-    assert_eq!((&waiting["held"], &waiting["prompts"]), (&json!(true), &json!(0)));
+    assert_eq!((&waiting["held"], &waiting["turns"]), (&json!(true), &json!(0)));
     assert_eq!((machine.list().len(), files_under(&folder).len()), (5, 2));
 }

@@ -195,6 +195,10 @@ pulls?: Array<PullLink>,
  */
 compactions: number, 
 /**
+ * How many turns have begun, whoever put their prompts.
+ */
+turns: number, 
+/**
  * How many turns the person began by typing.
  */
 prompts: number, 
@@ -585,6 +589,10 @@ pulls?: Array<PullLink>,
  */
 compactions: number, 
 /**
+ * How many turns have begun, whoever put their prompts.
+ */
+turns: number, 
+/**
  * How many turns the person began by typing.
  */
 prompts: number, 
@@ -633,7 +641,7 @@ export type ConversationId = string;
 /**
  * How far a conversation has come. Opening and closing it changes nothing here.
  */
-export type Coverage = { prompts: number, 
+export type Coverage = { turns: number, 
 /**
  * The last item of the last turn, if that has ended.
  */
@@ -1347,6 +1355,10 @@ pulls?: Array<PullLink>,
  */
 compactions: number, 
 /**
+ * How many turns have begun, whoever put their prompts.
+ */
+turns: number, 
+/**
  * How many turns the person began by typing.
  */
 prompts: number, 
@@ -1919,7 +1931,7 @@ fallback: Fallback | null, };
 /**
  * Who put a message that the user did not just type.
  */
-export type Sender = "agent" | "run" | "resume" | "review";
+export type Sender = "agent" | "run" | "resume" | "pan" | "review";
 
 /**
  * What became of a message.
@@ -2161,6 +2173,10 @@ pulls?: Array<PullLink>,
  * How many times the agent has shortened its context.
  */
 compactions: number, 
+/**
+ * How many turns have begun, whoever put their prompts.
+ */
+turns: number, 
 /**
  * How many turns the person began by typing.
  */

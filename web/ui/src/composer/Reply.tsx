@@ -151,5 +151,5 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
 function conversion(row: Conversation, to: Instance) {
   if (to.harness === row.harness) return undefined;
   if (isBusy(row)) return { detail: "Once this turn has ended", disabled: true };
-  return { detail: row.prompts > 0 ? "Goes on in a converted copy" : "Starts a new conversation" };
+  return { detail: row.turns > 0 ? "Goes on in a converted copy" : "Starts a new conversation" };
 }

@@ -19,7 +19,7 @@ export function SessionDialog({ row, onClose }: { row: Conversation; onClose: ()
     Effort: setup?.effort?.value,
     Mode: setup && modes[setup.mode.value].name,
     Folder: row.cwd,
-    Transcript: `${count(row.prompts, "prompt")}, ${size(row.bytes)}`,
+    Transcript: `${count(row.turns, "turn")}, ${size(row.bytes)}`,
     Tokens: usage && `${number(usage.input)} in, ${number(usage.output)} out`,
     Context: usage?.context && [usage.context, usage.window ?? []].flat().map(number).join(" of "),
     Cost: usage?.cost && `$${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}`,

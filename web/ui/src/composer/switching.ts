@@ -18,7 +18,7 @@ export async function switchAgent(row: Conversation, to: Instance, mode: Setting
   if (to.harness === row.harness)
     return void (await call({ type: "set", id, agent, tuning: null, context: null }));
 
-  if (row.prompts === 0) {
+  if (row.turns === 0) {
     const beginning = { cwd: cwd ?? undefined, agent, tuning: { mode: mode.value } };
     const fresh = await call({ type: "new", beginning }, machineOf(row));
     remember([fresh]);

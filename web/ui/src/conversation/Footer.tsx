@@ -21,8 +21,8 @@ export function Footer({ conversation, onContinue }: Props) {
         <div className="grow">
           <p className="truncate">Read-only copy from {machine}</p>
           <p className="aside truncate">
-            {agentNames[harness]} · {count(conversation.prompts, "prompt")} ·{" "}
-            {size(conversation.bytes)} · <Age at={conversation.updated_at} long />
+            {agentNames[harness]} · {count(conversation.turns, "turn")} · {size(conversation.bytes)}{" "}
+            · <Age at={conversation.updated_at} long />
           </p>
         </div>
       </div>

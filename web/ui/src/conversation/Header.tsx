@@ -79,10 +79,8 @@ export function Header({ conversation: row, children }: Props) {
             Move to project…
           </button>
         )}
-        <div className="header-tools">
-          {children}
-          <ConversationMenu row={row} />
-        </div>
+        <div className="header-tools">{children}</div>
+        <ConversationMenu row={row} />
         <ConversationCommands row={row} />
       </PageHeader>
     </ConversationArea>

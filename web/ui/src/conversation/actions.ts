@@ -76,8 +76,8 @@ export function actionsOf(row: Conversation): Action[][] {
     [
       action("conversation.handoff", Forward, ask("handoff")),
       action("conversation.tree", ListTree, ask("tree")),
-      row.prompts > 0 && action("conversation.fork", GitFork, ask("fork")),
-      row.prompts > 0 && action("conversation.clone", Copy, () => branch(id, {})),
+      row.turns > 0 && action("conversation.fork", GitFork, ask("fork")),
+      row.turns > 0 && action("conversation.clone", Copy, () => branch(id, {})),
       parent &&
         action("conversation.parent", CornerLeftUp, () => navigate(conversationPath(parent))),
     ],
@@ -130,9 +130,9 @@ export function actionsOf(row: Conversation): Action[][] {
 }
 
 /** Whether there is something to move, and another machine to move it to. */
-function movable({ prompts, excluded, machine }: Conversation): boolean {
+function movable({ turns, excluded, machine }: Conversation): boolean {
   const others = workers(status.get()?.peers ?? []);
-  return prompts > 0 && !excluded && others.some(({ name }) => name !== machine);
+  return turns > 0 && !excluded && others.some(({ name }) => name !== machine);
 }
 
 /** Moves a row into the Settled fold, or out of it. */

@@ -13,7 +13,7 @@ import { basisNames } from "./handoff.logic";
 
 /** Open until the conversation has begun, so that it can be read before the kickoff. */
 export function Seed({ seed: { basis, text, fallback } }: { seed: Written }) {
-  const isUnbegun = useRow(useSurroundings().conversation)?.prompts === 0;
+  const isUnbegun = useRow(useSurroundings().conversation)?.turns === 0;
   const [open, flip] = useOpened(`seed ${isUnbegun}`, isUnbegun);
   const name = basisNames[basis];
   return (

@@ -4,8 +4,8 @@ import type { Conversation } from "../api/types";
 import { Empty } from "../ui/Notices";
 
 /** Whether it is a successor to which nothing has been said yet. */
-export function isUnbegun({ origin, prompts }: Conversation): boolean {
-  return prompts === 0 && (origin?.kind === "handoff" || origin?.kind === "summary");
+export function isUnbegun({ origin, turns }: Conversation): boolean {
+  return turns === 0 && (origin?.kind === "handoff" || origin?.kind === "summary");
 }
 
 /** Fills the timeline of a successor that has no document yet. */

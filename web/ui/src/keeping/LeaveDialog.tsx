@@ -28,6 +28,11 @@ export function LeaveDialog({ onClose }: { onClose: () => void }) {
       {!data && (error ? <Problem error={error} retry={refetch} /> : <Loading label="Syncing…" />)}
       {data?.only_here.length === 0 && <p>No conversation is only here.</p>}
       <Listed heading="Only here" lines={data?.only_here.map((row) => [row.id, titleOf(row)])} />
+      {data?.sole_key && (
+        <p>
+          <Sentence text={data.sole_key} />
+        </p>
+      )}
       <Listed
         heading="Worktrees with work in them"
         lines={data?.dirty_worktrees.map((it) => [it.folder, clean(`${it.folder}: ${it.reason}`)])}

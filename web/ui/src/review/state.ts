@@ -32,10 +32,10 @@ export function review(id: string, what: Opened | undefined): void {
 }
 
 /** A conversation's turns, live. */
-export function useTurns({ id, prompts, state }: Conversation): readonly Turn[] {
+export function useTurns({ id, turns, state }: Conversation): readonly Turn[] {
   const { data } = useQuery({
     // A turn with no checkpoint ends without an event of its own.
-    queryKey: ["turns", id, prompts, state === "running"],
+    queryKey: ["turns", id, turns, state === "running"],
     queryFn: () => call({ type: "turns", id }),
     placeholderData: (last, query) => (query?.queryKey[1] === id ? last : undefined),
     gcTime: 0,

@@ -78,7 +78,7 @@ export function StoreDialog({ node, purpose, onDone, onClose }: Props) {
           type="submit"
           form={form}
           className="button primary"
-          disabled={!where || done.isPending || (purpose === "recover" && words !== WORDS)}
+          disabled={!where || done.isPending || (purpose === "recover" && words === 0)}
         >
           {done.isPending && <Spinner />}
           {button}

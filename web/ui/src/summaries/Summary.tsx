@@ -15,7 +15,7 @@ import { authorName } from "./summaries.logic";
 export function Summary({ row }: { row: Conversation }) {
   const { id } = row;
   const { data, error, refetch } = useQuery({
-    queryKey: ["summary", id, row.state, row.prompts, row.preview],
+    queryKey: ["summary", id, row.state, row.turns, row.preview],
     queryFn: () => call({ type: "summary", id }),
     placeholderData: keepPreviousData,
     staleTime: 0,

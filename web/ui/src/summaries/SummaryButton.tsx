@@ -8,7 +8,7 @@ const Summary = later(async () => (await import("./Summary")).Summary);
 
 /** A conversation's summaries, behind a button. */
 export function SummaryButton({ conversation }: { conversation: Conversation }) {
-  if (conversation.prompts === 0) return null;
+  if (conversation.turns === 0) return null;
   return (
     <Popover title="Summary" align="end" trigger={<IconButton icon={ScrollText} label="Summary" />}>
       <Summary row={conversation} />

@@ -40,6 +40,7 @@ const SENDERS = {
   agent: "Queued by agent",
   run: "Sent by the run mode",
   resume: "Deferred",
+  pan: "Sent by pan",
   review: "Review",
 };
 

@@ -1,13 +1,14 @@
 // The composer's selector of the run mode.
 
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import type { Run, RunChange, RunMode } from "../api/types";
 import type { Draft } from "../composer/drafts";
+import { later } from "../lib/later";
 import { Menu, MenuChoice, MenuLabel } from "../ui/Menu";
 import { report } from "../ui/Toasts";
 import { runModes } from "./modes";
 
-const RunDialog = lazy(async () => ({ default: (await import("./RunDialog")).RunDialog }));
+const RunDialog = later(async () => (await import("./RunDialog")).RunDialog);
 
 interface Props {
   run?: Run | null;
@@ -48,15 +49,13 @@ export function RunChip({ run, draft, onChange }: Props) {
         ))}
       </Menu>
       {starting && (
-        <Suspense>
-          <RunDialog
-            mode={starting}
-            replaces={current === "manual" ? undefined : name}
-            draft={draft}
-            onStart={onChange}
-            onClose={() => setStarting(undefined)}
-          />
-        </Suspense>
+        <RunDialog
+          mode={starting}
+          replaces={current === "manual" ? undefined : name}
+          draft={draft}
+          onStart={onChange}
+          onClose={() => setStarting(undefined)}
+        />
       )}
     </>
   );

@@ -15,6 +15,7 @@ use super::wire::Wire;
 use super::{PRODUCT, command, trouble};
 use crate::drive::support::retry_note;
 use crate::drive::{Image, Link, Order, Report, Session, Start};
+use crate::enclosure::with_context_defused;
 use crate::installation::Installation;
 use crate::json::Json;
 
@@ -95,7 +96,7 @@ impl Running {
     }
 
     fn say(&mut self, text: &str, images: &[Image], steer: Option<u32>) -> Result<(), Trouble> {
-        let id = self.wire.say(text, images)?;
+        let id = self.wire.say(&with_context_defused(text), images)?;
         self.turn().waiting.insert(id, steer);
         Ok(())
     }

@@ -1,13 +1,11 @@
 //! `vault setup`, `vault recover` and `vault stores`.
 
 mod aws;
+mod phrase;
 
-use std::io::BufRead;
 use std::path::Path;
 
-use console::style;
 use indicatif::DecimalBytes;
-use pan_core::Phrase;
 use pan_model::api::{Failure, Request, Secret, Status, StoreAccess, StoreStatus};
 
 use super::{absolute, pairing};
@@ -15,8 +13,6 @@ use crate::args::{Bucket, Stores};
 use crate::client::Client;
 use crate::output::{self, cell, count, line, remark};
 use crate::{Result, prompt};
-
-const WORDS: usize = Phrase::WORDS;
 
 #[derive(serde::Serialize)]
 struct SetUp {
@@ -37,6 +33,12 @@ pub fn run(mut client: Client, command: Stores, json: bool) -> Result {
                 true => StoreAccess { location: from, ..StoreAccess::default() },
                 false => access(&client, from, bucket)?,
             };
+            // Nobody should type the whole phrase only to hear this.
+            if from.location.starts_with('/') && !Path::new(&from.location).is_dir() {
+                return Err(Failure::new(format!("There is no folder {}.", from.location)).hint(
+                    "Name a store's folder, a bucket's URL, or a keeper or machine as HOST:PORT.",
+                ));
+            }
             recover(client, from, yes, json)
         }
         Stores::ExportKey => {
@@ -86,7 +88,7 @@ fn set_up(
     })?;
     // The phrase is shown before anything else can fail, since it is kept nowhere.
     output::result(json, &made, |made| match &made.phrase {
-        Some(Secret(phrase)) => print_phrase(phrase),
+        Some(Secret(phrase)) => phrase::print(phrase),
         None => line(
             "You have a recovery phrase already. If it is lost, run `pan vault setup --new-phrase`.",
         ),
@@ -120,7 +122,7 @@ fn recover(mut client: Client, from: StoreAccess, yes: bool, json: bool) -> Resu
     if !yes && !pairing::local_projects(&mut client)?.is_empty() {
         pairing::agree_to_share(&mut client, yes, json)?;
     }
-    let phrase = read_phrase()?;
+    let phrase = phrase::read()?;
     let status: Status = prompt::waiting(&mut client, "Recovering", |it| {
         it.call(Request::Recover { from, phrase })
     })?;
@@ -154,41 +156,6 @@ fn access(client: &Client, location: String, flags: Bucket) -> Result<StoreAcces
         false if folder.location.starts_with("~/") => folder,
         false => StoreAccess { location: absolute(Path::new(&folder.location))?, ..folder },
     })
-}
-
-/// All of stdin, or from a terminal as many lines as it takes.
-fn read_phrase() -> Result<Secret> {
-    let is_typed = prompt::is_interactive();
-    if is_typed {
-        remark(format!(
-            "Type or paste the {WORDS} words of your recovery phrase, on one line or several:"
-        ));
-    }
-    let mut phrase = String::new();
-    let mut input = std::io::Read::take(std::io::stdin().lock(), 64 << 10);
-    let unreadable = |error| Failure::new(format!("Cannot read the phrase: {error}."));
-    while input.read_line(&mut phrase).map_err(unreadable)? > 0 {
-        match Phrase::split(&phrase).count() {
-            WORDS.. if is_typed => break,
-            found if is_typed && phrase.ends_with("\n\n") => {
-                remark(format!("That is {found} of {WORDS} words. Go on, or press Ctrl-C."))
-            }
-            _ => {}
-        }
-    }
-    Ok(Secret(phrase))
-}
-
-fn print_phrase(phrase: &str) {
-    line("Your recovery phrase. Write it down now: it is shown once, and kept nowhere.\n");
-    let words: Vec<_> = phrase.split(' ').zip(1..).collect();
-    for row in words.chunks(4) {
-        let cells = row.iter().map(|(word, at)| {
-            format!("{:>4} {:<9}", style(format!("{at}.")).dim(), style(word).bold())
-        });
-        line(cells.collect::<Vec<_>>().join(" ").trim_end());
-    }
-    line("\nWhoever has it and can reach a store or one of your machines can read everything.\n");
 }
 
 fn list(stores: &[StoreStatus]) {

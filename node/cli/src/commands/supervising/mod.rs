@@ -91,7 +91,7 @@ pub fn started(
     })?;
     match row.trouble.clone() {
         // An agent that is there and took a message has started, even if that turn has failed already.
-        Some(trouble) if row.holder.is_none() || row.prompts == 0 => {
+        Some(trouble) if row.holder.is_none() || row.turns == 0 => {
             let Shown { queue, .. } = client.call(Request::Live { id: row.id.to_string() })?;
             queue::remark_on_held(row.id, &queue);
             Err(trouble.into())
