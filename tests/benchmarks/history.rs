@@ -166,6 +166,12 @@ pub fn wait_until(machine: &Machine, mut holds: impl FnMut(&Value) -> bool) {
     }
 }
 
+/// Until all that the agents' folders hold is searchable.
+pub fn wait_until_idle(machine: &Machine) {
+    wait_until(machine, |status| !is_doing(status, &["import", "index"]));
+    sync_all(machine);
+}
+
 fn is_doing(status: &Value, jobs: &[&str]) -> bool {
     let mut progress = status["progress"].as_array().into_iter().flatten();
     progress.any(|it| jobs.iter().any(|job| it["job"] == *job))

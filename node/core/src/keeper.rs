@@ -8,9 +8,6 @@ use pan_vault::{Kind, Role, Scope, Vault};
 use crate::error::Result;
 use crate::node::Node;
 
-/// The workers that it has.
-pub const WORKERS: [&str; 2] = ["index", "upkeep"];
-
 /// Introduces this machine, unless that would change the role in which it has keys or members.
 pub fn introduce(vault: &Vault, name: &str, is_keeper: bool) -> Result<()> {
     let role = if is_keeper { Role::Keeper } else { Role::Full };

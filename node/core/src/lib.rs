@@ -38,6 +38,7 @@ mod supervising;
 mod terminals;
 mod unattended;
 mod upkeep;
+mod workers;
 mod worktrees;
 
 pub use config::{Flags, keys as settings};

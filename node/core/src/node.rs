@@ -113,7 +113,7 @@ async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result
     let clients =
         tokio::net::UnixListener::from_std(home.listen()?).map_err(Error::at(home.path()))?;
     let sandboxes = crate::sandbox::Door::open(home);
-    node.start_workers()?;
+    crate::workers::start(&node)?;
     crate::stores::Stores::begin(&node);
     if !node.is_keeper() {
         Supervision::begin(&node);
@@ -232,36 +232,6 @@ impl Node {
         node.schedule(Chore::Tell);
         node.vault.listen(move |change| weak.upgrade().map_or((), |node| node.on_change(change)));
         Ok(node)
-    }
-
-    fn start_workers(self: &Arc<Self>) -> Result<()> {
-        type Worker = (&'static str, fn(&Arc<Node>));
-        let workers: [Worker; 7] = [
-            ("index", indexer::work),
-            ("capture", capture::follow),
-            ("import", capture::import),
-            ("code", code::work),
-            ("pulls", crate::pulls::work),
-            ("summaries", crate::summarising::work),
-            ("upkeep", crate::upkeep::work),
-        ];
-        for (name, work) in workers {
-            if self.is_keeper() && !crate::keeper::WORKERS.contains(&name) {
-                continue;
-            }
-            let node = self.clone();
-            let guarded = move || {
-                // A node that has lost a worker would look well and save nothing. The next command starts a new one.
-                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&node))).is_err() {
-                    std::process::abort();
-                }
-            };
-            std::thread::Builder::new()
-                .name(name.into())
-                .spawn(guarded)
-                .map_err(Error::at(self.home.path()))?;
-        }
-        Ok(())
     }
 
     fn on_change(&self, change: &Change) {

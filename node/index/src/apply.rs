@@ -7,8 +7,9 @@ use pan_model::{ConversationId, Position, Record, Save, Session};
 use pan_vault::{EntryId, Scope, Summary};
 use rusqlite::params;
 
+use crate::attach::Opened;
 use crate::rows::{At, Json};
-use crate::{Error, Index, Result, Row, View};
+use crate::{Error, Index, ReadAhead, Result, Row, View};
 
 /// What taking in some entries did to one scope.
 #[derive(Debug)]
@@ -55,14 +56,15 @@ impl Index {
     }
 
     /// Takes in entries, in any order. One that cannot be opened yet stays outstanding.
-    pub fn apply(&self, entries: &[Summary]) -> Result<Vec<Touched>> {
+    pub fn apply(&self, entries: &[Summary], mut ahead: Vec<ReadAhead>) -> Result<Vec<Touched>> {
         self.write(|view| {
             let mut scopes = BTreeMap::new();
             for entry in entries {
                 if view.value::<i64>("SELECT 1 FROM entries WHERE id = ?", [entry.id])?.is_some() {
                     continue;
                 }
-                match view.attempt(|| view.take_in(entry))? {
+                let read = ahead.extract_if(.., |it| it.id == entry.id).next();
+                match view.attempt(|| view.take_in(entry, read))? {
                     Ok(changed) => {
                         let all: &mut Changed = scopes.entry(entry.scope).or_default();
                         all.catalog |= changed.catalog;
@@ -103,9 +105,12 @@ impl View<'_> {
         Ok(result)
     }
 
-    fn take_in(&self, entry: &Summary) -> Result<Changed> {
+    fn take_in(&self, entry: &Summary, read: Option<ReadAhead>) -> Result<Changed> {
         let Summary { id, scope, .. } = *entry;
-        let body = self.vault.open_body(id)?;
+        let (body, ahead) = match read {
+            Some(ReadAhead { body, saves, .. }) => (body, saves),
+            None => (self.vault.open_body(id)?, Vec::new()),
+        };
         let records = Record::decode(&body.records)?;
         let claimed =
             records.iter().try_fold(0u64, |sum, record| sum.checked_add(record.content_len()));
@@ -114,14 +119,14 @@ impl View<'_> {
         }
         self.run("INSERT INTO entries VALUES (?, ?)", params![id, scope])?;
 
-        let mut content = body.into_reader(self.vault);
+        let mut open = Opened { id, content: body.into_reader(self.vault), ahead };
         let (mut offset, mut changed) = (0, Changed::default());
         for record in &records {
             match record {
                 Record::Session(session) => self.add_session(entry, session)?,
                 Record::Save(save) => {
                     let key = self.add_save(entry, save, offset)?;
-                    self.attach_from(key, Some((id, &mut content)))?;
+                    self.attach_from(key, Some(&mut open))?;
                 }
                 Record::Title { text, count } => {
                     self.run(
@@ -136,7 +141,7 @@ impl View<'_> {
                     )? > 0;
                 }
                 Record::Attachment(attached) => {
-                    self.add_attachment(entry, attached, &mut content, offset)?
+                    self.add_attachment(entry, attached, &mut open.content, offset)?
                 }
                 Record::Aside(aside) => changed.asides |= self.add_aside(scope, aside)?,
                 Record::Turn(mark) => changed.asides |= self.add_turn_mark(scope, mark)?,

@@ -3,51 +3,30 @@
 //! The save's lines follow the tree for as long as it has them, and grow it from there. Only the
 //! new lines are parsed, so an append costs one line however long the file is.
 
-use std::io::BufRead;
+use std::ops::Range;
 
-use pan_agents::{Link, Node, Parsed, Turn};
+use pan_agents::{Link, Node};
 use pan_model::tree::{self, Strand};
 use pan_model::{Harness, Key, Kind, Position, TRANSCRIPT};
 use pan_vault::{ContentReader, EntryId, Scope};
 use rusqlite::params;
 
-use crate::lines::{Line, Lines};
+use crate::ahead::ReadSave;
+use crate::gist::{Gist, ItemGist, Landmark};
+use crate::lines::Lines;
 use crate::rows::At;
-use crate::{Result, View, tokens};
-
-/// How much of a prompt or title is kept for lists.
-const HEADLINE_CHARS: usize = 120;
+use crate::{HistoryReader, Result, View};
 
 /// Item keys are a time in seconds, shifted to leave room for the items of that second.
 pub(crate) const KEY_SHIFT: u32 = 24;
 /// By how many seconds an item's key may lag behind its time.
 pub(crate) const KEY_LAG: i64 = 600;
 
-/// The kinds of line that shape a conversation.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Landmark {
-    Prompt,
-    /// A command or a steering message: the person's own, but no prompt.
-    Typed,
-    Opening,
-    End,
-    ChosenTitle,
-    MadeUpTitle,
-    Compaction,
-    /// It goes on from the earlier length that its text gives.
-    Jump,
-    /// A jump that may still be taken back.
-    Undo,
-    /// Nudge's question, which is no item; nor are the words that answer it.
-    Review,
-    /// A call of the tool that its text names.
-    Call,
-    /// A call's id and, on the next line, a file that it changes.
-    Edit,
-    /// The id of a call that failed.
-    Failure,
-    /// The prompt on its line was put by pan or by an agent.
-    Sent,
+/// The entry that is being taken in.
+pub(crate) struct Opened<'a> {
+    pub id: EntryId,
+    pub content: ContentReader<'a>,
+    pub ahead: Vec<ReadSave>,
 }
 
 struct Waiting {
@@ -72,11 +51,7 @@ impl View<'_> {
     }
 
     /// Attaches a save if it can be, and then those that were waiting for it.
-    pub(crate) fn attach_from(
-        &self,
-        save: i64,
-        mut open: Option<(EntryId, &mut ContentReader<'_>)>,
-    ) -> Result<()> {
+    pub(crate) fn attach_from(&self, save: i64, mut open: Option<&mut Opened<'_>>) -> Result<()> {
         // Nearly every save builds on the very end of another. Finding a place within one takes a read
         // of the vault, so that is tried only once those have run out.
         let (mut next, mut grown) = (vec![save], None);
@@ -88,10 +63,7 @@ impl View<'_> {
                 continue;
             };
             let Some(save) = self.waiting(key)? else { continue };
-            let open = open
-                .as_mut()
-                .filter(|(entry, _)| *entry == save.entry)
-                .map(|(_, content)| &mut **content);
+            let open = open.as_deref_mut().filter(|open| open.id == save.entry);
             match self.attempt(|| self.attach(&save, open))? {
                 Ok(true) => {
                     let sql = "SELECT key FROM saves WHERE file = ? AND waits = ? AND coalesce(replaces, start) = ?";
@@ -146,7 +118,7 @@ impl View<'_> {
     }
 
     /// Says whether what the save builds on is here.
-    fn attach(&self, save: &Waiting, open: Option<&mut ContentReader<'_>>) -> Result<bool> {
+    fn attach(&self, save: &Waiting, open: Option<&mut Opened<'_>>) -> Result<bool> {
         let Some(session) = self.session(save.scope, save.session)? else { return Ok(false) };
         let (harness, generation) = (session.record.harness, session.record.generation());
         let harness = pan_agents::is_transcript(harness, &save.name).then_some(harness);
@@ -170,29 +142,35 @@ impl View<'_> {
             };
         }
 
+        let known = Lines::new(self.read_strand(&strand, save.from.len), save.from);
         let mut walk = Walk {
             view: *self,
             save,
             harness,
             generation,
             strand,
+            known: Some(known),
+            position: save.from,
             entered: save.from.len,
+            file_word: crate::search::file_word(save.file),
             last_key: 0,
             last_node: None,
             is_in_review: None,
         };
-        let range = save.offset..save.offset + (save.to.len - save.from.len);
-        let end = match open {
-            Some(content) => {
-                content.select(range);
-                walk.follow(content)?
-            }
-            None => {
-                let mut content = self.vault.open_body(save.entry)?.into_reader(self.vault);
-                content.select(range);
-                walk.follow(content)?
-            }
+        let is_this = |it: &mut ReadSave| {
+            (it.offset, it.from, Some(it.harness)) == (save.offset, save.from, harness)
         };
+        match open {
+            Some(open) => match open.ahead.extract_if(.., is_this).next() {
+                Some(read) => read
+                    .lines
+                    .into_iter()
+                    .try_for_each(|(line, gist)| walk.step(line, || Some(gist)))?,
+                None => walk.follow(&mut open.content)?,
+            },
+            None => walk.follow(&mut self.vault.open_body(save.entry)?.into_reader(self.vault))?,
+        }
+        let end = walk.finish()?;
         if end != save.to {
             return Err(pan_vault::Error::BadEntry("its bytes are not those that it names").into());
         }
@@ -213,8 +191,12 @@ struct Walk<'a> {
     harness: Option<Harness>,
     generation: u32,
     strand: Strand,
+    /// The lines that `strand` has from here on, until the save parts from them.
+    known: Option<Lines<HistoryReader<'a>>>,
+    position: Position,
     /// Where the save came onto `strand`.
     entered: u64,
+    file_word: String,
     last_key: i64,
     /// The node that a link may name to no effect.
     last_node: Option<Node>,
@@ -223,46 +205,50 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn follow(&mut self, content: impl BufRead) -> Result<Position> {
-        let (view, file) = (self.view, self.save.file);
-        let mut lines = Lines::new(content, self.save.from);
-        let mut position = self.save.from;
-        let mut known = Lines::new(view.read_strand(&self.strand, position.len), position);
-        let mut growing = false;
+    fn follow(&mut self, content: &mut ContentReader<'_>) -> Result<()> {
+        let (&Waiting { offset, from, to, .. }, harness) = (self.save, self.harness);
+        content.select(offset..offset + (to.len - from.len));
+        let mut lines = Lines::new(content, from);
         while let Some(line) = lines.next()? {
-            position = line.end;
-            if !growing {
-                if known.next()?.is_some_and(|known| known.end == line.end) {
-                    continue;
-                }
-                view.split(file, &mut self.strand, line.start, self.harness)?;
-                let mut children = view.strands(file)?;
-                children.retain(|strand| strand.parent == Some(self.strand.key));
-                if let Some(child) = children.iter().find(|child| child.first == line.end) {
-                    self.enter(child.clone())?;
-                    known = Lines::new(view.read_strand(child, line.end.len), line.end);
-                    continue;
-                }
-                if !children.is_empty() {
-                    let (parent, start) = (Some(self.strand.key), line.start);
-                    let side =
-                        Strand { first: line.end, substance: false, ..new_file(parent, start) };
-                    self.enter(view.add_strand(file, side)?)?;
-                }
-                growing = true;
-            }
-            self.strand.end = line.end;
-            match self.harness {
-                Some(harness) => self.record(&line, line.parse(harness))?,
-                None => self.strand.substance = true,
-            }
+            self.step(line.start..line.end, || Some(line.parse(harness?).into()))?;
         }
-        self.leave(position.len)?;
-        view.run(
-            "UPDATE files SET last_item = ?2 WHERE key = ?1 AND last_item < ?2",
-            [file, self.last_key],
-        )?;
-        Ok(position)
+        Ok(())
+    }
+
+    /// Takes the next line. Its gist, which only a transcript's has, is asked for if it is new.
+    fn step(&mut self, line: Range<Position>, gist: impl FnOnce() -> Option<Gist>) -> Result<()> {
+        let (view, file) = (self.view, self.save.file);
+        self.position = line.end;
+        if let Some(known) = &mut self.known {
+            if known.next()?.is_some_and(|known| known.end == line.end) {
+                return Ok(());
+            }
+            view.split(file, &mut self.strand, line.start, self.harness)?;
+            let mut children = view.strands(file)?;
+            children.retain(|strand| strand.parent == Some(self.strand.key));
+            if let Some(child) = children.iter().find(|child| child.first == line.end) {
+                self.known = Some(Lines::new(view.read_strand(child, line.end.len), line.end));
+                return self.enter(child.clone());
+            }
+            if !children.is_empty() {
+                let (parent, start) = (Some(self.strand.key), line.start);
+                let side = Strand { first: line.end, substance: false, ..new_file(parent, start) };
+                self.enter(view.add_strand(file, side)?)?;
+            }
+            self.known = None;
+        }
+        self.strand.end = line.end;
+        let gist = gist();
+        self.strand.substance |= gist.as_ref().is_none_or(|gist| gist.substance);
+        gist.map_or(Ok(()), |gist| self.record(&line, gist))
+    }
+
+    /// Gives the position after the last line.
+    fn finish(mut self) -> Result<Position> {
+        self.leave(self.position.len)?;
+        let sql = "UPDATE files SET last_item = ?2 WHERE key = ?1 AND last_item < ?2";
+        self.view.run(sql, [self.save.file, self.last_key])?;
+        Ok(self.position)
     }
 
     fn enter(&mut self, child: Strand) -> Result<()> {
@@ -287,59 +273,29 @@ impl Walk<'_> {
         self.view.update_strand(&self.strand)
     }
 
-    fn record(&mut self, line: &Line<'_>, parsed: Parsed) -> Result<()> {
-        self.strand.substance |= parsed.substance;
+    fn record(&mut self, line: &Range<Position>, gist: Gist) -> Result<()> {
         if self.save.name == TRANSCRIPT {
-            self.link(line, &parsed)?;
+            self.link(line, &gist)?;
         }
-        // A save's own time would depend on how the bytes were cut into saves.
-        let at = parsed.at.map_or(0, |at| at.as_millisecond());
-        for (part, item) in parsed.items.iter().enumerate() {
-            if self.hides(line, item)? {
+        for (part, mut item) in gist.items.into_iter().enumerate() {
+            if self.hides(line, &item)? {
                 continue;
             }
-            let key = self.add_item(line, part, at)?;
-            let mut words = tokens::of_item(item);
-            if !words.is_empty() {
-                words.extend([" ", &crate::search::file_word(self.save.file)]);
-                self.view
-                    .run("INSERT INTO words (rowid, text) VALUES (?, ?)", params![key, words])?;
+            let key = self.add_item(line, part, gist.at)?;
+            if !item.words.is_empty() {
+                item.words.push_str(&self.file_word);
+                let sql = "INSERT INTO words (rowid, text) VALUES (?, ?)";
+                self.view.run(sql, params![key, item.words])?;
             }
-            for (kind, text) in crate::digest::traces(item) {
-                self.mark_exactly(line, kind, &text)?;
-            }
-            match item.kind {
-                Kind::User if !item.steering => {
-                    self.mark(line, Landmark::Prompt, &item.text)?;
-                    if item.sender.is_some() {
-                        self.mark(line, Landmark::Sent, "")?;
-                    }
-                }
-                Kind::User | Kind::Command => self.mark(line, Landmark::Typed, &item.text)?,
-                Kind::Compaction => self.mark(line, Landmark::Compaction, "")?,
-                _ => {}
-            }
+            item.marks.iter().try_for_each(|(kind, text)| self.mark(line, *kind, text))?;
         }
-        match parsed.turn {
-            Some(Turn::Opening) => self.mark(line, Landmark::Opening, "")?,
-            Some(Turn::End) => self.mark(line, Landmark::End, "")?,
-            None => {}
-        }
-        parsed.title.map_or(Ok(()), |title| {
-            self.mark(
-                line,
-                if title.chosen { Landmark::ChosenTitle } else { Landmark::MadeUpTitle },
-                &title.text,
-            )
-        })
+        gist.marks.iter().try_for_each(|(kind, text)| self.mark(line, *kind, text))
     }
 
     /// A review is hidden up to the first item that is more than words, so no deed ever is.
-    fn hides(&mut self, line: &Line<'_>, item: &pan_model::Content) -> Result<bool> {
+    fn hides(&mut self, line: &Range<Position>, item: &ItemGist) -> Result<bool> {
         let is_hidden = match item.kind {
-            Kind::User if item.sender == Some(pan_model::api::Sender::Review) => {
-                self.mark(line, Landmark::Review, "").map(|()| true)?
-            }
+            _ if item.is_review => self.mark(line, Landmark::Review, "").map(|()| true)?,
             Kind::Assistant | Kind::Reasoning => {
                 self.is_in_review.map_or_else(|| self.view.ends_in_review(self.strand.key), Ok)?
             }
@@ -349,8 +305,8 @@ impl Walk<'_> {
     }
 
     /// Notes a line's place in the agent's own tree.
-    fn link(&mut self, line: &Line<'_>, parsed: &Parsed) -> Result<()> {
-        match &parsed.link {
+    fn link(&mut self, line: &Range<Position>, gist: &Gist) -> Result<()> {
+        match &gist.link {
             Some(Link::After(node) | Link::TurnAfter(node))
                 if node.is_some() && *node == self.last_node => {}
             Some(link) => {
@@ -366,15 +322,15 @@ impl Walk<'_> {
             }
             None => {}
         }
-        if let Some(node) = parsed.node {
+        if let Some(node) = gist.node {
             let values = params![self.strand.key, line.end.len, node.cast_signed()];
             self.view.run("INSERT INTO nodes VALUES (?, ?, ?)", values)?;
         }
-        self.last_node = parsed.node.or(self.last_node.filter(|_| parsed.items.is_empty()));
+        self.last_node = gist.node.or(self.last_node.filter(|_| gist.items.is_empty()));
         Ok(())
     }
 
-    fn add_item(&mut self, line: &Line<'_>, part: usize, at: i64) -> Result<i64> {
+    fn add_item(&mut self, line: &Range<Position>, part: usize, at: i64) -> Result<i64> {
         // The search index is smallest, and fastest to fill, where keys rise in small steps. So they
         // jump to the item's time only after a pause, and there start apart from other saves' keys.
         let second = (if at == 0 { self.save.at } else { at } / 1000).clamp(1, 1 << 36);
@@ -400,11 +356,7 @@ impl Walk<'_> {
         }
     }
 
-    fn mark(&self, line: &Line<'_>, kind: Landmark, text: &str) -> Result<()> {
-        self.mark_exactly(line, kind, &tokens::headline(text, HEADLINE_CHARS))
-    }
-
-    fn mark_exactly(&self, line: &Line<'_>, kind: Landmark, text: &str) -> Result<()> {
+    fn mark(&self, line: &Range<Position>, kind: Landmark, text: &str) -> Result<()> {
         if self.save.name == TRANSCRIPT {
             let tag = line.start.mark().tag;
             let values =

@@ -8,7 +8,7 @@ use pan_model::tree::{self, Strand};
 use pan_model::{Claim, ConversationId, Harness, ItemId, Mark, Position, TRANSCRIPT};
 use pan_vault::Scope;
 
-use crate::attach::Landmark;
+use crate::gist::Landmark;
 use crate::jumps::stretches;
 use crate::timeline::{Place, read_items};
 use crate::{History, Result, Row, SessionRow, View, tokens};

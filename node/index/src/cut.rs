@@ -9,8 +9,8 @@ use pan_agents::Turn;
 use pan_model::api::Window;
 use pan_model::{Harness, Item, ItemId, Kind, Position};
 
-use crate::attach::Landmark;
 use crate::branches::Branch;
+use crate::gist::Landmark;
 use crate::lines::{self, Lines};
 use crate::timeline::{Place, read_line};
 use crate::{History, Result, Row, View};

@@ -6,7 +6,7 @@ use std::path::Path;
 use pan_model::{Content, ItemId, Kind};
 use rusqlite::params;
 
-use crate::attach::Landmark;
+use crate::gist::Landmark;
 use crate::jumps::Stretch;
 use crate::{History, Result, View};
 

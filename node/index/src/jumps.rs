@@ -7,7 +7,7 @@ use pan_agents::{Link, Node};
 use pan_model::tree::Strand;
 use rusqlite::params;
 
-use crate::attach::Landmark;
+use crate::gist::Landmark;
 use crate::{Result, View};
 
 /// The lines of one strand that end after `from` and by `to`.

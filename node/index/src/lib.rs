@@ -5,6 +5,7 @@
 //! It keeps where each item is rather than what it says: a read seeks into the vault.
 
 mod additions;
+mod ahead;
 mod apply;
 mod attach;
 mod branches;
@@ -15,6 +16,7 @@ mod cut;
 mod database;
 mod digest;
 mod error;
+mod gist;
 mod history;
 mod jumps;
 mod keeping;
@@ -30,6 +32,7 @@ mod turns;
 mod versions;
 
 pub use additions::StoredAttachment;
+pub use ahead::{ReadAhead, Reader};
 pub use apply::{Changed, Touched};
 pub use code::{Code, StoredSnapshot};
 pub use conversations::{ProjectTotals, Row, Selection, SessionRow};

@@ -9,9 +9,9 @@ use pan_model::{ConversationId, Decisions, Deletion, Facts, Position};
 use pan_vault::Scope;
 use rusqlite::params;
 
-use crate::attach::Landmark;
 use crate::branches::{id_of, ways};
 use crate::conversations::listed_under;
+use crate::gist::Landmark;
 use crate::rows::{At, Json, Text};
 use crate::{Changed, History, Result, Row, SessionRow, Touched, View};
 

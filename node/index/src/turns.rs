@@ -4,7 +4,7 @@ use pan_model::{ItemId, TurnMark};
 use pan_vault::Scope;
 use rusqlite::params;
 
-use crate::attach::Landmark;
+use crate::gist::Landmark;
 use crate::rows::Json;
 use crate::{Result, Row, View};
 

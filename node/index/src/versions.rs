@@ -5,7 +5,7 @@ use pan_model::{ItemId, Mark};
 use pan_vault::MachineId;
 use rusqlite::params;
 
-use crate::attach::Landmark;
+use crate::gist::Landmark;
 use crate::timeline::{PLACE, Place};
 use crate::{History, Result, View};
 

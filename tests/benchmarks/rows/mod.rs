@@ -3,6 +3,7 @@
 mod commands;
 mod continue_here;
 mod diff;
+mod extremes;
 mod first_sync;
 mod fork;
 mod idle;
@@ -42,6 +43,7 @@ pub const ALL: &[Row] = &[
     Row { name: "diff", has_peers: true, run: diff::run },
     Row { name: "streaming", has_peers: false, run: streaming::run },
     Row { name: "open", has_peers: false, run: open::run },
+    Row { name: "extremes", has_peers: false, run: extremes::run },
     Row { name: "import", has_peers: true, run: import::run },
     Row { name: "first-sync", has_peers: true, run: first_sync::run },
     Row { name: "idle", has_peers: false, run: idle::run },

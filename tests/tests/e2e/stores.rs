@@ -52,6 +52,8 @@ fn the_laptop_shuts_and_a_desktop_that_has_only_the_phrase_goes_on() {
     laptop.pan(&["vault", "exclude", laptop.folder("private").to_str().unwrap()]);
     let crowded = laptop.pan_fails(1, &["vault", "setup", here.path().to_str().unwrap()]);
     assert!(crowded.contains("holds other files"), "{crowded}");
+    let unmounted = laptop.pan_fails(1, &["vault", "setup", "~/unmounted/pan"]);
+    assert!(unmounted.contains("There is no folder"), "{unmounted}");
     let phrase = set_up(&laptop, &[store]);
     assert_eq!(laptop.pan_json::<Value>(&["vault", "setup", store])["phrase"], Value::Null);
     assert_eq!(status(&laptop)["peers"], json!([]), "the phrase is no machine");

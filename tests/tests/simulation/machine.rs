@@ -114,7 +114,7 @@ impl Machine {
             }
             return;
         };
-        index.apply(&index.outstanding().unwrap().0).unwrap();
+        index.apply(&index.outstanding().unwrap().0, Vec::new()).unwrap();
         index.retire().unwrap();
     }
 

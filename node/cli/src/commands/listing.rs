@@ -2,7 +2,9 @@
 
 use console::style;
 use pan_model::ConversationId;
-use pan_model::api::{Conversation, Filter, Hit, Listing, Request, SearchFilter, Status, Version};
+use pan_model::api::{
+    ChildKind, Conversation, Filter, Hit, Listing, Request, SearchFilter, Status, Version,
+};
 
 use crate::args::{List, Search};
 use crate::client::Client;
@@ -125,13 +127,16 @@ fn row(conversation: &Conversation) -> [String; 8] {
         project,
         state,
         parent,
+        origin,
         updated_at,
         excluded,
         standing,
         ..
     } = conversation;
+    let is_handoff = origin.as_ref().is_some_and(|origin| origin.kind == ChildKind::Handoff);
     let marks = [
-        (parent.is_some(), "[fork] "),
+        (parent.is_some() && !is_handoff, "[fork] "),
+        (is_handoff && !title.starts_with("Handoff: "), "[handoff] "),
         (*excluded, "[kept here] "),
         (standing.locked, "[locked] "),
         (standing.woke, "[woke] "),

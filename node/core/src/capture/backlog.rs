@@ -1,4 +1,4 @@
-//! The files that wait for the import worker, newest first.
+//! The files that wait for the import workers, newest first.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -22,7 +22,9 @@ struct State {
     files: BTreeSet<(i64, PathBuf)>,
     /// The first scan has not ended, so how much there is to do is not known.
     is_starting: bool,
-    is_on_file: bool,
+    is_scanning: bool,
+    /// How many workers are on a file or a store.
+    busy: u32,
     done: u32,
 }
 
@@ -74,18 +76,26 @@ impl Backlog {
     pub fn next(&self) -> Work {
         let mut state = self.state.lock();
         loop {
-            if !state.folders.is_empty() {
+            // One scan at a time, so that the folders that change meanwhile are scanned once.
+            if !state.folders.is_empty() && !state.is_scanning {
+                state.is_scanning = true;
                 return Work::Scan(std::mem::take(&mut state.folders).into_iter().collect());
             }
             // Each file of a store asks for the whole of it, so an import reads it once, after them all.
-            let is_due = |&(_, &is_live): &(&Harness, &bool)| is_live || state.files.is_empty();
+            let is_alone = state.busy == 0 && !state.is_scanning;
+            let is_due =
+                |&(_, &is_live): &(&Harness, &bool)| is_live || is_alone && state.files.is_empty();
             if let Some((&harness, _)) = state.stores.iter().find(is_due) {
                 state.stores.remove(&harness);
-                state.is_on_file = true;
+                state.busy += 1;
                 return Work::Rows(harness);
             }
-            if let Some((at, path)) = state.files.pop_last() {
-                state.is_on_file = true;
+            // A scan may yet find a newer file, and another worker may be on a side file's transcript.
+            let may_begin = |&(at, _): &(i64, _)| is_alone || at != LAST && !state.is_starting;
+            if state.files.last().is_some_and(may_begin)
+                && let Some((at, path)) = state.files.pop_last()
+            {
+                state.busy += 1;
                 return Work::File { path, is_last_try: at == LAST };
             }
             self.changed.wait(&mut state);
@@ -93,17 +103,23 @@ impl Backlog {
     }
 
     /// Ends the work that [`Backlog::next`] gave, and says whether the progress changed.
-    pub fn finish(&self) -> bool {
+    pub fn finish(&self, was_scan: bool) -> bool {
         let mut state = self.state.lock();
-        let (was_starting, was_on_file) =
-            (std::mem::take(&mut state.is_starting), std::mem::take(&mut state.is_on_file));
-        state.done = if state.files.is_empty() { 0 } else { state.done + u32::from(was_on_file) };
-        was_starting || was_on_file
+        if !state.files.is_empty() {
+            self.changed.notify_all();
+        }
+        if was_scan {
+            state.is_scanning = false;
+            return std::mem::take(&mut state.is_starting);
+        }
+        state.busy -= 1;
+        state.done = if state.files.is_empty() && state.busy == 0 { 0 } else { state.done + 1 };
+        true
     }
 
     pub fn progress(&self) -> Option<(u32, u32)> {
         let state = self.state.lock();
-        let left = (state.files.len() + state.stores.len()) as u32 + u32::from(state.is_on_file);
+        let left = (state.files.len() + state.stores.len()) as u32 + state.busy;
         (state.is_starting || left > 0).then_some((state.done, state.done + left))
     }
 }

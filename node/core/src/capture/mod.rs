@@ -1,7 +1,7 @@
 //! Saving what agents write, as they write it.
 //!
-//! One worker follows file events and takes only small steps, so an append is never held up. A
-//! second takes the rest at low priority, newest first. Capture only ever reads an agent's folder.
+//! One worker follows file events and takes only small steps, so an append is never held up.
+//! Others take the rest at low priority, newest first. Capture only ever reads an agent's folder.
 
 mod backlog;
 mod cursor;
@@ -102,11 +102,11 @@ pub fn follow(node: &Arc<Node>) {
 
 /// Works through the backlog.
 pub fn import(node: &Arc<Node>) {
-    // On Linux this is the thread's own priority; elsewhere it would be the process's.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(None, 10);
+    crate::workers::give_way(10);
     loop {
-        match node.capture.backlog.next() {
+        let work = node.capture.backlog.next();
+        let is_scan = matches!(work, backlog::Work::Scan(_));
+        match work {
             backlog::Work::Scan(folders) => node
                 .changed_files(&folders)
                 .into_iter()
@@ -116,7 +116,7 @@ pub fn import(node: &Arc<Node>) {
                 node.take(path, if is_last_try { Pace::LastTry } else { Pace::Import })
             }
         }
-        if node.capture.backlog.finish() {
+        if node.capture.backlog.finish(is_scan) {
             node.schedule(Chore::Status);
             node.schedule(Chore::Shrink);
         }

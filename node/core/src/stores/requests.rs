@@ -116,6 +116,11 @@ impl Node {
                 .into());
         }
         // A missing parent is more likely a typing slip or an unmounted disk than a wish.
+        if let Some(parent) = folder.parent().filter(|parent| !parent.exists()) {
+            return Err(Failure::new(format!("There is no folder {parent:?}."))
+                .hint("Check the path, mount its disk, or make that folder first.")
+                .into());
+        }
         match may_make.then(|| std::fs::create_dir(&folder)) {
             Some(Err(error)) if error.kind() != ErrorKind::AlreadyExists => {
                 Err(Error::at(&folder)(error))

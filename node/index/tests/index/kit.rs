@@ -80,7 +80,11 @@ impl Machine {
     }
 
     pub fn catch_up(&self) {
-        self.index.apply(&self.index.outstanding().unwrap().0).unwrap();
+        // Here every entry is read ahead, and in `write` none is: both must give the same index.
+        let (entries, mut reader) =
+            (self.index.outstanding().unwrap().0, pan_index::Reader::default());
+        let ahead = entries.iter().filter_map(|entry| reader.read(&self.index, entry).ok());
+        self.index.apply(&entries, ahead.collect()).unwrap();
         self.vault.flush().unwrap();
         self.index.retire().unwrap();
     }
@@ -90,7 +94,7 @@ impl Machine {
         draft.append(content.as_bytes()).unwrap();
         let entry =
             draft.commit(Commit { records: Record::encode(records), ..Commit::default() }).unwrap();
-        self.index.apply(&[entry]).unwrap();
+        self.index.apply(&[entry], Vec::new()).unwrap();
     }
 
     /// A session that saves a file from its start.

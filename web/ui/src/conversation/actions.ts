@@ -129,10 +129,9 @@ export function actionsOf(row: Conversation): Action[][] {
   );
 }
 
-/** Whether there is something to move, and another machine to move it to. */
-function movable({ turns, excluded, machine }: Conversation): boolean {
-  const others = workers(status.get()?.peers ?? []);
-  return turns > 0 && !excluded && others.some(({ name }) => name !== machine);
+/** Whether there is something to move, and a second machine. A copy can be moved to this one. */
+function movable({ turns, excluded }: Conversation): boolean {
+  return turns > 0 && !excluded && workers(status.get()?.peers ?? []).length > 0;
 }
 
 /** Moves a row into the Settled fold, or out of it. */
