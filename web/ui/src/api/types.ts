@@ -1180,7 +1180,11 @@ export type LeavePlan = {
 /**
  * The conversations that nothing else has whole, excluded ones among them.
  */
-only_here: Array<Conversation>, dirty_worktrees: Array<DirtyWorktree>, 
+only_here: Array<Conversation>, 
+/**
+ * A warning, if every conversation is among those because no other copy could be opened.
+ */
+sole_key: string | null, dirty_worktrees: Array<DirtyWorktree>, 
 /**
  * The machines, keepers and stores that it would part from.
  */
