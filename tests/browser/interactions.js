@@ -77,7 +77,11 @@ const longest = [
   press("opening the longest conversation", "Enter", "main article"),
   press("going to its start", "Home", "main article"),
   click("opening internal work", ".is-shelf button >> nth=0", "main article[data-shelved=true]"),
-  click("opening a step", "[data-shelved=true] .fold > button:enabled >> nth=0", ".panel, .thought"),
+  click(
+    "opening a step",
+    "[data-shelved=true] .fold > button:enabled >> nth=0",
+    ".panel, .thought",
+  ),
   untimed("hover", ".is-user >> nth=0"),
   click("adding a bookmark", `.is-user >> ${button("Bookmark")} >> nth=0`, ".bookmarked"),
   press("going to its end", "End", "main article"),

@@ -40,7 +40,8 @@ export class Tab {
     });
     page.on("request", (request) => {
       const url = request.url();
-      if (!/^(http:\/\/127\.0\.0\.1:|https:\/\/pan\.localhost:|data:)/.test(url)) this.#faults.push(`Fetched ${url}`);
+      if (!/^(http:\/\/127\.0\.0\.1:|https:\/\/pan\.localhost:|data:)/.test(url))
+        this.#faults.push(`Fetched ${url}`);
     });
   }
 

@@ -79,7 +79,9 @@ fn an_agent_hands_itself_off(harness: Harness) {
     );
 
     model.answer("Write a handoff document", &document("by-itself"));
-    source.turn("RUN: pan handoff self @diary.txt --author source --harness pi");
+    // Typed in a prompt, the mention would have the file read.
+    write(folder.join("focus"), "@diary.txt");
+    source.turn("RUN: pan handoff self $(cat focus) --author source --harness pi");
     let second = child_of(&machine, &source.id, &[&first.id]);
     assert_eq!(second.finish()["harness"], "pi");
     let asked = model.request_for("Write a handoff document");

@@ -27,7 +27,7 @@ fn can_close(machine: &Machine) -> bool {
 }
 
 fn forgotten(machine: &Machine) -> Value {
-    machine.pan_json::<Value>(&["vault", "status"])["forgotten"][0].take()
+    machine.pan_json::<Value>(&["vault", "status"])["forgotten"][0].clone()
 }
 
 /// The files in pan's home that hold some bytes.

@@ -40,8 +40,7 @@ fn a_terminal_is_shared_and_redrawn() {
     assert!(missing["message"].as_str().unwrap().contains("There is no folder"), "{missing}");
 
     let terminal = shell(&machine, json!({ "command": "seq 1001 1200; bash ask alone" }));
-    let listed =
-        json!([{ "id": terminal, "kind": "shell", "conversation": null, "cwd": projects }]);
+    let listed = json!([{ "id": terminal, "kind": "shell", "conversation": null, "cwd": projects, "machine": null }]);
     assert_eq!(machine.api(json!({ "type": "terminals" })), listed);
     let answers = |name: &str| {
         eventually("the answers are written down", || projects.join(name).exists());

@@ -64,6 +64,11 @@ fn a_long_list_is_fetched_as_it_is_shown_and_walked_by_key_tab_and_palette() {
     tab.click(&role("switch", "Share shop"));
     tab.sees(&with(".entry", "Kept back"));
     tab.audit();
+
+    // A short id leaves no tab of its own.
+    let tab = browser.open(&url.replace("/#", &format!("/conversations/{}#", &rows[3].id[..8])));
+    tab.sees(&current(".tabs", 3));
+    assert_eq!(tab.count(&format!(".tabs a[href$='{}']", &rows[3].id[..8])), 0);
 }
 
 #[test]

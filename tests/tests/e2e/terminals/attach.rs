@@ -38,6 +38,10 @@ fn attaching_lends_the_terminal_and_gives_it_back() {
     };
     let given_back = |terminal: &Terminal, words: &str| {
         terminal.wait_for(words);
+        // Until the command has ended, it would take the next line.
+        eventually("it has ended", || {
+            terminal.screen().rsplit(words).next().is_some_and(|rest| rest.contains("status"))
+        });
         assert!(!is_raw());
     };
 

@@ -1,7 +1,7 @@
 import "./conversation.css";
 
 import { Bot, SearchX } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useLayoutEffect } from "react";
 import { Link, Redirect, useSearchParams } from "wouter";
 import { ApiError } from "../api/client";
 import { useConversation } from "../api/queries";
@@ -11,6 +11,7 @@ import { useStore } from "../lib/store";
 import { ChangesButton, ReviewPanel } from "../review/ChangesButton";
 import { review, useOpenedReview } from "../review/state";
 import { conversationPath } from "../routes";
+import { resolveTab } from "../shell/tabs";
 import { SummaryButton } from "../summaries/SummaryButton";
 import { Panes, ViewToggle } from "../terminal/Panes";
 import { showTimeline, useTerminalView } from "../terminal/views";
@@ -43,9 +44,11 @@ export function ConversationPage({ id }: { id: string }) {
   useEffect(() => void (sought && showTimeline(id)), [id, sought]);
   const opened = useOpenedReview(id);
   useEffect(() => void ((sought || view) && review(id, undefined)), [id, sought, view]);
+  const meant = stretch?.conversation ?? id;
+  const isAlias = meant !== id && !conversation;
+  useLayoutEffect(() => void (isAlias && resolveTab(id, meant)), [id, isAlias, meant]);
 
-  if (stretch && stretch.conversation !== id)
-    return <Redirect replace to={conversationPath(stretch.conversation, place)} />;
+  if (meant !== id) return <Redirect replace to={conversationPath(meant, place)} />;
   if (!conversation && rowError instanceof ApiError && rowError.kind === "not_found")
     return <Missing error={rowError} />;
 

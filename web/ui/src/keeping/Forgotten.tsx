@@ -68,10 +68,12 @@ export function ForgottenList() {
   );
 }
 
+const undo = (request: Request) => void call(request).then(() => refresh(["keeping"]), report);
+
 function Row({ row, siblings }: { row: Forgotten; siblings: number }) {
   const { id, project, stays, files } = row;
-  const title = row.title === null ? `Conversation ${id.slice(0, 8)}` : titleOf({ title: row.title });
-  const undo = (request: Request) => void call(request).then(() => refresh(["keeping"]), report);
+  const title =
+    row.title === null ? `Conversation ${id.slice(0, 8)}` : titleOf({ title: row.title });
   return (
     <li className="entry forgotten">
       <div className="grow">

@@ -26,10 +26,7 @@ export function Storage() {
     queryFn: () => call({ type: "disk_use" }),
     staleTime: 0,
   });
-  useEffect(
-    () => onEvent(({ type }) => (type === "reset" || type === "keeping") && reload()),
-    [],
-  );
+  useEffect(() => onEvent(({ type }) => (type === "reset" || type === "keeping") && reload()), []);
   const switched = new Set(data?.projects.filter((it) => it.excluded).map((it) => it.key));
   const others = data?.exclusions.filter(({ by, name }) => by !== "project" || !switched.has(name));
   return (
@@ -65,9 +62,10 @@ export function Storage() {
   );
 }
 
+const include = (what: Exclusion) =>
+  call({ type: "exclude", what, excluded: false }).then(() => refresh(["keeping"]), report);
+
 function Exclusions({ all }: { all: Exclusion[] }) {
-  const include = (what: Exclusion) =>
-    call({ type: "exclude", what, excluded: false }).then(() => refresh(["keeping"]), report);
   return (
     <ul className="card exclusions" aria-label="Exclusions">
       {all.map((what) => (

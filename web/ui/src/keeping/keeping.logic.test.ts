@@ -9,8 +9,9 @@ test("a conversation names its places, and has fallen only when it loses one", (
   expect([hasFallen(both, here), hasFallen(here, both)]).toEqual([true, false]);
 });
 
+const words = (part: Partial<Forgotten>) => erasure({ erase_at: null, ...part } as Forgotten, 0);
+
 test("an erasure says when it is due here and who is left", () => {
-  const words = (part: Partial<Forgotten>) => erasure({ erase_at: null, ...part } as Forgotten, 0);
   expect(words({ erased: ["nas"], waiting: ["laptop"], erase_at: "1970-01-31T00:00:00Z" })).toBe(
     "Erased here in 30 days · Erased on nas · Still on laptop",
   );

@@ -32,7 +32,8 @@ export function erasure({ erased, waiting, erase_at }: Forgotten, now: number): 
   const days = erase_at && Math.max(1, Math.round((Date.parse(erase_at) - now) / 86_400_000));
   return [
     days && `Erased here in ${count(days, "day")}`,
-    erased.length > 0 && (waiting.length > 0 ? `Erased on ${erased.join(", ")}` : "Erased everywhere"),
+    erased.length > 0 &&
+      (waiting.length > 0 ? `Erased on ${erased.join(", ")}` : "Erased everywhere"),
     waiting.length > 0 && `Still on ${waiting.join(", ")}`,
   ]
     .filter(Boolean)

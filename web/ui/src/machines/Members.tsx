@@ -39,7 +39,11 @@ export function Members({ node }: { node: Status }) {
         >
           {item("Rename…", "rename", node.id, node.machine)}
           {item("Change the key…", "rotate", node.id, node.machine)}
-{node.peers.length + node.stores.length > 0 && <MenuItem danger onClick={() => setLeaving(true)}>Leave…</MenuItem>}
+          {node.peers.length + node.stores.length > 0 && (
+            <MenuItem danger onClick={() => setLeaving(true)}>
+              Leave…
+            </MenuItem>
+          )}
         </Machine>
         {node.peers.map((peer) => (
           <Machine

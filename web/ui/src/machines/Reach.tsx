@@ -81,11 +81,11 @@ function SshDialog({ onClose }: { onClose: () => void }) {
         }}
       >
         <Field label="Host" placeholder="user@host" value={host} onChange={setHost} />
-        <p className="aside wrap" role="status">
+        <output className="aside wrap">
           {host.trim() && !command
             ? "That is not a host for ssh. Options such as the port belong in ~/.ssh/config."
             : "Name it as you do to ssh. It needs pan installed."}
-        </p>
+        </output>
         <div className="card entry">
           <div className="grow">
             <p className="strong">Make it a keeper</p>

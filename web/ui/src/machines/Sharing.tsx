@@ -79,7 +79,13 @@ export function Sharing({ usage, onForget }: SharingProps) {
           style={{ height: Math.min(rows.length, ROWS_IN_VIEW) * ROW_HEIGHT }}
         >
           {(project) => (
-            <Project key={project.key} project={project} use={usage?.find(({ key }) => key === project.key)} flip={() => change.mutate(project)} forget={onForget && (() => onForget(project))} />
+            <Project
+              key={project.key}
+              project={project}
+              use={usage?.find(({ key }) => key === project.key)}
+              flip={() => change.mutate(project)}
+              forget={onForget && (() => onForget(project))}
+            />
           )}
         </VList>
       </div>
@@ -151,13 +157,22 @@ function Project({ project, use, flip, forget }: ProjectProps) {
       <div className="grow">
         <p className="truncate strong">{project.name}</p>
         <p className="aside truncate" title={project.key}>
-          {[use && size(use.stored + use.code), count(forget ? project.conversations : project.local, "conversation"), use && use.code > 0 && `${size(use.code)} of code`, whereabouts(project.key)]
+          {[
+            use && size(use.stored + use.code),
+            count(forget ? project.conversations : project.local, "conversation"),
+            use && use.code > 0 && `${size(use.code)} of code`,
+            whereabouts(project.key),
+          ]
             .filter(Boolean)
             .join(" · ")}
         </p>
       </div>
-      {project.local > 0 && <><span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
-      <Switch label={`Share ${project.name}`} checked={!project.excluded} onChange={flip} /></>}
+      {project.local > 0 && (
+        <>
+          <span className="aside">{project.excluded ? "Kept back" : "Shared"}</span>
+          <Switch label={`Share ${project.name}`} checked={!project.excluded} onChange={flip} />
+        </>
+      )}
       {forget && <IconButton icon={Trash2} label={`Forget ${project.name}`} onClick={forget} />}
     </div>
   );

@@ -48,10 +48,10 @@ export function MachineField({ onPick, without }: Props & { without?: string }) 
   if (choices.length < 2) return null;
   const options = choices
     .filter(({ name }) => name !== without)
-    .map(({ name, value, obstacle }) => ({
+    .map(({ name, value, obstacle: why }) => ({
       value: value ?? "",
-      label: value && !obstacle ? name : `${name} (${obstacle ?? "this machine"})`,
-      disabled: obstacle !== undefined,
+      label: value && !why ? name : `${name} (${why ?? "this machine"})`,
+      disabled: why !== undefined,
     }));
   return (
     <div className="labelled">

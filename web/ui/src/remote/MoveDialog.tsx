@@ -57,6 +57,7 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
       const arrival = { options, mode: mode || undefined, message };
       return call({ type: "move", id, to, arrival, stop });
     },
+    onMutate: () => setWaiting(false),
     onSuccess: ({ code: _, notes, unstarted, ...moved }) => {
       remember([moved]);
       onClose();
@@ -69,9 +70,7 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
   });
   const { mutate } = move;
   useEffect(() => {
-    if (!waiting || busy) return;
-    setWaiting(false);
-    mutate(false);
+    if (waiting && !busy) mutate(false);
   }, [waiting, busy, mutate]);
 
   const set = (change: Partial<ContinueOptions>) => {

@@ -21,6 +21,11 @@ export function passThrough(id: string): void {
   navigate(conversationPath(id));
 }
 
+/** Gives the tab of a short id, or of an agent's own, to the conversation that it stands for. */
+export function resolveTab(alias: string, id: string): void {
+  tabs.set(withTab(tabs.get(), id, alias).filter((tab) => tab !== alias));
+}
+
 /** Closes a tab, and leaves its conversation if that is the page. Its agent goes on. */
 export function closeTab(id: string): void {
   const next = heir(tabs.get(), id);

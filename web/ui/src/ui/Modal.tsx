@@ -2,6 +2,9 @@ import { Dialog } from "@base-ui/react/dialog";
 import { X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
 
+/** Of a group of radio buttons, only the chosen one takes the focus. */
+const FIELD = "form :is(input:not([type=radio]), :checked, textarea)";
+
 interface Props {
   title: string;
   description: ReactNode;
@@ -37,9 +40,7 @@ export function Modal({
         <Dialog.Popup
           className="modal"
           ref={popup}
-          initialFocus={() =>
-            popup.current?.querySelector<HTMLElement>("form :is(input, textarea)") ?? popup.current
-          }
+          initialFocus={() => popup.current?.querySelector<HTMLElement>(FIELD) ?? popup.current}
         >
           <header>
             <Dialog.Title>{title}</Dialog.Title>
