@@ -167,7 +167,8 @@ mod tests {
             let identity = Phrase::parse(text).unwrap().identity();
             (identity.machine(), identity.unwrapping.to_public())
         };
-        let styles: [fn((usize, &str)) -> String; 7] = [
+        type Style = fn((usize, &str)) -> String;
+        let styles: [Style; 7] = [
             |(at, word)| format!("{}. {}\r\n", at + 1, word.to_uppercase()),
             |(at, word)| format!("({at}){word},\t"),
             |(at, word)| format!("{word} {}\n", at + 1),

@@ -94,7 +94,7 @@ fn repeated_images(machine: &Machine, generator: &mut Generator) {
         let history = json!([{"type": "message", "role": "user", "content": content}]);
         let record = json!({"type": "compacted", "payload": {"message": "", "replacement_history": history}});
         let work = it.filler(5000).to_owned();
-        append(&it.path.clone(), format!("{}{record}\n", it.next_remark(&work)));
+        append(it.path.clone(), format!("{}{record}\n", it.next_remark(&work)));
     }
 }
 

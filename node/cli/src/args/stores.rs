@@ -34,7 +34,8 @@ pub enum Stores {
     /// Print the keys that open this vault, as an identity file for `age`
     ExportKey,
     /// List this machine's stores, or stop using one
-    Stores {
+    #[command(name = "stores")]
+    List {
         /// Stop using this store, and leave its files where they are
         #[arg(long, value_name = "NAME")]
         remove: Option<String>,

@@ -145,7 +145,11 @@ impl Node {
         }
         match queue.state.lock().delay(Instant::now(), job) {
             Some(Duration::ZERO) => {}
-            delay => return Ok(delay.into_iter().for_each(|it| queue.agenda.within(it, job))),
+            Some(delay) => {
+                queue.agenda.within(delay, job);
+                return Ok(());
+            }
+            None => return Ok(()),
         }
         let Some(row) = self.next_row(job)?.filter(|row| self.wants_summary(row)) else {
             return Ok(());

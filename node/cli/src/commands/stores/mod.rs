@@ -47,7 +47,7 @@ pub fn run(mut client: Client, command: Stores, json: bool) -> Result {
             remark("Whoever has these keys can open all that has been written so far.");
             Ok(())
         }
-        Stores::Stores { remove: Some(name) } => {
+        Stores::List { remove: Some(name) } => {
             output::result(
                 json,
                 &client.call(Request::RemoveStore { name })?,
@@ -60,7 +60,7 @@ pub fn run(mut client: Client, command: Stores, json: bool) -> Result {
             );
             Ok(())
         }
-        Stores::Stores { remove: None } => {
+        Stores::List { remove: None } => {
             output::result(json, &client.call::<Status>(Request::Status {})?.stores, |it| list(it));
             Ok(())
         }
