@@ -17,7 +17,7 @@ fn a_store_and_its_phrase_bring_a_new_machine_everything() {
     tab.push("Next");
     tab.fill(&role("textbox", "Folder or bucket"), "~/missing/pan");
     tab.push("Add");
-    tab.sees("text=No such file");
+    tab.sees("text=There is no folder");
     tab.fill(&role("textbox", "Folder or bucket"), "~/Sync");
     tab.push("Add");
     tab.push("Show the words");

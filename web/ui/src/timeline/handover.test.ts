@@ -31,6 +31,14 @@ test("a draft that comes after its item is not drawn", () => {
   expect(setUp().shown([said("c", "one two")], [draft(1, "one")])).toEqual(["c: one two"]);
 });
 
+test("nor does it show when the next turn begins, unless it has gone on to other words", () => {
+  const { shown } = setUp();
+  const items = [said("c", "one two")];
+  shown(items, [draft(1, "one"), draft(2, "one")]);
+  expect(shown(items, [draft(2, "one more")])).toEqual(["c: one two", "draft 2: one more"]);
+  expect(shown([...items, said("d", "next", "user")], [])).not.toContain("draft 1: one");
+});
+
 test("the words of the last turn can be said again", () => {
   const drafts = [draft(1, "go", "user"), draft(2, "done")];
   const { shown } = setUp();

@@ -16,6 +16,8 @@ interface Held {
   /** The timeline's last item when the draft appeared. */
   since?: string;
   gone: boolean;
+  /** The entry as it stood when an item that came first was found to be its like. */
+  overtaken?: Entry;
 }
 
 export class Handover {
@@ -59,8 +61,10 @@ export class Handover {
       this.#held.push({ ...shaped(draft, `draft ${++this.#serial}`), since, gone: false });
   }
 
-  #landed({ entry, since, gone }: Held, items: readonly Item[], newTurn: boolean): boolean {
+  #landed(held: Held, items: readonly Item[], newTurn: boolean): boolean {
+    const { entry, since, gone } = held;
     if (isProgress(entry)) return false;
+    if (held.overtaken === entry) return true;
     const isFree = ({ id }: Item) => (this.#heirs.get(id) ?? entry.id) === entry.id;
     const start = items.findLastIndex(({ id }) => id === since) + 1;
     const newer = items.slice(start).filter((item) => isFree(item) && isSameKind(entry, item));
@@ -73,9 +77,11 @@ export class Handover {
 
     // The item may have come first, in this turn; the same words in an earlier one are not it.
     const older = items.findLastIndex(isTyped(entry) ? (item) => !isTyped(item) : isPrompt);
-    return items
+    const isOvertaken = items
       .slice(older + 1, start)
       .some((item) => isFree(item) && isSameKind(entry, item) && isLike(entry, item));
+    if (isOvertaken) held.overtaken = entry;
+    return isOvertaken;
   }
 }
 
