@@ -220,6 +220,10 @@ impl Vault {
 }
 
 impl Roster {
+    fn is_peer(&self, machine: MachineId) -> bool {
+        machine != self.me() && self.is_active(machine)
+    }
+
     /// Whether work that a holder has is safe with it. One that is no machine is a store.
     fn counts_on(&self, Holder(id): Holder) -> bool {
         let machine = MachineId(id);
@@ -256,12 +260,13 @@ impl Store {
         (scope, author): (Scope, MachineId),
         work: &Cover,
     ) -> Result<bool> {
-        if author != roster.me() && roster.is_active(author) {
-            return Ok(true);
-        }
+        Ok(roster.is_peer(author) || self.held_by_others(roster, scope)?.contains(work))
+    }
+
+    fn held_by_others(&self, roster: &Roster, scope: Scope) -> Result<Cover> {
         let mut holdings = self.holdings(scope)?;
         holdings.remove(&roster.me().into());
-        Ok(Cover::union(holdings.into_values()).contains(work))
+        Ok(Cover::union(holdings.into_values()))
     }
 
     /// Stops counting on the machines that are no longer in.
@@ -272,7 +277,7 @@ impl Store {
             }
             let sql = "SELECT DISTINCT scope FROM entries WHERE machine = ?";
             for scope in self.column(sql, [member.id])? {
-                self.judge_shared(roster, scope, true)?;
+                self.judge_shared(roster, scope, None)?;
             }
         }
         // What was told of a machine before it was in was not taken.
@@ -314,7 +319,8 @@ impl Store {
             params![scope, holder, era, to_cbor(&cover), self.next_stamp()],
         )?;
         if holder != roster.me().into() {
-            self.judge_shared(roster, scope, !cover.contains(&before.1))?;
+            let gain = cover.contains(&before.1).then(|| cover.without(&before.1));
+            self.judge_shared(roster, scope, gain)?;
         }
         Ok(true)
     }
@@ -329,18 +335,31 @@ impl Store {
         Ok(changed)
     }
 
-    /// Works out again which entries are safe elsewhere; after a gain, only of those that were not.
-    fn judge_shared(&self, roster: &Roster, scope: Scope, after_loss: bool) -> Result<()> {
-        let sql = format!(
-            "SELECT seq, machine, cover, shared FROM entries WHERE scope = ? AND kind = ? {}",
-            if after_loss { "" } else { "AND NOT shared" }
-        );
-        let rows: Vec<(i64, MachineId, Vec<u8>, bool)> = (self.db.prepare_cached(&sql)?)
-            .query_map(params![scope, Kind::DATA.0], |row| row.try_into())?
-            .collect::<rusqlite::Result<_>>()?;
+    /// Works out again which entries are safe elsewhere; after a gain, only of those that it can reach.
+    fn judge_shared(&self, roster: &Roster, scope: Scope, gain: Option<Cover>) -> Result<()> {
+        let select = |condition: &str, cover: Option<Vec<u8>>| {
+            let sql = format!(
+                "SELECT seq, machine, cover, shared FROM entries WHERE scope = ?1 AND kind = ?2 AND {condition}"
+            );
+            (self.db.prepare_cached(&sql)?)
+                .query_map(params![scope, Kind::DATA.0, cover], |row| row.try_into())?
+                .collect::<rusqlite::Result<Vec<(i64, MachineId, Vec<u8>, bool)>>>()
+        };
+        let rows = match gain {
+            None => select("?3 IS NULL", None)?,
+            Some(gain) if gain.is_wide() => select("NOT shared AND ?3 IS NULL", None)?,
+            // A backlog may be acknowledged one entry at a time.
+            Some(gain) => [
+                select("NOT shared AND wide = 1 AND ?3 IS NULL", None)?,
+                select("NOT shared AND wide = 0 AND cover = ?3", Some(to_cbor(&gain)))?,
+            ]
+            .concat(),
+        };
+        let held =
+            if rows.is_empty() { Cover::default() } else { self.held_by_others(roster, scope)? };
         for (seq, author, cover, was) in rows {
             let work = from_cbor(&cover).unwrap_or_default();
-            if self.is_elsewhere(roster, (scope, author), &work)? != was {
+            if (roster.is_peer(author) || held.contains(&work)) != was {
                 self.run("UPDATE entries SET shared = ? WHERE seq = ?", params![!was, seq])?;
             }
         }

@@ -14,7 +14,7 @@ CREATE TABLE entries (
     shared INTEGER NOT NULL
 );
 CREATE INDEX entries_by_scope ON entries (scope, wide);
-CREATE INDEX entries_unshared ON entries (scope) WHERE NOT shared;
+CREATE INDEX entries_unshared ON entries (scope, wide, cover) WHERE NOT shared;
 CREATE INDEX entries_forgetting ON entries (scope) WHERE kind = 5;
 CREATE TABLE bytes (seq INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, bytes BLOB NOT NULL);
 CREATE TABLE needs (
