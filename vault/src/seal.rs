@@ -24,7 +24,9 @@ pub fn seal(to: &age::pq::Recipient, plain: &[u8]) -> Result<Vec<u8>> {
     let mut compressor = idle.map_or_else(|| Compressor::new(LEVEL), Ok).map_err(Error::Sealed)?;
     let packed = compressor.compress(plain);
     COMPRESSORS.lock().push(compressor);
-    encrypt(to, &Zeroizing::new(packed.map_err(Error::Sealed)?)).map_err(Error::Sealed)
+    // Boxed, so that its spare room, which is most of it, need not be wiped.
+    let packed = Zeroizing::new(packed.map_err(Error::Sealed)?.into_boxed_slice());
+    encrypt(to, &packed).map_err(Error::Sealed)
 }
 
 /// Undoes [`seal`], refusing to make more than `limit` bytes.

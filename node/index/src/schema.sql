@@ -76,6 +76,8 @@ CREATE TABLE items (
 );
 CREATE INDEX items_in_order ON items (strand, end, part);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
+-- Merging more segments at a time rewrites each word fewer times.
+INSERT INTO words (words, rank) VALUES ('automerge', 12), ('crisismerge', 32);
 
 -- The few lines that shape a conversation: prompts, the bounds of turns, compactions, titles. `tag` is that of `start`.
 CREATE TABLE landmarks (
