@@ -71,7 +71,7 @@ const search = [
 
 const longest = [
   press("the palette", "Control+k", ".picker [role=option]"),
-  press("a key in the palette", "l", ".picker [role=option]", "Search messages"),
+  press("a key in the palette", "l", ".picker [role=option]"),
   untimed("write", "ongest"),
   untimed("sees", "[role=option][aria-selected=true]:has-text('Longest'):not(:has-text('Search'))"),
   press("opening the longest conversation", "Enter", "main article"),
