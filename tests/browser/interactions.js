@@ -30,7 +30,7 @@ const action = (name, label, selector, text) => [
 
 const home = [
   press("a first key in the composer", "/", ".suggestions .row"),
-  press("narrowing / commands", "g", ".suggestions:not(:has(.row:nth-child(4)))"),
+  press("narrowing / commands", "g", ".suggestions .row:first-child", "/goal"),
   untimed("fill", ".composer textarea", ""),
   press("@ mentions", "@", ".suggestions .row"),
   untimed("fill", ".composer textarea", ""),
@@ -122,7 +122,7 @@ const work = [
   untimed("fill", ".composer textarea", "RUN: touch more"),
   press("sending a message", "Enter", ".is-user", "touch more"),
   untimed("sees", ".ask"),
-  click("answering a card", ".ask >> role=button[name^=Allow] >> nth=0", ".dock:not(:has(.ask))"),
+  click("answering a card", ".ask >> role=button[name^=Allow] >> nth=-1", ".dock:not(:has(.ask))"),
   untimed("sees", "header .tab .state-mark, .tab [aria-current] [data-state=idle]"),
   press("a first shell", "Control+`", ".xterm-screen"),
   click("ending a shell", "role=button[name^='End the shell']", ".workspace:not(:has(.shells))"),

@@ -32,6 +32,8 @@ pub enum Chore {
     Status,
     /// Tell clients where conversations are safe now.
     Safety,
+    /// Give back what only an idle node can spare.
+    Rest,
     /// Have clients load their lists again.
     Relist,
 }
@@ -50,6 +52,7 @@ impl Node {
             Chore::Flush => within(250),
             Chore::Retire | Chore::Erase => within(1000),
             Chore::Shrink => self.chores.after_quiet(Duration::from_secs(2), chore),
+            Chore::Rest => self.chores.after_quiet(Duration::from_secs(20), chore),
             Chore::Repack(_) => self.chores.after_quiet(QUIET, chore),
         }
     }
@@ -81,7 +84,9 @@ impl Node {
                 self.vault.shrink()?;
                 self.index.shrink()?;
                 crate::heap::release();
+                self.schedule(Chore::Rest);
             }
+            Chore::Rest => crate::heap::release_code(),
             Chore::Presence => self.look_at_sessions()?,
             Chore::Viewers => self.review_viewers(),
             Chore::Tell => _ = self.tell_peers()?,

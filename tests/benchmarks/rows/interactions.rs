@@ -22,6 +22,8 @@ pub fn run(bench: &Bench) -> Vec<Line> {
     let longest = laptop.list().into_iter().max_by_key(|row| row.bytes).expect("there is history");
     rename(laptop, &longest.id, "Longest");
     let checkout = laptop.clone_of(&shop, "work");
+    checkout.write("src/1.rs", "fn first() {}\n");
+    checkout.commit("Begin");
     let work = laptop.begin(Harness::Pi, &checkout, &["--mode", "full", CHANGE]);
     work.finish();
     work.pan("set", &["--mode", "ask"]);

@@ -21,8 +21,8 @@ pub const UNASKED: [&str; 6] = [
     "pan conv current",
     "pan conv defer self",
 ];
-/// How much of the end of a transcript is searched for its last settings.
-const RECENT_BYTES: u64 = 64 << 20;
+/// How much of the end of a transcript is searched for its last settings, at first and at most.
+const RECENT_BYTES: [u64; 3] = [512 << 10, 8 << 20, 64 << 20];
 
 impl Start {
     /// Writes one of the driver's own files.
@@ -63,16 +63,23 @@ pub fn replace(path: &Path, text: &str) -> Result<(), Error> {
     write().map_err(Error::writing(path))
 }
 
-/// Visits a transcript's recent records that hold any of these words.
-pub fn recent_records(transcript: &Path, words: &[&str], mut visit: impl FnMut(Json<'_>)) {
+/// Visits a transcript's recent records that hold any of these words, in order.
+///
+/// Unless `visit` says that no earlier one can matter, it begins again from further back.
+pub fn recent_records(transcript: &Path, words: &[&str], mut visit: impl FnMut(Json<'_>) -> bool) {
     let size = fs::metadata(transcript).map_or(0, |metadata| metadata.len());
-    let Ok(file) = files::open(transcript, size.saturating_sub(RECENT_BYTES)) else { return };
-    let mut lines = Lines::new(BufReader::new(file));
-    while let Ok(Some(part)) = lines.read() {
-        if words.iter().any(|word| part.contains(word))
-            && let Some(record) = part.text().and_then(Json::parse)
-        {
-            visit(record);
+    for reach in RECENT_BYTES {
+        let Ok(file) = files::open(transcript, size.saturating_sub(reach)) else { return };
+        let (mut lines, mut is_enough) = (Lines::new(BufReader::new(file)), reach >= size);
+        while let Ok(Some(part)) = lines.read() {
+            if words.iter().any(|word| part.contains(word))
+                && let Some(record) = part.text().and_then(Json::parse)
+            {
+                is_enough |= visit(record);
+            }
+        }
+        if is_enough {
+            return;
         }
     }
 }

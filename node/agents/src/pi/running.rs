@@ -124,6 +124,7 @@ fn is_supervised(transcript: &Path) -> bool {
             .fields(["toolsAdded", "toolsRemoved"])
             .map(|tools| tools.list().iter().any(|tool| tool.get("name").word() == QUESTION));
         has_tool = added || (has_tool && !removed);
+        added || removed
     });
     has_tool
 }

@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pan_index::ReadAhead;
 use pan_vault::{EntryId, Scope, Summary};
@@ -25,6 +25,11 @@ const PATIENCE: Duration = Duration::from_millis(250);
 /// While no client listens, an idle worker lets entries gather this long: an agent's lines come in
 /// bursts, and sending them to peers is more urgent.
 const GATHER: Duration = Duration::from_millis(3);
+/// Entries that come faster than this many bytes a second are a flood: an import or a transfer that
+/// only the processor holds back. The reader waits for it to end, so that they are safe the sooner.
+const FLOOD_RATE: f64 = 16e6;
+/// How far they must be ahead of that rate. They count as at most twice as far.
+const FLOOD_LEAD: Duration = Duration::from_millis(150);
 /// Fewer entries are no backlog, and not worth a progress bar.
 const MANY: usize = 16;
 
@@ -43,6 +48,8 @@ struct Queue {
     waiting: BTreeMap<Rank, Summary>,
     /// The next entries that the reader is done with, also those that it could not open.
     read: HashMap<EntryId, Option<ReadAhead>>,
+    /// When the entries so far would have arrived at the rate of a flood.
+    ebb: Option<Instant>,
     /// How many callers wait for the whole queue.
     settlers: u32,
     /// How many entries of each scope are waiting or being taken in.
@@ -74,6 +81,9 @@ impl Indexer {
         if queue.waiting.insert((entry.at, Reverse(entry.seq)), entry).is_none() {
             *queue.unfinished.entry(entry.scope).or_default() += 1;
         }
+        let now = Instant::now();
+        let share = Duration::from_secs_f64(entry.size as f64 / FLOOD_RATE);
+        queue.ebb = Some((queue.ebb.unwrap_or(now).max(now) + share).min(now + 2 * FLOOD_LEAD));
         if queue.has_several_batches() {
             self.unread.notify_one();
         }
@@ -136,6 +146,10 @@ impl Indexer {
     /// Waits for an entry that is soon to be taken in, and keeps what `read` makes of it.
     pub(super) fn read_next(&self, read: impl FnOnce(&Summary) -> Option<ReadAhead>) {
         let mut queue = self.queue.lock();
+        if queue.ebb.is_some_and(|ebb| ebb > Instant::now() + FLOOD_LEAD) {
+            drop(queue);
+            return std::thread::sleep(FLOOD_LEAD / 3);
+        }
         let Some((rank, entry)) = queue.next_unread() else { return self.unread.wait(&mut queue) };
         let ahead = MutexGuard::unlocked(&mut queue, || read(&entry));
         if queue.waiting.contains_key(&rank) {

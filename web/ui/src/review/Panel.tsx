@@ -102,6 +102,9 @@ export function Panel({ conversation, opened }: { conversation: Conversation; op
   );
 }
 
+/** A guess in pixels. With a low one, a whole screenful of headers would have its lines drawn at once. */
+const SECTION_HEIGHT = 400;
+
 function Files(props: { conversation: Conversation; diff: Diff; first?: string }) {
   const { conversation, diff, first } = props;
   const files = useMemo(
@@ -147,6 +150,7 @@ function Files(props: { conversation: Conversation; diff: Diff; first?: string }
             <Virtualizer
               ref={list}
               data={files}
+              itemSize={SECTION_HEIGHT}
               onScroll={follow}
               onScrollEnd={() => (isSteering.current = false)}
             >

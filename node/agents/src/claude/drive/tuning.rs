@@ -140,6 +140,7 @@ pub fn native(mode: Mode) -> &'static str {
 /// What a transcript ends with. Only the terminal's records tell the mode.
 pub fn last(transcript: &Path) -> Tuning {
     let mut last = Tuning::default();
+    let (mut has_mode, mut has_reply) = (false, false);
     let words = ["\"assistant\"", "\"permissionMode\"", "<local-command-stdout>Set "];
     recent_records(transcript, &words, |record| {
         let [kind, message, content, effort, permissions, entrypoint, sidechain] = record.fields([
@@ -153,18 +154,20 @@ pub fn last(transcript: &Path) -> Tuning {
         ]);
         let [model, said] = message.fields(["model", "content"]);
         if sidechain.is_true() {
-            return;
+            return false;
         }
         if entrypoint.word().starts_with("sdk") {
-            last.mode = None;
+            (last.mode, has_mode) = (None, true);
         } else if permissions.exists() {
-            last.mode = mode(permissions.word());
+            (last.mode, has_mode) = (mode(permissions.word()), true);
         }
         if kind.word() == "assistant" && model.word() != "<synthetic>" {
             (last.model, last.effort) = (model.some_text(), effort.some_text());
+            has_reply = true;
         } else if let Some(output) = tagged(&said.or(content).text(), "local-command-stdout") {
             commanded(output, &mut last);
         }
+        has_mode && has_reply
     });
     last
 }
@@ -221,7 +224,9 @@ mod tests {
         let after = |count: usize| {
             let file = tempfile::NamedTempFile::new().unwrap();
             let lines: Vec<_> = records[..count].iter().map(Value::to_string).collect();
-            std::fs::write(&file, lines.join("\n")).unwrap();
+            // Each is beyond the first look back from the next.
+            std::fs::write(&file, lines.join(&"{}\n".repeat(200_000).replacen("{}", "", 1)))
+                .unwrap();
             json!(last(file.path()))
         };
         assert_eq!(after(2), json!({"model": "claude-opus-5-6", "effort": "low", "mode": "plan"}));

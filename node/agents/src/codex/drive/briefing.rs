@@ -47,6 +47,7 @@ fn last(rollout: &Path) -> Option<String> {
             }
             _ => {}
         }
+        last.is_some()
     });
     last
 }

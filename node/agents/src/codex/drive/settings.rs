@@ -73,6 +73,7 @@ pub fn last(rollout: &Path) -> Tuning {
     recent_records(rollout, &["\"type\":\"turn_context\""], |record| {
         let context = record.get("payload").fields(["model", "effort"]);
         [tuning.model, tuning.effort] = context.map(Json::some_text);
+        true
     });
     tuning
 }

@@ -106,6 +106,7 @@ pub fn last(transcript: &Path) -> Tuning {
             ("custom", "pan-mode") => last.mode = serde_json::from_str(data.get("mode").raw()).ok(),
             _ => {}
         }
+        last.model.is_some() && last.effort.is_some() && last.mode.is_some()
     });
     last
 }
