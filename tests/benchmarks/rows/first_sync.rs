@@ -2,13 +2,16 @@
 
 use crate::sides::{copiers, syncthing};
 use crate::table::{Amount, Line};
-use crate::{Bench, Side};
+use crate::{Bench, Side, Vault};
 
 pub fn run(bench: &Bench) -> Vec<Line> {
     let history = bench.history();
     let mut peers: Vec<_> = bench.backup().iter().map(|it| ("restic", it.restore())).collect();
     if bench.runs(Side::Peers) {
         peers.push(("rsync -az", copiers::rsync(history)));
+    }
+    // These take several times as long as the others.
+    if bench.runs(Side::Peers) && !matches!(bench.vault, Vault::Large) {
         peers.push(("git", copiers::git(history)));
         peers.push(("Syncthing", syncthing::first_copy(history, "never")));
         peers.push(("Syncthing, compressed", syncthing::first_copy(history, "always")));
