@@ -22,7 +22,7 @@ const BATCHES_AHEAD: usize = 3;
 const NEW: i64 = 60_000;
 /// How long the writer waits for a reader that gets no turn.
 const PATIENCE: Duration = Duration::from_millis(250);
-/// While no client listens, an idle worker lets entries gather this long: an agent's lines come in
+/// While nobody listens or waits, an idle worker lets entries gather this long: an agent's lines come in
 /// bursts, and sending them to peers is more urgent.
 const GATHER: Duration = Duration::from_millis(3);
 /// Entries that come faster than this many bytes a second are a flood: an import or a transfer that
@@ -35,6 +35,8 @@ const MANY: usize = 16;
 
 /// Orders entries, the most urgent last.
 type Rank = (i64, Reverse<i64>);
+/// Stands for the time of an entry that a caller waits for.
+const URGENT: i64 = i64::MAX;
 
 pub struct Indexer {
     queue: Mutex<Queue>,
@@ -127,7 +129,7 @@ impl Indexer {
             let urgent: Vec<_> =
                 queue.waiting.extract_if(.., |_, entry| entry.scope == scope).collect();
             for ((_, seq), entry) in urgent {
-                if queue.waiting.insert((i64::MAX, seq), entry).is_some() {
+                if queue.waiting.insert((URGENT, seq), entry).is_some() {
                     queue.finish(scope);
                 }
             }
@@ -171,7 +173,7 @@ impl Indexer {
             };
         }
         if was_idle && may_gather() {
-            MutexGuard::unlocked(&mut queue, || std::thread::sleep(GATHER));
+            self.changed.wait_while_for(&mut queue, |queue| !queue.is_awaited(), GATHER);
         }
         let ranks = queue.batch();
         let mut batch = Vec::from_iter(ranks.iter().filter_map(|rank| queue.waiting.remove(rank)));
@@ -201,6 +203,10 @@ impl Indexer {
 impl Queue {
     fn is_reviewing(&self) -> bool {
         self.reviews.0 > self.reviews.1
+    }
+
+    fn is_awaited(&self) -> bool {
+        self.settlers > 0 || self.waiting.last_key_value().is_some_and(|(&(at, _), _)| at == URGENT)
     }
 
     /// The most urgent entries, as many as fill this many batches, and at least one for each.
