@@ -155,7 +155,7 @@ impl Vault {
             let mut changed = false;
             for Holding(scope, other, era, cover) in holdings {
                 let machine = other.unwrap_or(teller);
-                if machine == self.machine() || !roster.is_active(machine) {
+                if !roster.is_other(machine) {
                     continue;
                 }
                 let holder = machine.into();
@@ -220,10 +220,6 @@ impl Vault {
 }
 
 impl Roster {
-    fn is_peer(&self, machine: MachineId) -> bool {
-        machine != self.me() && self.is_active(machine)
-    }
-
     /// Whether work that a holder has is safe with it. One that is no machine is a store.
     fn counts_on(&self, Holder(id): Holder) -> bool {
         let machine = MachineId(id);
@@ -260,7 +256,7 @@ impl Store {
         (scope, author): (Scope, MachineId),
         work: &Cover,
     ) -> Result<bool> {
-        Ok(roster.is_peer(author) || self.held_by_others(roster, scope)?.contains(work))
+        Ok(roster.is_other(author) || self.held_by_others(roster, scope)?.contains(work))
     }
 
     fn held_by_others(&self, roster: &Roster, scope: Scope) -> Result<Cover> {
@@ -337,21 +333,21 @@ impl Store {
 
     /// Works out again which entries are safe elsewhere; after a gain, only of those that it can reach.
     fn judge_shared(&self, roster: &Roster, scope: Scope, gain: Option<Cover>) -> Result<()> {
-        let select = |condition: &str, cover: Option<Vec<u8>>| {
+        let select = |condition: &str, values: &[&dyn rusqlite::ToSql]| {
             let sql = format!(
-                "SELECT seq, machine, cover, shared FROM entries WHERE scope = ?1 AND kind = ?2 AND {condition}"
+                "SELECT seq, machine, cover, shared FROM entries WHERE scope = ? AND kind = ? {condition}"
             );
             (self.db.prepare_cached(&sql)?)
-                .query_map(params![scope, Kind::DATA.0, cover], |row| row.try_into())?
+                .query_map(&*[params![scope, Kind::DATA.0], values].concat(), |row| row.try_into())?
                 .collect::<rusqlite::Result<Vec<(i64, MachineId, Vec<u8>, bool)>>>()
         };
         let rows = match gain {
-            None => select("?3 IS NULL", None)?,
-            Some(gain) if gain.is_wide() => select("NOT shared AND ?3 IS NULL", None)?,
+            None => select("", &[])?,
+            Some(gain) if gain.is_wide() => select("AND NOT shared", &[])?,
             // A backlog may be acknowledged one entry at a time.
             Some(gain) => [
-                select("NOT shared AND wide = 1 AND ?3 IS NULL", None)?,
-                select("NOT shared AND wide = 0 AND cover = ?3", Some(to_cbor(&gain)))?,
+                select("AND NOT shared AND wide = 1", &[])?,
+                select("AND NOT shared AND wide = 0 AND cover = ?", &[&to_cbor(&gain)])?,
             ]
             .concat(),
         };
@@ -359,7 +355,7 @@ impl Store {
             if rows.is_empty() { Cover::default() } else { self.held_by_others(roster, scope)? };
         for (seq, author, cover, was) in rows {
             let work = from_cbor(&cover).unwrap_or_default();
-            if (roster.is_peer(author) || held.contains(&work)) != was {
+            if (roster.is_other(author) || held.contains(&work)) != was {
                 self.run("UPDATE entries SET shared = ? WHERE seq = ?", params![!was, seq])?;
             }
         }

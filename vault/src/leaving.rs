@@ -21,7 +21,7 @@ impl Vault {
     pub fn leave(&self, announce: impl FnOnce()) -> Result<()> {
         let roster = self.roster();
         let staying = roster.members().map(|member| member.id);
-        let staying = staying.filter(|&id| id != self.machine() && roster.is_active(id)).collect();
+        let staying = staying.filter(|&id| roster.is_other(id)).collect();
         let mut known = self.in_scope(Scope::ROSTER)?;
         known.retain(|entry| matches!(entry.kind, Kind::ADMIT | Kind::LEAVE));
         let leave = Leave { staying, seen: known.iter().map(|entry| entry.id).collect() };

@@ -98,6 +98,11 @@ impl Roster {
         self.members.values()
     }
 
+    /// Whether a machine is still in, and is not this one.
+    pub(crate) fn is_other(&self, machine: MachineId) -> bool {
+        machine != self.me() && self.is_active(machine)
+    }
+
     /// The other machines that are still in.
     pub fn peers(&self) -> impl Iterator<Item = &Member> {
         self.others().filter(|member| member.role != Role::Phrase)

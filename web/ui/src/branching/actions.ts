@@ -21,7 +21,7 @@ export async function goTo(id: string, item: string, code = false): Promise<void
 }
 
 /** Opens a conversation that stands at a cut, with the prompt that was cut off in its composer. */
-export function afterBranch({ draft: message, notes, code: _, ...row }: Branched): void {
+export function afterBranch({ draft: message, notes, code: _code, ...row }: Branched): void {
   remember([row]);
   const draft = draftOf(row.id);
   if (message) {

@@ -58,7 +58,7 @@ export function MoveDialog({ row: opened, onClose }: { row: Conversation; onClos
       return call({ type: "move", id, to, arrival, stop });
     },
     onMutate: () => setWaiting(false),
-    onSuccess: ({ code: _, notes, unstarted, ...moved }) => {
+    onSuccess: ({ code: _code, notes, unstarted, ...moved }) => {
       remember([moved]);
       onClose();
       if (moved.id !== id) jumpTo(moved.id, {});

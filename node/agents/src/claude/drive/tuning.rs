@@ -225,8 +225,7 @@ mod tests {
             let file = tempfile::NamedTempFile::new().unwrap();
             let lines: Vec<_> = records[..count].iter().map(Value::to_string).collect();
             // Each is beyond the first look back from the next.
-            std::fs::write(&file, lines.join(&"{}\n".repeat(200_000).replacen("{}", "", 1)))
-                .unwrap();
+            std::fs::write(&file, lines.join(&("\n{}".repeat(200_000) + "\n"))).unwrap();
             json!(last(file.path()))
         };
         assert_eq!(after(2), json!({"model": "claude-opus-5-6", "effort": "low", "mode": "plan"}));
