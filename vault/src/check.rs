@@ -14,12 +14,20 @@ pub struct Report {
     pub entries: u32,
     pub objects: u32,
     pub damaged: Vec<(Summary, Error)>,
+    /// The database itself is damaged, so nothing else was checked. Opening the vault again rebuilds it.
+    pub needs_rebuild: bool,
 }
 
 impl Vault {
-    /// Verifies every signature and every object, and removes abandoned objects. It needs no key.
+    /// Verifies the database, every signature and every object, and removes abandoned objects. It needs no key.
     pub fn check(&self) -> Result<Report> {
-        let mut report = Report::default();
+        let mut report = Report { needs_rebuild: !self.inspect()?, ..Report::default() };
+        if report.needs_rebuild {
+            return Ok(report);
+        }
+        if self.match_copies()? {
+            self.review_roster()?;
+        }
         let mut good = BTreeSet::new();
         let entries = self.store.lock().summaries("1", [])?;
         for entry in entries {
@@ -54,8 +62,7 @@ impl Vault {
 
     /// Sets a damaged entry's bytes right from a good copy; its objects are mended by [`Vault::put_object`].
     pub fn mend(&self, entry: &Entry) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO bytes SELECT seq, ? FROM entries WHERE id = ?";
-        self.store.lock().run(sql, rusqlite::params![&entry.bytes()[..], entry.id])?;
+        self.store.lock().set_bytes(entry)?;
         self.objects.flush(&entry.objects)?;
         self.sync_log()?;
         self.review_roster()?;

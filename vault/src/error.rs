@@ -15,6 +15,8 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("the vault's database failed")]
     Database(#[from] rusqlite::Error),
+    #[error("the vault's database is damaged")]
+    DamagedDatabase,
     #[error("the {what} has format {found}, which needs a newer pan")]
     Newer { what: &'static str, found: u32 },
     #[error("{} does not hold a machine's key", .0.display())]
@@ -44,6 +46,21 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the database's own bytes may be to blame, rather than the disk or a lock.
+    pub fn is_of_damaged_database(&self) -> bool {
+        use rusqlite::ErrorCode::{
+            CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, OutOfMemory, SystemIoFailure,
+        };
+        let outside =
+            [CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, OutOfMemory, SystemIoFailure];
+        match self {
+            Self::Database(error) => {
+                error.sqlite_error_code().is_none_or(|it| !outside.contains(&it))
+            }
+            other => matches!(other, Self::DamagedDatabase),
+        }
+    }
+
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { path: path.into(), source }
     }

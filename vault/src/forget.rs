@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::cover::Cover;
-use crate::vault::Store;
+use crate::store::Store;
 use crate::{Change, EntryId, Kind, MachineId, Result, Scope, Summary, Vault};
 
 /// In milliseconds.
@@ -190,6 +190,7 @@ impl Vault {
         scrub()?;
         // A crash may have cut short the erasing, or a transfer.
         self.reclaim(STRAY)?;
+        self.drop_unread()?;
         // The log still has the pages as they were.
         self.close()?;
         for Forgotten { scope, .. } in unreported {

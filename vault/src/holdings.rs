@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cover::Cover;
 use crate::entry::{from_cbor, to_cbor};
-use crate::vault::Store;
+use crate::store::Store;
 use crate::{Change, EntryId, Holder, Kind, MachineId, Result, Roster, Scope, Vault};
 
 /// How many holdings one [`Word`] has at most.

@@ -8,6 +8,7 @@
 
 mod body;
 mod check;
+mod copies;
 mod cover;
 mod entry;
 mod epochs;
@@ -22,10 +23,13 @@ mod members;
 mod objects;
 mod outline;
 mod phrase;
+mod rebuild;
 mod recovery;
 mod role;
 mod roster;
 mod seal;
+mod store;
+mod strangers;
 mod supersede;
 mod vault;
 
@@ -41,5 +45,7 @@ pub use local::Note;
 pub use objects::MAX_OBJECT;
 pub use outline::{Lack, Listed, Outline};
 pub use phrase::{Mistyped, Phrase, Slip};
+pub use rebuild::Rebuilt;
 pub use roster::{Member, Role, Roster, Standing};
+pub use strangers::MAX_STRANGE_ENTRIES;
 pub use vault::{Change, Inserted, Summary, Vault};

@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use crate::vault::Store;
+use crate::store::Store;
 use crate::{Change, Entry, EntryId, Kind, Result, Scope, Summary, Vault};
 
 /// A value that this machine keeps beside a scope. It is stored in the clear.
@@ -27,8 +27,9 @@ impl Vault {
         if self.is_withheld(scope)? == withheld {
             return Ok(());
         }
-        let sql = "INSERT INTO scopes (scope, withheld) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET withheld = ?2";
-        self.store.lock().run(sql, params![scope, withheld])?;
+        // A start withholds whatever either of the two does.
+        self.copies.withhold(scope, withheld)?;
+        self.store.lock().withhold(scope, withheld)?;
         if !withheld {
             self.restate(scope)?;
             self.tell(&Change::Reconcile);
@@ -106,6 +107,11 @@ impl Vault {
 }
 
 impl Store {
+    pub fn withhold(&self, scope: Scope, withheld: bool) -> Result<()> {
+        let sql = "INSERT INTO scopes (scope, withheld) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET withheld = ?2";
+        self.run(sql, params![scope, withheld]).map(drop)
+    }
+
     pub fn mark_sent(&self, scope: Scope) -> Result<()> {
         if !self.exists("SELECT 1 FROM scopes WHERE scope = ? AND sent", [scope])? {
             self.run(
@@ -117,7 +123,8 @@ impl Store {
     }
 
     pub fn put_notes(&self, notes: &[Note]) -> Result<()> {
-        for Note { key, scope, tag, value } in notes {
+        for note @ Note { key, scope, tag, value } in notes {
+            let value = [&value[..], &note.checksum()].concat();
             let sql = "INSERT INTO notes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET scope = ?2, tag = ?3, value = ?4";
             self.run(sql, params![key, scope, tag, value])?;
         }
@@ -128,9 +135,23 @@ impl Store {
         let mut query = self.db.prepare_cached(&format!(
             "SELECT key, scope, tag, value FROM notes WHERE {condition}"
         ))?;
-        let rows = query.query_map(values, |row| {
-            Ok(Note { key: row.get(0)?, scope: row.get(1)?, tag: row.get(2)?, value: row.get(3)? })
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        let rows = query.query_map(values, |row| row.try_into())?;
+        Ok(rows.collect::<rusqlite::Result<Vec<_>>>()?.into_iter().filter_map(checked).collect())
     }
+}
+
+impl Note {
+    fn checksum(&self) -> [u8; 8] {
+        let Self { key, scope, tag, value } = self;
+        let hash = blake3::hash(&[&key[..], &scope.0, &tag.unwrap_or_default(), value].concat());
+        std::array::from_fn(|at| hash.as_bytes()[at])
+    }
+}
+
+/// The note in a row. A damaged one counts as none, since what is written goes by it.
+pub(crate) fn checked(
+    (key, scope, tag, stored): ([u8; 16], Scope, Option<[u8; 16]>, Vec<u8>),
+) -> Option<Note> {
+    let (value, checksum) = stored.split_last_chunk()?;
+    Some(Note { key, scope, tag, value: value.into() }).filter(|note| note.checksum() == *checksum)
 }

@@ -1,6 +1,7 @@
 //! Changing the member list, and keeping the stored entries' standing in step with it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use rusqlite::params;
 
@@ -112,7 +113,7 @@ impl Vault {
         let stored = store.summaries("scope = ? ORDER BY seq", [Scope::ROSTER])?;
         let mut entries: Vec<_> =
             stored.iter().filter_map(|entry| store.entry(entry.id).ok()).collect();
-        if self.is_leaving.load(std::sync::atomic::Ordering::SeqCst) {
+        if self.is_leaving.load(Ordering::SeqCst) {
             let is_own_leave =
                 |it: &crate::Entry| (it.machine, it.kind) == (self.machine(), Kind::LEAVE);
             entries.iter().rposition(is_own_leave).map(|at| entries.remove(at));
@@ -122,6 +123,7 @@ impl Vault {
 
         let mut revised = false;
         if !before.trusts_the_same(&roster) {
+            revised = self.has_declined.swap(false, Ordering::SeqCst);
             let transaction = store.db.unchecked_transaction()?;
             for entry in store.summaries("machine != ?", [self.machine()])? {
                 if roster.trusts(entry.machine, entry.kind, entry.id) != entry.live {

@@ -82,10 +82,7 @@ impl Objects {
             for shard in fs::read_dir(&self.folder)? {
                 for file in fs::read_dir(shard?.path()).into_iter().flatten() {
                     let file = file?;
-                    let name = data_encoding::HEXLOWER.decode(file.file_name().as_encoded_bytes());
-                    if let Some(id) = name.ok().and_then(|name| name.try_into().ok()) {
-                        found.push((ObjectId(id), file));
-                    }
+                    found.extend(name_of(&file).map(|id| (ObjectId(id), file)));
                 }
             }
             Ok(found)
@@ -118,6 +115,11 @@ impl Objects {
     fn path(&self, id: ObjectId) -> PathBuf {
         self.shard(id).join(id.to_string())
     }
+}
+
+/// The id that a file is named by.
+pub(crate) fn name_of<const N: usize>(file: &fs::DirEntry) -> Option<[u8; N]> {
+    data_encoding::HEXLOWER.decode(file.file_name().as_encoded_bytes()).ok()?.try_into().ok()
 }
 
 /// Flushes a file or folder; one that has gone needs none.

@@ -15,6 +15,7 @@ CREATE TABLE entries (
 );
 CREATE INDEX entries_by_scope ON entries (scope, wide);
 CREATE INDEX entries_unshared ON entries (scope, wide, cover) WHERE NOT shared;
+CREATE INDEX entries_set_aside ON entries (machine, size) WHERE NOT live;
 CREATE INDEX entries_forgetting ON entries (scope) WHERE kind = 5;
 CREATE TABLE bytes (seq INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, bytes BLOB NOT NULL);
 CREATE TABLE needs (

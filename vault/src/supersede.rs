@@ -2,9 +2,11 @@
 //!
 //! The vault only finds them. The holder drops them, once it is satisfied with the new entry.
 
+use std::collections::HashSet;
+
 use rusqlite::params;
 
-use crate::vault::Store;
+use crate::store::Store;
 use crate::{Entry, EntryId, Result, Scope, Summary, Vault};
 
 impl Vault {
@@ -26,10 +28,16 @@ impl Vault {
     /// Drops those of `old` that `new` supersedes, provided that `new` is live and on disk.
     pub fn supersede(&self, new: EntryId, old: &[Summary]) -> Result<()> {
         let store = self.store.lock();
-        let sql = "SELECT old FROM superseded JOIN entries ON seq = new WHERE id = ? AND live AND seq <= ?";
-        let mut seqs: Vec<i64> = store.column(sql, params![new, store.flushed])?;
-        let approved: std::collections::HashSet<_> = old.iter().map(|old| old.seq).collect();
-        seqs.retain(|seq| approved.contains(seq));
+        let found =
+            store.covers("id = ? AND live AND seq <= ?", params![new, store.flushed])?.pop();
+        let Some((seq, whole)) = found else { return Ok(()) };
+        let approved: HashSet<_> = old.iter().map(|old| old.seq).collect();
+        // A damaged link must not cost an entry, so the two are compared again.
+        let linked = "seq IN (SELECT old FROM superseded WHERE new = ?1)
+                      AND (+scope, +machine, +kind) = (SELECT scope, machine, kind FROM entries WHERE seq = ?1)";
+        let mut needless = store.covers(linked, [seq])?;
+        needless.retain(|(seq, cover)| approved.contains(seq) && whole.supersedes(cover));
+        let seqs = Vec::from_iter(needless.into_iter().map(|(seq, _)| seq));
         self.delete(&store, &seqs)
     }
 }

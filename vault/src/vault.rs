@@ -1,28 +1,30 @@
 //! The set of entries: opening it, adding to it, reading it and making it durable.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Mutex, RwLock};
-use rusqlite::{Connection, OptionalExtension, Params, params};
+use rusqlite::params;
 
+use crate::copies::Copies;
 use crate::cover::Cover;
 use crate::entry::{Unsigned, to_cbor};
 use crate::epochs::Epochs;
 use crate::objects::{self, Objects};
+use crate::rebuild::{self, Rebuilt};
+use crate::store::{DATABASE, LOG, Store};
 use crate::{
     Body, Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
 };
 
-const FORMAT: u32 = 1;
-
 /// One machine's copy of the vault. Only one process may have it open.
 pub struct Vault {
-    pub(crate) identity: Identity,
+    pub(crate) identity: Arc<Identity>,
+    pub(crate) folder: PathBuf,
     pub(crate) objects: Objects,
+    pub(crate) copies: Copies,
     pub(crate) store: Mutex<Store>,
     pub(crate) roster: RwLock<Arc<Roster>>,
     pub(crate) epochs: Mutex<Epochs>,
@@ -30,22 +32,16 @@ pub struct Vault {
     pub(crate) last_body: Mutex<Option<(EntryId, Body)>>,
     /// The others are being told that this machine leaves, so its own leaving has no effect here yet.
     pub(crate) is_leaving: AtomicBool,
+    /// A stranger's entry was declined, and would not be if its author became a member.
+    pub(crate) has_declined: AtomicBool,
+    rebuilt: Option<Rebuilt>,
     feed: u64,
     numbers: Mutex<HashMap<Scope, u64>>,
-    log: PathBuf,
     flushing: Mutex<()>,
     listeners: RwLock<Vec<Listener>>,
 }
 
 type Listener = Box<dyn Fn(&Change) + Send + Sync>;
-
-pub(crate) struct Store {
-    pub db: Connection,
-    /// Every entry up to this `seq` is on disk with its objects.
-    pub flushed: i64,
-    /// That of the last change to the holdings.
-    pub stamp: Cell<i64>,
-}
 
 /// What is known of a stored entry without reading it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,46 +88,59 @@ pub enum Inserted {
     Missing(Vec<ObjectId>),
     /// It belongs to a forgotten scope that this machine has erased.
     Erased,
+    /// Its author is not trusted with it, and there is no room for more of that sort.
+    Declined,
 }
 
 impl Vault {
-    /// Opens or creates the vault in `folder`. `feed` must be random, and new for each run.
+    /// Opens or creates the vault in `folder`, and rebuilds a database that is found damaged.
+    /// `feed` must be random, and new for each run.
     pub fn open(folder: &Path, identity: Identity, feed: u64) -> Result<Self> {
+        Self::refuse_newer(folder)?;
         std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-        let db = Connection::open(folder.join("entries.db"))?;
-        match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
-            0 => db.execute_batch(&format!(
-                "PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT;",
-                include_str!("schema.sql")
-            ))?,
-            FORMAT => {}
-            found => return Err(Error::Newer { what: "vault", found }),
+        let identity = Arc::new(identity);
+        match Self::open_as_it_is(folder, identity.clone(), feed) {
+            Err(error) if error.is_of_damaged_database() => {
+                rebuild::mark(folder)?;
+                // The first try may have used numbers.
+                Self::open_as_it_is(folder, identity, !feed)
+            }
+            opened => opened,
         }
-        db.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-             PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST;",
-        )?;
-        db.set_prepared_statement_cache_capacity(48);
-        let flushed = db.query_row("SELECT seq FROM flushed", [], |row| row.get(0))?;
-        let vault = Self {
+    }
+
+    fn open_as_it_is(folder: &Path, identity: Arc<Identity>, feed: u64) -> Result<Self> {
+        rebuild::set_aside_if_marked(folder)?;
+        let mut vault = Self {
             roster: RwLock::new(Arc::new(Roster::of(identity.machine(), &[]))),
             identity,
+            folder: folder.into(),
             objects: Objects::open(folder)?,
-            store: Mutex::new(Store { db, flushed, stamp: Cell::default() }),
+            copies: Copies::open(folder)?,
+            store: Mutex::new(Store::open(&folder.join(DATABASE))?),
             is_leaving: AtomicBool::default(),
+            has_declined: AtomicBool::default(),
+            rebuilt: None,
             epochs: Mutex::default(),
             last_body: Mutex::default(),
             feed,
             numbers: Mutex::default(),
-            log: folder.join("entries.db-wal"),
             flushing: Mutex::default(),
             listeners: RwLock::default(),
         };
         vault.store.lock().begin_run(feed)?;
+        let flushed = vault.flushed();
         vault.store.lock().hold_flushed(&vault.roster(), flushed)?;
         vault.drop_torn()?;
+        vault.match_copies()?;
+        vault.rebuilt = vault.salvage()?;
         vault.review_roster()?;
         Ok(vault)
+    }
+
+    /// How the database was rebuilt on opening, if it was.
+    pub fn rebuilt(&self) -> Option<&Rebuilt> {
+        self.rebuilt.as_ref()
     }
 
     /// This machine's keys.
@@ -156,6 +165,9 @@ impl Vault {
 
     /// Adds an entry from another machine. Adding the same one twice changes nothing.
     pub fn insert(&self, entry: &Entry) -> Result<Inserted> {
+        if self.declines(entry)? {
+            return Ok(Inserted::Declined);
+        }
         self.add(entry, true, &[])
     }
 
@@ -212,6 +224,10 @@ impl Vault {
         self.sync_log()?;
         let mut store = self.store.lock();
         store.hold_flushed(&self.roster(), last)?;
+        let roster = "+scope = ? AND seq > ? AND seq <= ?";
+        for entry in store.summaries(roster, params![Scope::ROSTER, store.flushed, last])? {
+            self.copies.keep(&store, entry.id);
+        }
         store.flushed = last;
         drop(store);
         drop(_one_at_a_time);
@@ -234,7 +250,7 @@ impl Vault {
 
     /// Makes notes and withholding durable. It works on the log from outside, so writers are not held up.
     pub fn sync_log(&self) -> Result<()> {
-        objects::sync(&self.log)
+        objects::sync(&self.folder.join(LOG))
     }
 
     /// A number that this feed has not used in the scope.
@@ -250,7 +266,7 @@ impl Vault {
         match self.add(&unsigned.sign(&self.identity)?, false, notes)? {
             Inserted::New(summary) | Inserted::Known(summary) => Ok(summary),
             Inserted::Missing(objects) => Err(Error::DamagedObject(objects[0])),
-            Inserted::Erased => Err(Error::BadEntry("its scope was erased")),
+            Inserted::Erased | Inserted::Declined => Err(Error::BadEntry("its scope was erased")),
         }
     }
 
@@ -274,6 +290,18 @@ impl Vault {
     }
 
     fn add(&self, entry: &Entry, shared: bool, notes: &[Note]) -> Result<Inserted> {
+        let inserted = self.put(entry, shared, notes)?;
+        if matches!(inserted, Inserted::New(_)) && entry.scope == Scope::ROSTER {
+            match entry.kind {
+                Kind::GRANT => self.review_grant(entry)?,
+                _ => self.review_roster()?,
+            }
+        }
+        Ok(inserted)
+    }
+
+    /// Stores an entry, and leaves it to the caller to work out the members again.
+    pub(crate) fn put(&self, entry: &Entry, shared: bool, notes: &[Note]) -> Result<Inserted> {
         // A file that no entry vouches for may have been torn by a power cut.
         let mut missing = Vec::new();
         for &object in &entry.objects {
@@ -345,11 +373,6 @@ impl Vault {
         if revived {
             self.tell(&Change::Reconcile);
         }
-        if scope == Scope::ROSTER && kind == Kind::GRANT {
-            self.review_grant(entry)?;
-        } else if scope == Scope::ROSTER {
-            self.review_roster()?;
-        }
         Ok(Inserted::New(summary))
     }
 
@@ -379,76 +402,5 @@ impl Vault {
         let mut steps = vacuum.query([])?;
         while steps.next()?.is_some() {}
         Ok(())
-    }
-}
-
-impl Store {
-    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.db.prepare_cached(sql)?.execute(params)?)
-    }
-
-    pub fn column<T: rusqlite::types::FromSql>(
-        &self,
-        sql: &str,
-        params: impl Params,
-    ) -> Result<Vec<T>> {
-        Ok(self
-            .db
-            .prepare_cached(sql)?
-            .query_map(params, |row| row.get(0))?
-            .collect::<rusqlite::Result<_>>()?)
-    }
-
-    pub fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
-        Ok(self.db.prepare_cached(sql)?.exists(params)?)
-    }
-
-    pub fn summaries(&self, condition: &str, params: impl Params) -> Result<Vec<Summary>> {
-        let sql = format!(
-            "SELECT id, seq, kind, machine, scope, at, size, live, wide FROM entries WHERE {condition}"
-        );
-        let mut query = self.db.prepare_cached(&sql)?;
-        let rows = query.query_map(params, |row| {
-            Ok(Summary {
-                id: row.get(0)?,
-                seq: row.get(1)?,
-                kind: Kind(row.get(2)?),
-                machine: row.get(3)?,
-                scope: row.get(4)?,
-                at: row.get(5)?,
-                size: row.get(6)?,
-                live: row.get(7)?,
-                wide: row.get(8)?,
-            })
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
-    }
-
-    /// The covers of some entries by `seq`; a damaged one covers nothing.
-    pub fn covers(&self, condition: &str, params: impl Params) -> Result<Vec<(i64, Cover)>> {
-        let mut query =
-            self.db.prepare_cached(&format!("SELECT seq, cover FROM entries WHERE {condition}"))?;
-        let rows = query.query_map(params, |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?)))?;
-        let rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
-        Ok(rows
-            .into_iter()
-            .filter_map(|(seq, cover)| Some((seq, crate::entry::from_cbor(&cover)?)))
-            .collect())
-    }
-
-    pub fn entry(&self, id: EntryId) -> Result<Entry> {
-        let mut query = self
-            .db
-            .prepare_cached("SELECT bytes FROM bytes JOIN entries USING (seq) WHERE id = ?")?;
-        let bytes: Vec<u8> =
-            query.query_row([id], |row| row.get(0)).optional()?.ok_or(Error::NoEntry(id))?;
-        Entry::decode(bytes.into())
-            .ok()
-            .filter(|entry| entry.id == id)
-            .ok_or(Error::DamagedEntry(id))
-    }
-
-    pub fn is_needed(&self, object: ObjectId) -> Result<bool> {
-        self.exists("SELECT 1 FROM needs WHERE object = ?", [object])
     }
 }

@@ -87,6 +87,7 @@ impl Error {
             | Self::Mesh(Mesh::Vault(error))
             | Self::Index(pan_index::Error::Vault(error)) => match error {
                 pan_vault::Error::DamagedEntry(_) | pan_vault::Error::DamagedObject(_) => REPAIR,
+                error if error.is_of_damaged_database() => REPAIR,
                 pan_vault::Error::UnknownPhrase | pan_vault::Error::KeylessPhrase => {
                     "Check the phrase and the address. If files are still arriving there, try again when they have."
                 }

@@ -89,6 +89,7 @@ pub fn run(
 }
 
 async fn serve(home: &Home, flags: &Flags, ready: impl FnOnce(Status)) -> Result<()> {
+    Vault::refuse_newer(&home.join("vault"))?;
     home.move_in()?;
     let config = flags.settle(home)?;
     let last = LastPorts::read(home);
@@ -227,6 +228,7 @@ impl Node {
             runtime: tokio::runtime::Handle::current(),
         });
         node.warn("login", no_login);
+        node.warn("rebuilt", node.vault.rebuilt().map(requests::tell_of_rebuild));
         let weak = asked.get_or_init(|| Arc::downgrade(&node)).clone();
         node.mesh.accept(crate::remote::accept(weak.clone()));
         node.schedule(Chore::Tell);

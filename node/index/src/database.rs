@@ -58,6 +58,16 @@ impl Index {
         Ok(())
     }
 
+    /// Whether SQLite finds no fault in the file.
+    pub fn is_sound(&self) -> bool {
+        let _reading = self.reading.read_recursive();
+        let check = |db: Connection| db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
+        match connect(&self.path).and_then(|db| Ok(check(db)?)) {
+            Ok::<String, _>(verdict) => verdict == "ok",
+            Err(error) => !error.is_damage(),
+        }
+    }
+
     /// Reads from one moment, whatever is taken in meanwhile.
     pub fn read<T, E: From<Error>>(
         &self,

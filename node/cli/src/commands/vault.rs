@@ -40,9 +40,20 @@ pub fn restore(mut client: Client, id: String, to: &Path, json: bool) -> Result 
 }
 
 pub fn check(mut client: Client, json: bool) -> Result {
-    let checked: Checked =
-        prompt::waiting(&mut client, "Checking", |client| client.call(Request::Check {}))?;
-    output::result(json, &checked, |Checked { entries, objects, repaired, damaged }| {
+    let check = |client: &mut Client| -> Result<Checked> {
+        prompt::waiting(client, "Checking", |client| client.call(Request::Check {}))
+    };
+    let mut checked = check(&mut client)?;
+    if checked.needs_restart {
+        remark("The vault's database is damaged. The node will restart to rebuild it.");
+        super::node::stop(&client.home, false)?;
+        client = Client::start(&client.home)?;
+        let status: Status =
+            prompt::waiting(&mut client, "Repairing", |client| client.call(Request::Sync {}))?;
+        status.warnings.iter().for_each(remark);
+        checked = check(&mut client)?;
+    }
+    output::result(json, &checked, |Checked { entries, objects, repaired, damaged, .. }| {
         let verdict = match (repaired, damaged.len()) {
             (0, 0) => "all whole".into(),
             (repaired, damaged) => {
@@ -52,7 +63,7 @@ pub fn check(mut client: Client, json: bool) -> Result {
         line(format!("Checked {entries} entries and {}: {verdict}.", count(*objects, "object")));
         damaged.iter().for_each(|damage| line(cell(damage)));
     });
-    if checked.damaged.is_empty() {
+    if checked.damaged.is_empty() && !checked.needs_restart {
         return Ok(());
     }
     Err(Failure::new("The vault is damaged.")

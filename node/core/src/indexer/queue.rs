@@ -101,9 +101,14 @@ impl Indexer {
     /// Has the index rebuilt if it is to blame for an error.
     pub fn notice(&self, error: &Error) {
         if matches!(error, Error::Index(error) if error.is_damage()) {
-            self.queue.lock().damaged = true;
-            self.review();
+            self.rebuild();
         }
+    }
+
+    /// Has the index thrown away, and computed again.
+    pub fn rebuild(&self) {
+        self.queue.lock().damaged = true;
+        self.review();
     }
 
     /// Waits until the index holds nothing that the vault has lost.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pan_model::api::{AddedHost, Checked, Invitation, Peer, Status};
+use pan_model::api::{AddedHost, Invitation, Peer, Status};
 use pan_vault::{Identity, Role};
 
 use crate::Flags;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::node::{KEY_FILE, Node};
 
 /// How long a stopping node tries to save and send.
@@ -55,32 +55,6 @@ impl Node {
         self.save_and_send()?;
         self.indexer.settle();
         self.status()
-    }
-
-    pub(super) fn check(&self) -> Result<Checked> {
-        let mut report = self.vault.check()?;
-        let found = report.damaged.len();
-        let ids: Vec<_> = report.damaged.iter().map(|(entry, _)| entry.id).collect();
-        self.verify_stores(&ids);
-        if found > 0 {
-            self.runtime.block_on(self.mesh.repair(ids));
-            report = self.vault.check()?;
-            self.indexer.settle();
-        }
-        let mut damaged = Vec::new();
-        for (entry, error) in report.damaged {
-            let rows = self.index.read(|view| view.in_scope(entry.scope))?;
-            let of = rows
-                .first()
-                .map(|row| format!(" It is part of conversation {} ({:?}).", row.id, row.title));
-            damaged.push(Error::from(error).sentence() + &of.unwrap_or_default());
-        }
-        Ok(Checked {
-            entries: report.entries,
-            objects: report.objects,
-            repaired: found.saturating_sub(damaged.len()) as u32,
-            damaged,
-        })
     }
 
     fn save_and_send(&self) -> Result<()> {

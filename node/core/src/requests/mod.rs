@@ -1,6 +1,7 @@
 //! The one handler, whichever way a request came in.
 
 mod catalog;
+mod check;
 mod export;
 mod find;
 mod inside;
@@ -13,6 +14,7 @@ use pan_model::api::{Failure, Reply, Request};
 use tokio::sync::broadcast;
 
 pub use self::catalog::one_line;
+pub use self::check::tell_of_rebuild;
 pub use self::find::Named;
 pub use self::mesh::wind_down;
 pub use self::reading::no_item;

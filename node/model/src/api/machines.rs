@@ -155,4 +155,6 @@ pub struct Checked {
     pub repaired: u32,
     /// What is still damaged, a sentence each.
     pub damaged: Vec<String>,
+    /// The vault's database is damaged, so nothing else was checked. The node rebuilds it when it next starts.
+    pub needs_restart: bool,
 }

@@ -330,7 +330,11 @@ repaired: number,
 /**
  * What is still damaged, a sentence each.
  */
-damaged: Array<string>, };
+damaged: Array<string>, 
+/**
+ * The vault's database is damaged, so nothing else was checked. The node rebuilds it when it next starts.
+ */
+needs_restart: boolean, };
 
 /**
  * Which of a turn's checkpoints there are.
