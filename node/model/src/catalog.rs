@@ -2,7 +2,7 @@
 //!
 //! Keys are flat, because two machines that each create the same nested map hide each other's fields.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use automerge::transaction::Transactable;
 use automerge::{ActorId, AutoCommit, ROOT, ReadDoc};
@@ -12,7 +12,11 @@ use crate::ItemId;
 use crate::api::Bookmark;
 
 /// One scope's automerge document.
-pub struct Catalog(AutoCommit);
+pub struct Catalog {
+    document: AutoCommit,
+    /// The authors of changes that have no effect yet.
+    waiting: BTreeSet<ActorId>,
+}
 
 /// Sets one key, or removes it.
 pub struct Edit {
@@ -38,30 +42,42 @@ impl Catalog {
             .into_iter()
             .filter_map(|bytes| automerge::Change::from_bytes(bytes).ok())
             .collect();
+        let authors = Vec::from_iter(changes.iter().map(|it| (it.hash(), it.actor_id().clone())));
         document.apply_changes(changes)?;
-        Ok(Self(document))
+        let mut waiting = BTreeSet::new();
+        if !document.get_missing_deps(&[]).is_empty() {
+            let is_waiting = |(hash, _): &(_, _)| document.get_change_by_hash(hash).is_none();
+            waiting.extend(authors.into_iter().filter(is_waiting).map(|(_, author)| author));
+        }
+        Ok(Self { document, waiting })
     }
 
     /// Makes edits as `feed`, and gives the one change to store unless they changed nothing.
     pub fn edit(&mut self, feed: u64, edits: Vec<Edit>) -> Result<Option<Vec<u8>>, CatalogError> {
-        self.0.set_actor(ActorId::from(feed.to_be_bytes()));
+        // An author's next change would take the number of one that waits, and the two could never be merged.
+        let mut author = feed.to_be_bytes().to_vec();
+        while self.waiting.contains(&ActorId::from(&author[..])) {
+            author.push(0);
+        }
+        self.document.set_actor(author.into());
         for Edit { key, value } in edits {
             match value {
-                Some(text) => self.0.put(ROOT, key, text)?,
-                None => self.0.delete(ROOT, key)?,
+                Some(text) => self.document.put(ROOT, key, text)?,
+                None => self.document.delete(ROOT, key)?,
             }
         }
-        let change = self.0.commit().and_then(|hash| self.0.get_change_by_hash(&hash));
+        let change =
+            self.document.commit().and_then(|hash| self.document.get_change_by_hash(&hash));
         Ok(change.map(|change| change.raw_bytes().to_vec()))
     }
 
     /// What it says now.
     pub fn facts(&self) -> Facts {
         let read = |key: String| {
-            let values = self.0.get_all(ROOT, &key).unwrap_or_default();
+            let values = self.document.get_all(ROOT, &key).unwrap_or_default();
             (key, values.into_iter().filter_map(|(value, _)| value.into_string().ok()).collect())
         };
-        Facts(self.0.keys(ROOT).map(read).collect())
+        Facts(self.document.keys(ROOT).map(read).collect())
     }
 }
 
@@ -159,6 +175,16 @@ mod tests {
         assert!(merged.locked && merged.seen.contains(&late));
         let unlocked = edit(&[&a, &b], 2, edits(false, late));
         assert!(!decided(&[&a, &b, &unlocked]).locked);
+    }
+
+    #[test]
+    fn an_edit_made_while_an_earlier_one_waits_for_a_set_aside_change_merges_with_it() {
+        let set_aside = edit(&[], 1, title("of the removed machine"));
+        let waiting = edit(&[&set_aside], 2, vec![Decision::Locked(true).edit(id())]);
+        let later = edit(&[&waiting], 2, title("later"));
+        assert_eq!(decided(&[&waiting, &later]).title.unwrap(), "later");
+        let all = decided(&[&set_aside, &waiting, &later]);
+        assert_eq!((all.locked, &*all.title.unwrap()), (true, "later"));
     }
 
     #[test]
