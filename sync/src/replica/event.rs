@@ -71,6 +71,8 @@ pub enum Timer {
     Keys(u32),
     /// Holdings to stop changing, before peers are told of them.
     Lull,
+    /// A peer to send what it was asked for, before another is.
+    Stall,
 }
 
 impl Timer {
@@ -80,6 +82,7 @@ impl Timer {
             Self::Batch => Duration::from_millis(250),
             Self::Relay(_) => Duration::from_secs(1),
             Self::Lull => Duration::from_millis(2500),
+            Self::Stall => Duration::from_secs(10),
             Self::Keys(ahead) => Duration::from_millis(500) * ahead.saturating_add(1),
         }
     }

@@ -1,7 +1,7 @@
 //! Fetching what peers offer, each entry from one of them, and telling them once it is on disk.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::mem::take;
+use std::mem::{replace, take};
 
 use pan_vault::{Entry, EntryId, Inserted, Lack, ObjectId, Outline, Result, Summary, Vault};
 
@@ -19,6 +19,8 @@ pub struct Inbox {
     done: u32,
     /// Acknowledgements that wait for a flush to start.
     unflushed: usize,
+    /// Some entry that has been asked of one peer could be asked of another.
+    has_choice: bool,
 }
 
 struct Fetch {
@@ -26,12 +28,18 @@ struct Fetch {
     live: bool,
     /// The first has been asked, and the rest stand by.
     offers: Vec<(Node, Ticket)>,
+    /// It was awaited from the same peer at the last look for stalls.
+    is_overdue: bool,
+    /// How many peers were passed over for not sending it.
+    passed_over: usize,
 }
 
 #[derive(Default)]
 struct Source {
     offered: BTreeMap<Ticket, EntryId>,
     left: u32,
+    /// It has sent an entry or an object since the last look for stalls.
+    has_delivered: bool,
     want: VecDeque<(Ticket, Vec<ObjectId>)>,
     pass: Vec<Ticket>,
     /// An acknowledgement moves through these three.
@@ -61,14 +69,42 @@ impl Inbox {
             let history = &mut self.history;
             let fetch = self.fetches.entry(id).or_insert_with(|| {
                 *history += u32::from(!live);
-                Fetch { outline, live, offers: Vec::new() }
+                Fetch { outline, live, offers: Vec::new(), is_overdue: false, passed_over: 0 }
             });
             fetch.offers.push((from, ticket));
             if fetch.offers.len() == 1 {
                 self.pursue(vault, id)?;
+            } else {
+                self.has_choice = true;
             }
         }
         Ok(())
+    }
+
+    /// Whether a look for stalls may find something to do.
+    pub fn has_choice(&self) -> bool {
+        self.has_choice
+    }
+
+    pub fn note_delivery(&mut self, from: Node) {
+        self.source(from).has_delivered = true;
+    }
+
+    /// Asks another peer for what one has sat on since the last look, so that none can withhold it.
+    pub fn pass_over_stalls(&mut self, vault: &Vault) -> Result<()> {
+        let has_choice = |fetch: &Fetch| fetch.passed_over + 1 < fetch.offers.len();
+        let mut stalled = Vec::new();
+        for (&id, fetch) in self.fetches.iter_mut().filter(|(_, fetch)| has_choice(fetch)) {
+            let is_busy = self.sources.get(&fetch.offers[0].0).is_some_and(|it| it.has_delivered);
+            if replace(&mut fetch.is_overdue, true) && !is_busy {
+                fetch.offers.rotate_left(1);
+                fetch.passed_over += 1;
+                stalled.push(id);
+            }
+        }
+        self.sources.values_mut().for_each(|source| source.has_delivered = false);
+        self.has_choice = self.fetches.values().any(has_choice);
+        stalled.into_iter().try_for_each(|id| self.pursue(vault, id))
     }
 
     /// Stores an entry. If it is new here, returns it and whether it is new work.
@@ -87,7 +123,7 @@ impl Inbox {
         let (had, new) = match vault.insert(entry)? {
             Inserted::New(summary) => (true, Some((summary, live))),
             Inserted::Known(_) => (true, None),
-            Inserted::Erased => (false, None),
+            Inserted::Erased | Inserted::Declined => (false, None),
             Inserted::Missing(objects) => {
                 self.source(from).want.push_back((ticket, objects));
                 return Ok(None);
@@ -112,6 +148,9 @@ impl Inbox {
         let Some(fetch) = self.fetches.get_mut(&id) else { return Ok(()) };
         let was_asked = fetch.offers.first() == Some(&(from, ticket));
         fetch.offers.retain(|&offer| offer != (from, ticket));
+        // The peer that is asked next may be one that stalled before.
+        fetch.passed_over = 0;
+        self.has_choice |= fetch.offers.len() > 1;
         if fetch.offers.is_empty() {
             self.finish(id, false);
         } else if was_asked {

@@ -25,7 +25,7 @@ use inbox::Inbox;
 use links::Links;
 pub use message::{Extent, Lane, Message, Node, Ticket};
 use outbox::{Manner, Outbox, Waiter};
-use pan_vault::{Change, Listed, Scope, Summary, Vault};
+use pan_vault::{Change, Listed, Role, Scope, Summary, Vault};
 pub use presence::MAX_PRESENCE;
 use presence::Presence;
 use round::{Rounds, Snapshot};
@@ -54,6 +54,8 @@ pub struct Replica {
     snapshot: Weak<Snapshot>,
     flush: Flush,
     lull: Lull,
+    /// [`Timer::Stall`] is running.
+    awaits_stalls: bool,
     /// While [`Timer::Keys`] runs: whether the roster has grown since it started.
     roster_grew: Option<bool>,
     progress: Option<(u32, u32)>,
@@ -97,6 +99,7 @@ impl Replica {
             snapshot: Weak::new(),
             flush: Flush::default(),
             lull: Lull::default(),
+            awaits_stalls: false,
             roster_grew: None,
             progress: None,
             actions: VecDeque::new(),
@@ -133,6 +136,12 @@ impl Replica {
                 self.peers.values_mut().for_each(|peer| peer.telling.is_due = true);
             }
             Event::Elapsed(Timer::Lull) => self.actions.push_back(Action::Wait(Timer::Lull)),
+            Event::Elapsed(Timer::Stall) => {
+                self.awaits_stalls = false;
+                if let Err(error) = self.inbox.pass_over_stalls(&self.vault) {
+                    self.fail_all(&error.into());
+                }
+            }
             Event::Flushed(result) => {
                 self.flush.running = false;
                 match result {
@@ -300,8 +309,11 @@ impl Replica {
     fn forward(&mut self, entry: &Summary, source: Node, live: bool) {
         self.snapshot = Weak::new();
         self.received.insert(entry.seq);
+        // A keeper is not trusted to pass it on.
+        let is_trusted =
+            self.vault.roster().get(source.machine).is_some_and(|it| it.role == Role::Full);
         for (_, peer) in self.peers.iter_mut().filter(|(node, _)| **node != source) {
-            if peer.links.rely_on(source) {
+            if is_trusted && peer.links.rely_on(source) {
                 continue;
             }
             // A peer with other connections may hear of it twice, and picks whom to ask.
@@ -397,6 +409,9 @@ impl Replica {
             }
         }
         self.schedule_flush();
+        if self.inbox.has_choice() && !std::mem::replace(&mut self.awaits_stalls, true) {
+            self.actions.push_back(Action::Wait(Timer::Stall));
+        }
 
         let progress = self.inbox.progress();
         let percent = |(done, total): (u32, u32)| u64::from(done) * 100 / u64::from(total);

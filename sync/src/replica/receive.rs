@@ -22,6 +22,9 @@ impl Replica {
         {
             return Err(Fault::Protocol("it sent more than it may"));
         }
+        if matches!(message, Message::Entry(..) | Message::Object(_)) {
+            self.inbox.note_delivery(from);
+        }
         match message {
             Message::Compare(ranges) => {
                 let snapshot = self.snapshot()?.on_disk();

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, mpsc};
 
-use pan_sync::replica::{Action, Event, Lane, Message, Node, Replica};
+use pan_sync::replica::{Action, Event, Lane, Message, Node, Replica, Timer};
 use pan_vault::{Change, Commit, Entry, EntryId, Identity, Role, Scope, Summary, Vault};
 use tempfile::TempDir;
 
@@ -161,14 +161,14 @@ impl Machine {
         }
     }
 
-    /// Passes on the vault's changes, and ends every wait and flush at once.
+    /// Passes on the vault's changes, and ends every flush, and every wait but that for a stall, at once.
     fn keep_up(&mut self) {
         loop {
             let event = match self.changes.try_recv() {
                 Ok(change) => Event::Changed(change),
                 Err(_) => match self.replica.next_action() {
                     Some(Action::Flush) => Event::Flushed(self.vault.flush()),
-                    Some(Action::Wait(timer)) => Event::Elapsed(timer),
+                    Some(Action::Wait(timer)) if timer != Timer::Stall => Event::Elapsed(timer),
                     Some(action) => {
                         self.actions.push(action);
                         continue;
