@@ -123,7 +123,9 @@ impl Installation {
     /// The agent's program with these arguments, set to use this folder.
     pub fn launch(&self, arguments: &[&str]) -> Launch {
         let Product { program, variable: name, .. } = *self.product;
-        let command = [program].iter().chain(arguments).map(|&word| word.to_owned()).collect();
+        // A note quotes another machine's records, and no program starts with a NUL in an argument.
+        let command =
+            [program].iter().chain(arguments).map(|word| word.replace('\0', "")).collect();
         let moved = variable(&self.environment, name);
         let env =
             BTreeMap::from_iter(moved.map(|_| (name.to_owned(), self.home.display().to_string())));

@@ -8,6 +8,7 @@ use pan_model::Harness;
 
 use crate::json::Json;
 use crate::lines::Lines;
+use crate::text::is_name;
 use crate::{claude, codex, opencode, pi};
 
 const WORD_BYTES: usize = 512;
@@ -73,7 +74,7 @@ pub(crate) enum Clue {
 
 impl Surroundings {
     pub(crate) fn note_branch(&mut self, name: &str) {
-        if !name.is_empty() && self.branch.as_deref() != Some(name) {
+        if self.branch.as_deref() != Some(name) && is_name(name) {
             self.branch = Some(name.to_owned());
         }
     }
@@ -109,8 +110,7 @@ impl Surroundings {
 }
 
 fn note(names: &mut BTreeSet<String>, name: &str) {
-    let plain = (1..WORD_BYTES).contains(&name.len()) && !name.contains(char::is_control);
-    if plain && names.len() < NAMES && !names.contains(name) {
+    if is_name(name) && names.len() < NAMES && !names.contains(name) {
         names.insert(name.to_owned());
     }
 }

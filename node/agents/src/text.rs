@@ -3,8 +3,17 @@
 use crate::json::Json;
 
 const LINE_CHARS: usize = 200;
+const NAME_BYTES: usize = 512;
 /// Deeper values are left as JSON, which bounds both the stack and the passes over the text.
 const OUTLINE_DEPTH: usize = 4;
+
+/// Whether a record's value can be the name of a model, a branch or the like: short, on one line,
+/// and not to be taken for a flag.
+pub fn is_name(text: &str) -> bool {
+    (1..NAME_BYTES).contains(&text.len())
+        && !text.starts_with('-')
+        && !text.contains(char::is_control)
+}
 
 /// The first line that says something, with an ellipsis if there is more.
 pub fn one_line(text: &str) -> String {

@@ -8,6 +8,7 @@ use crate::equipment::Equipment;
 use crate::installation::Installation;
 use crate::json::Json;
 use crate::surroundings::Clue;
+use crate::text::is_name;
 
 pub const CLUES: &[Clue] = &[
     Clue::Record("\"type\":\"session_meta\"", checkout),
@@ -38,7 +39,7 @@ pub fn equipment(installation: &Installation, cwd: &Path) -> Equipment {
 fn checkout(record: Json<'_>, had: &mut Surroundings) {
     let [commit, branch] = record.get("payload").get("git").fields(["commit_hash", "branch"]);
     if commit.or(branch).exists() {
-        had.commit = commit.some_text();
+        had.commit = commit.some_text().filter(|commit| is_name(commit));
         had.note_branch(branch.some_text().as_deref().unwrap_or("HEAD"));
     }
 }

@@ -31,9 +31,13 @@ impl Start {
         replace(&path, text).map(|()| path)
     }
 
-    /// Fails if the session to resume has no transcript, where an agent might begin an empty one.
-    pub(crate) fn check_transcript(&self) -> Result<(), Error> {
-        let Session::Resume { transcript, .. } = &self.session else { return Ok(()) };
+    /// Fails if the session to resume has an id that is unfit for a command line, or has no
+    /// transcript, where an agent might begin an empty one.
+    pub(crate) fn check_session(&self) -> Result<(), Error> {
+        let Session::Resume { id, transcript } = &self.session else { return Ok(()) };
+        if !files::is_session_id(id) {
+            return Err(Error::BadName { name: id.clone() });
+        }
         fs::File::open(transcript).map(drop).map_err(Error::reading(transcript))
     }
 }

@@ -1,5 +1,6 @@
 //! The crate's interface, on small transcripts in scratch homes.
 
+mod arguments;
 mod claude_find;
 mod claude_parse;
 mod claude_restore;

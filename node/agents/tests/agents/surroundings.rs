@@ -95,3 +95,12 @@ fn a_plugin_brings_its_servers_and_skills_until_it_is_turned_off() {
     machine.write("settings.json", r#"{"enabledPlugins": {"my-kit@market": false}}"#);
     assert_eq!(machine.agent.lacks(&had, cwd).len(), 2);
 }
+
+#[test]
+fn what_cannot_be_a_name_is_no_branch_or_commit() {
+    for bad in ["--orphan", "a\0b", "a\nb", &"a".repeat(512)] {
+        let git = json!({"commit_hash": bad, "branch": bad});
+        let record = json!({"type": "session_meta", "payload": {"git": git}});
+        assert_eq!(had(Codex, &[record]), Surroundings::default());
+    }
+}

@@ -12,6 +12,7 @@ use crate::drive::support::UNASKED;
 use crate::drive::{Command, Session, Start};
 use crate::installation::Installation;
 use crate::json::Document;
+use crate::text::is_name;
 
 #[rustfmt::skip]
 const PROTOCOL: [&str; 11] = [
@@ -115,7 +116,7 @@ fn command(
     first: &[&str],
     settings: &Value,
 ) -> Result<Command, Error> {
-    start.check_transcript()?;
+    start.check_session()?;
     let mut command = installation.command(first, start)?;
     let mut add = |flag: &str, value: &OsStr| command.arguments.extend([flag.into(), value.into()]);
     match &start.session {
@@ -124,8 +125,12 @@ fn command(
         Session::Resume { id, .. } => add("--resume", id.as_ref()),
     }
     let own = Settings::read(installation, &start.cwd);
-    add("--model", start.tuning.model.clone().unwrap_or_else(|| own.model()).as_ref());
-    if let Some(effort) = start.tuning.effort.clone().or_else(|| own.effort()) {
+    // Either may come from another machine, in a transcript or in a project's settings.
+    let first_name =
+        |names: [Option<String>; 2]| names.into_iter().flatten().find(|it| is_name(it));
+    let model = first_name([start.tuning.model.clone(), Some(own.model())]);
+    add("--model", model.as_deref().unwrap_or("default").as_ref());
+    if let Some(effort) = first_name([start.tuning.effort.clone(), own.effort()]) {
         add("--effort", effort.as_ref());
     }
     let thinking = if settings["alwaysThinkingEnabled"] == true { "enabled" } else { "disabled" };

@@ -29,7 +29,7 @@ pub fn terminal(installation: &Installation, start: &Start) -> Result<Command, E
 }
 
 fn command(installation: &Installation, start: &Start, first: &[&str]) -> Result<Command, Error> {
-    start.check_transcript()?;
+    start.check_session()?;
     let mut command = installation.command(first, start)?;
     let arguments = &mut command.arguments;
     match &start.session {
