@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
+/// The largest file that is read whole.
+const SMALL_BYTES: u64 = 64 << 20;
+
 /// A file's bytes from `offset`, uncompressed if its name ends in `.jsonl.zst`.
 pub fn open(path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {
     let mut file = File::open(path)?;
@@ -22,6 +25,13 @@ pub fn open(path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {
 /// The whole of a file as [`open`] gives it, buffered.
 pub fn reader(path: &Path) -> io::Result<BufReader<Box<dyn Read + Send>>> {
     Ok(BufReader::with_capacity(32 << 10, open(path, 0)?))
+}
+
+/// The text of a file of settings or the like. In a project it may be a link to anything, so only a
+/// regular file of a sane size is read.
+pub fn small_text(path: &Path) -> Option<String> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= SMALL_BYTES)?;
+    io::read_to_string(File::open(path).ok()?.take(SMALL_BYTES)).ok()
 }
 
 pub fn is_compressed(path: &Path) -> bool {
@@ -65,8 +75,22 @@ pub fn uuid(id: &str) -> Option<uuid::Uuid> {
 
 /// The checkout that a folder is a linked worktree of.
 pub fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(worktree.join(".git")).ok()?;
+    let link = small_text(&worktree.join(".git"))?;
     let folder = worktree.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
     let worktrees = folder.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
     Some(worktrees.parent()?.parent()?.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_a_device_nor_a_huge_file_is_read_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(small_text(file.path()).as_deref(), Some(""));
+        file.as_file().set_len(SMALL_BYTES + 1).unwrap();
+        assert!(small_text(file.path()).is_none());
+        assert!(small_text(Path::new("/dev/null")).is_none());
+    }
 }

@@ -2,12 +2,14 @@
 //! wrong shape reads as absent.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 use std::path::Path;
-use std::{fmt, fs};
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+use crate::files::small_text;
 
 /// The text of one valid JSON value, or nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -133,8 +135,7 @@ pub struct Document(String);
 
 impl Document {
     pub fn read(path: &Path) -> Self {
-        let text = path.is_file().then(|| fs::read_to_string(path).ok());
-        Self(text.flatten().unwrap_or_default())
+        Self(small_text(path).unwrap_or_default())
     }
 
     pub fn json(&self) -> Json<'_> {

@@ -2,7 +2,6 @@
 //! a killed process.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use pan_model::api::State;
@@ -53,7 +52,7 @@ struct Registration {
 fn registrations(folder: &Path) -> impl Iterator<Item = Registration> {
     let paths = files::list(folder).unwrap_or_default().into_iter().map(|entry| entry.path());
     paths.filter(|path| is_registration(path)).filter_map(|path| {
-        let text = fs::read_to_string(path).ok()?;
+        let text = files::small_text(&path)?;
         let [pid, started, domain, id, status, reason] = Json::parse_fields(
             &text,
             ["pid", "procStart", "pidDomain", "sessionId", "status", "waitingFor"],

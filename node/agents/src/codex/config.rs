@@ -1,12 +1,11 @@
 //! This machine's settings for Codex. A project's own never decide how it runs: they come with the
 //! code, from another machine.
 
-use std::fs;
 use std::path::Path;
 
 use toml::{Table, Value};
 
-use crate::files::main_checkout;
+use crate::files::{main_checkout, small_text};
 
 const SYSTEM: &str = "/etc/codex/config.toml";
 const DEFAULT_PROVIDER: &str = "openai";
@@ -19,7 +18,7 @@ impl Config {
     /// Reads what can be read; Codex reports the rest itself.
     pub fn read(home: &Path) -> Self {
         let paths = [home.join("config.toml"), SYSTEM.into()];
-        let layers = paths.iter().filter_map(|path| fs::read_to_string(path).ok()?.parse().ok());
+        let layers = paths.iter().filter_map(|path| small_text(path)?.parse().ok());
         let mut config = Self(layers.collect());
         let profile = config
             .text("profile")

@@ -1,11 +1,11 @@
 //! What this machine's OpenCode is set up with: models, MCP servers and skills.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::OpenCode;
+use crate::files::small_text;
 use crate::json::{Document, Json};
 
 /// A model, and the provider that serves it.
@@ -64,7 +64,7 @@ impl Config {
         files.extend(
             project.into_iter().chain(folders.iter().map(PathBuf::as_path)).flat_map(files_in),
         );
-        let texts = files.iter().filter_map(|file| fs::read_to_string(file).ok());
+        let texts = files.iter().filter_map(|file| small_text(file));
         let texts = texts.chain(text("OPENCODE_CONFIG_CONTENT").map(str::to_owned));
         let parse =
             |text: String| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok();
