@@ -21,6 +21,8 @@ use crate::{Error, Restore, Staged, files};
 
 /// The format that Pi writes.
 pub const VERSION: u32 = 3;
+/// A longer line of an older format is copied as it is, like a damaged one.
+const ENTRY_BYTES: u64 = 32 << 20;
 
 /// Stages the source's transcript under the first id that is safe.
 pub fn stage(pi: &Pi, restore: &Restore<'_>) -> Result<Box<dyn Staged>, Error> {
@@ -71,7 +73,7 @@ fn write(restore: &Restore<'_>, header: &Header, id: &str, draft: &mut Draft) ->
     io::copy(&mut source.by_ref().take(header.end as u64), &mut io::sink())
         .map_err(Error::Source)?;
     if header.version < VERSION {
-        upgrade(source, draft)?;
+        upgrade(source, ENTRY_BYTES, draft)?;
     } else {
         draft.copy(source)?;
     }
@@ -85,12 +87,14 @@ fn first_line(header: &Header, id: &str, cwd: &Path) -> String {
     fields.iter().fold(header.text.clone(), |text, (name, value)| with_field(&text, name, value))
 }
 
-fn upgrade(mut entries: impl BufRead, draft: &mut Draft) -> Result<(), Error> {
+fn upgrade(mut entries: impl BufRead, longest: u64, draft: &mut Draft) -> Result<(), Error> {
     let entry_id = |index: usize| json!(format!("{index:08x}"));
     let (mut line, mut index, mut parent) = (Vec::new(), 0, Value::Null);
-    while entries.read_until(b'\n', &mut line).map_err(Error::Source)? > 0 {
+    let mut begins_line = true;
+    while entries.by_ref().take(longest).read_until(b'\n', &mut line).map_err(Error::Source)? > 0 {
         let text = String::from_utf8_lossy(&line);
-        match Json::parse_fields(&text, ["id", "firstKeptEntryIndex", "message"]) {
+        let fields = Json::parse_fields(&text, ["id", "firstKeptEntryIndex", "message"]);
+        match fields.filter(|_| begins_line) {
             Some([id, kept, message]) => {
                 index += 1;
                 let mut entry = text.to_string();
@@ -109,6 +113,7 @@ fn upgrade(mut entries: impl BufRead, draft: &mut Draft) -> Result<(), Error> {
             }
             None => draft.write(&line)?,
         }
+        begins_line = line.ends_with(b"\n");
         line.clear();
     }
     Ok(())
@@ -127,5 +132,23 @@ fn with_field(line: &str, name: &str, value: &Value) -> String {
             let comma = if fields.trim() == "{" { "" } else { "," };
             format!("{fields}{comma}\"{name}\":{value}}}{end}")
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overlong_line_of_an_old_format_is_copied_in_parts() {
+        let long = "{\"a\":\"0123456789\"}\n12345678{}\n";
+        let staging = tempfile::tempdir().unwrap();
+        let mut draft = Draft::create(staging.path(), 0).unwrap();
+        upgrade(format!("{long}{{}}\n").as_bytes(), 8, &mut draft).unwrap();
+        draft.finish().unwrap();
+        assert_eq!(
+            std::fs::read_to_string(staging.path().join("0")).unwrap(),
+            format!("{long}{{\"id\":\"00000001\",\"parentId\":null}}\n")
+        );
     }
 }
