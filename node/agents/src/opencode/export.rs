@@ -3,6 +3,7 @@
 //! Import checks each row against the present schema, so what older rows lack is filled in.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -33,8 +34,8 @@ pub struct Destination<'a> {
     pub now: i64,
 }
 
-/// The file's text, and the memory of a log that has all its rows.
-pub fn export(source: &Folded, to: &Destination<'_>) -> (String, Memory) {
+/// Writes the file a message at a time, and gives the memory of a log that has all its rows.
+pub fn export(source: &Folded, to: &Destination<'_>, mut file: impl Write) -> io::Result<Memory> {
     let times = times(source, to.now);
     let message_ids = source.messages.iter().map(|it| (it.row.key, row_id("msg_", &it.row, to)));
     let writer = Writer { source, to, message_ids: message_ids.collect() };
@@ -47,7 +48,9 @@ pub fn export(source: &Folded, to: &Destination<'_>) -> (String, Memory) {
         row
     };
 
-    let (mut messages, mut prompt) = (Vec::new(), None);
+    let session = writer.session(times.first().copied().unwrap_or(to.now));
+    write!(file, r#"{{"info":{session},"messages":["#)?;
+    let mut prompt = None;
     for (index, (message, created)) in source.messages.iter().zip(&times).enumerate() {
         let id = &*writer.message_ids[&message.row.key];
         let mut info = writer.message(message, *created, prompt.unwrap_or(id));
@@ -60,11 +63,11 @@ pub fn export(source: &Folded, to: &Destination<'_>) -> (String, Memory) {
         let parts = parts.filter_map(|part| Some(remember(part.key, &writer.part(part, id)?)));
         let mut entry = Object::default();
         entry.set_json("parts", list(parts)).set_json("info", remember(message.row.key, &info));
-        messages.push(entry);
+        write!(file, "{}{entry}", if index == 0 { "" } else { "," })?;
     }
-    let mut file = Object::default();
-    file.set_json("info", writer.session(times.first().copied().unwrap_or(to.now)));
-    (file.set_json("messages", list(messages)).to_string(), memory)
+    file.write_all(b"]}")?;
+    file.flush()?;
+    Ok(memory)
 }
 
 /// The model that a session last used.

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::OpenOptions;
-use std::io::Write;
+use std::io::BufWriter;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
@@ -209,10 +209,10 @@ fn write(
             subagents: &subagents,
             now,
         };
-        let (text, memory) = export(source, &to);
         let staged = program.scratch.join(format!("{index}.json"));
         let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&staged);
-        file.and_then(|mut file| file.write_all(text.as_bytes()))
+        let memory = file
+            .and_then(|file| export(source, &to, BufWriter::new(file)))
             .map_err(Error::writing(&staged))?;
         Ok(placed(name, &opencode.log_path(to.id), &staged, &memory))
     };
