@@ -33,7 +33,12 @@ impl Renderer<'_> {
         let origin = Origin::File(name.to_owned());
         let meta = self.shelf.meta(&origin)?;
         let bases = if flatten { self.shelf.bases(&meta)? } else { Vec::new() };
-        let header = self.header(&meta, !bases.is_empty());
+        let recorded = serde_json::from_str::<Value>(&meta.text).ok();
+        // Copied as it is, it would keep the thread's old id and its link.
+        if recorded.is_none() && name == TRANSCRIPT {
+            return Err(Error::NoHeader);
+        }
+        let header = recorded.and_then(|it| self.header(&it, meta.marked, !bases.is_empty()));
         if let Some(header) = &header {
             draft.write(header.as_bytes())?;
         }
@@ -60,8 +65,7 @@ impl Renderer<'_> {
     }
 
     /// The first record, if it has to change.
-    fn header(&mut self, meta: &Meta, flat: bool) -> Option<String> {
-        let recorded: Value = serde_json::from_str(&meta.text).ok()?;
+    fn header(&mut self, recorded: &Value, marked: bool, flat: bool) -> Option<String> {
         let mut record = recorded.clone();
         for field in [
             "id",
@@ -80,7 +84,7 @@ impl Renderer<'_> {
             payload.retain(|key, _| key != "history_base" && !key.starts_with("forked_from_"));
             record["ordinal"] = 0.into();
         }
-        (meta.marked || record != recorded).then(|| format!("{record}\n"))
+        (marked || record != *recorded).then(|| format!("{record}\n"))
     }
 
     /// A record of the thread's settings, if it has to change.

@@ -231,3 +231,12 @@ fn what_is_no_rollout_is_refused() {
     assert!(matches!(machine.stage(&Saved::new(said(1, "one"))), Err(Error::NoHeader)));
     assert!(!fs::exists(machine.agent.home()).unwrap());
 }
+
+#[test]
+fn a_first_record_that_cannot_be_given_another_id_is_refused() {
+    for value in ["[".repeat(200) + &"]".repeat(200), r#""\ud83d""#.to_owned()] {
+        let first = meta(0, X, &[("odd", json!("here"))]).replace(r#""here""#, &value);
+        let saved = Saved { new_id: true, ..Saved::new(first) };
+        assert!(matches!(Machine::new(Codex).stage(&saved), Err(Error::NoHeader)));
+    }
+}
