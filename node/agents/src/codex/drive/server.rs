@@ -95,7 +95,7 @@ impl Server {
     pub async fn list(&mut self, method: &str, mut params: Value) -> Result<Vec<Value>, Trouble> {
         let mut rows = Vec::new();
         while let Ok(mut page) = self.call(method, params.clone()).await? {
-            rows.append(page["data"].as_array_mut().unwrap_or(&mut Vec::new()));
+            rows.extend(take_rows(&mut page));
             if page["nextCursor"].is_null() || page["nextCursor"] == params["cursor"] {
                 break;
             }
@@ -198,6 +198,24 @@ async fn exit(child: &mut Child, runner: &Runner) -> Trouble {
         match child.object().await {
             Ok(line) => runner.log(&line),
             Err(trouble) => return trouble,
+        }
+    }
+}
+
+/// The rows of one page of a list, and none of a reply that is no page.
+fn take_rows(page: &mut Value) -> Vec<Value> {
+    page.get_mut("data").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_that_is_no_page_has_no_rows() {
+        assert_eq!(take_rows(&mut json!({"data": [1]})), [json!(1)]);
+        for mut reply in [json!([1]), json!("a"), json!(1), json!({"data": 1})] {
+            assert!(take_rows(&mut reply).is_empty());
         }
     }
 }
