@@ -1,7 +1,7 @@
 //! Lines that are not quite one record.
 
-use pan_agents::parse;
-use pan_model::Harness::{self, ClaudeCode, Codex};
+use pan_agents::{image, parse, surroundings, without_calls};
+use pan_model::Harness::{self, ClaudeCode, Codex, OpenCode, Pi};
 use pan_model::Kind::{Notice, User};
 
 use crate::support::shown;
@@ -80,6 +80,40 @@ fn unknown_types_and_shapes_give_no_item() {
     for harness in Harness::ALL {
         for line in lines {
             assert_eq!(parse(harness, line.as_bytes()).items, []);
+        }
+    }
+}
+
+/// A call of a tool by each agent, with `input` written as it is.
+fn calls(input: &str) -> [(Harness, String); 4] {
+    [
+        (ClaudeCode, r#"{"type":"assistant","message":{"content":[{"type":"tool_use","input":@}]}}"#),
+        (Codex, r#"{"type":"response_item","payload":{"type":"function_call","arguments":@}}"#),
+        (Pi, r#"{"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","arguments":@}]}}"#),
+        (OpenCode, r#"{"type":"parts","parts":[{"show":"start","data":{"type":"tool","callID":"c","state":{"input":@}}}]}"#),
+    ]
+    .map(|(harness, line)| (harness, line.replace('@', input)))
+}
+
+#[test]
+fn an_input_of_any_shape_or_depth_is_one_call() {
+    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(20_000), "]".repeat(20_000));
+    for input in ["null", "-1e999", r#""\ud83d""#, "[{}]", r#"{"":""}"#, &deep] {
+        for (harness, line) in calls(input) {
+            assert_eq!(parse(harness, line.as_bytes()).items.len(), 1, "{harness}");
+        }
+    }
+}
+
+#[test]
+fn no_reader_panics_on_a_record_with_one_byte_changed() {
+    for (harness, line) in calls(r#"{"é":["\u00e9"]}"#) {
+        for (index, byte) in (0..line.len()).flat_map(|at| [0, b'"', 0xff].map(|byte| (at, byte))) {
+            let mut line = line.as_bytes().to_vec();
+            line[index] = byte;
+            assert_eq!(image(harness, &line, 0, 0), None);
+            without_calls(harness, &line);
+            surroundings(harness, &mut line.as_slice()).unwrap();
         }
     }
 }
