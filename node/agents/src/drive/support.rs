@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use memchr::memmem::Finder;
 use pan_model::Harness;
 use pan_model::api::{Answer, Cause, Choice, Step, Trouble};
 
@@ -72,11 +73,13 @@ pub fn replace(path: &Path, text: &str) -> Result<(), Error> {
 /// Unless `visit` says that no earlier one can matter, it begins again from further back.
 pub fn recent_records(transcript: &Path, words: &[&str], mut visit: impl FnMut(Json<'_>) -> bool) {
     let size = fs::metadata(transcript).map_or(0, |metadata| metadata.len());
+    let finders: Vec<_> = words.iter().map(|word| Finder::new(*word)).collect();
     for reach in RECENT_BYTES {
         let Ok(file) = files::open(transcript, size.saturating_sub(reach)) else { return };
-        let (mut lines, mut is_enough) = (Lines::new(BufReader::new(file)), reach >= size);
+        let mut lines = Lines::new(BufReader::with_capacity(128 << 10, file));
+        let mut is_enough = reach >= size;
         while let Ok(Some(part)) = lines.read() {
-            if words.iter().any(|word| part.contains(word))
+            if finders.iter().any(|finder| finder.find(part.bytes).is_some())
                 && let Some(record) = part.text().and_then(Json::parse)
             {
                 is_enough |= visit(record);

@@ -94,9 +94,12 @@ impl Tuner {
 }
 
 /// What a transcript ends with. It tells the mode only if that was once changed in the terminal.
+///
+/// Replies cannot cut the search short: they name the model that answered, which need not be the
+/// one that was chosen.
 pub fn last(transcript: &Path) -> Tuning {
     let mut last = Tuning::default();
-    let words = ["\"model_change\"", "\"thinking_level_change\"", "\"pan-mode\""];
+    let words = ["_change\"", "\"pan-mode\""];
     recent_records(transcript, &words, |entry| {
         let [kind, provider, id, level, custom, data] =
             entry.fields(["type", "provider", "modelId", "thinkingLevel", "customType", "data"]);
@@ -109,4 +112,24 @@ pub fn last(transcript: &Path) -> Tuning {
         last.model.is_some() && last.effort.is_some() && last.mode.is_some()
     });
     last
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_tuning_is_that_of_the_last_changes() {
+        let entries = [
+            json!({"type": "model_change", "provider": "a", "modelId": "old"}),
+            json!({"type": "thinking_level_change", "thinkingLevel": "low"}),
+            json!({"type": "custom", "customType": "pan-mode", "data": {"mode": "plan"}}),
+            json!({"type": "model_change", "provider": "a", "modelId": "new"}),
+            json!({"type": "other_change", "provider": "b", "thinkingLevel": "high"}),
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, entries.map(|entry| entry.to_string()).join("\n")).unwrap();
+        let expected = json!({"model": "a/new", "effort": "low", "mode": "plan"});
+        assert_eq!(json!(last(file.path())), expected);
+    }
 }
