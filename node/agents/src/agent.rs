@@ -11,9 +11,10 @@ use pan_model::api::State;
 use crate::claude::Claude;
 use crate::codex::Codex;
 use crate::drive::Driver;
+use crate::installation::Installation;
 use crate::opencode::OpenCode;
 use crate::pi::Pi;
-use crate::{Restore, Rows, Script, Staged, Surroundings};
+use crate::{Restore, Rows, Script, Staged, Surroundings, files};
 
 /// The variables that decide where agents keep their files and which programs run.
 pub type Environment = BTreeMap<OsString, OsString>;
@@ -37,10 +38,18 @@ pub fn agent(harness: Harness, environment: &Environment) -> Option<Box<dyn Agen
 
 /// One agent, as this machine has it.
 pub trait Agent: Send + Sync {
-    fn harness(&self) -> Harness;
+    /// Where its folder and program are, from which the methods that all agents share follow.
+    #[doc(hidden)]
+    fn installation(&self) -> &Installation;
+
+    fn harness(&self) -> Harness {
+        self.installation().harness()
+    }
 
     /// The agent's own folder, which need not exist.
-    fn home(&self) -> &Path;
+    fn home(&self) -> &Path {
+        &self.installation().home
+    }
 
     /// The folders to scan and watch with all below them, and single files to watch; none need exist.
     fn roots(&self) -> Vec<PathBuf>;
@@ -49,7 +58,9 @@ pub trait Agent: Send + Sync {
     fn identify(&self, path: &Path) -> io::Result<Option<Found>>;
 
     /// Opens a captured file's bytes from an offset, uncompressed if the agent compressed it.
-    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>>;
+    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
+        files::open(path, offset)
+    }
 
     /// The folder that a transcript's session works in, from its records.
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>>;
@@ -100,10 +111,14 @@ pub trait Agent: Send + Sync {
     fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String>;
 
     /// The agent's program, or why it cannot run.
-    fn program(&self) -> Result<PathBuf, Error>;
+    fn program(&self) -> Result<PathBuf, Error> {
+        self.installation().program()
+    }
 
     /// Asks the agent's program for its version.
-    fn release(&self) -> Release;
+    fn release(&self) -> Release {
+        self.installation().release()
+    }
 
     /// How to resume a session in a terminal, under this machine's own permission mode.
     ///

@@ -47,6 +47,10 @@ impl Installation {
         Some(Self { home, product, environment: environment.clone() })
     }
 
+    pub fn harness(&self) -> Harness {
+        self.product.harness
+    }
+
     /// The agent's program with these arguments and the environment that it was found by, to run under supervision.
     pub fn command(&self, arguments: &[&str], start: &Start) -> Result<drive::Command, Error> {
         self.command_in(arguments, &start.cwd, start.env.clone())

@@ -53,12 +53,8 @@ impl Claude {
 }
 
 impl Agent for Claude {
-    fn harness(&self) -> Harness {
-        PRODUCT.harness
-    }
-
-    fn home(&self) -> &Path {
-        &self.installation.home
+    fn installation(&self) -> &Installation {
+        &self.installation
     }
 
     fn roots(&self) -> Vec<PathBuf> {
@@ -70,10 +66,6 @@ impl Agent for Claude {
             return Ok(sessions::is_registration(path).then_some(Found::Activity));
         }
         Ok(files::present(find::identify(&self.projects, path))?.flatten())
-    }
-
-    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
-        files::open(path, offset)
     }
 
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>> {
@@ -107,14 +99,6 @@ impl Agent for Claude {
 
     fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
         surroundings::equipment(&self.installation, cwd).lacks(PRODUCT.harness, had)
-    }
-
-    fn program(&self) -> Result<PathBuf, Error> {
-        self.installation.program()
-    }
-
-    fn release(&self) -> crate::Release {
-        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, _cwd: &Path, note: Option<&str>) -> Launch {

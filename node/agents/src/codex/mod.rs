@@ -64,12 +64,8 @@ impl Codex {
 }
 
 impl Agent for Codex {
-    fn harness(&self) -> Harness {
-        PRODUCT.harness
-    }
-
-    fn home(&self) -> &Path {
-        &self.installation.home
+    fn installation(&self) -> &Installation {
+        &self.installation
     }
 
     fn roots(&self) -> Vec<PathBuf> {
@@ -133,14 +129,6 @@ impl Agent for Codex {
 
     fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
         surroundings::equipment(&self.installation, cwd).lacks(PRODUCT.harness, had)
-    }
-
-    fn program(&self) -> Result<PathBuf, Error> {
-        self.installation.program()
-    }
-
-    fn release(&self) -> crate::Release {
-        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {

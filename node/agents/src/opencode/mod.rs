@@ -86,8 +86,8 @@ impl OpenCode {
 }
 
 impl Agent for OpenCode {
-    fn harness(&self) -> Harness {
-        PRODUCT.harness
+    fn installation(&self) -> &Installation {
+        &self.installation
     }
 
     fn home(&self) -> &Path {
@@ -142,14 +142,6 @@ impl Agent for OpenCode {
 
     fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
         surroundings::equipment(self, cwd).lacks(PRODUCT.harness, had)
-    }
-
-    fn program(&self) -> Result<PathBuf, Error> {
-        self.installation.program()
-    }
-
-    fn release(&self) -> crate::Release {
-        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {

@@ -63,12 +63,8 @@ impl Pi {
 }
 
 impl Agent for Pi {
-    fn harness(&self) -> Harness {
-        PRODUCT.harness
-    }
-
-    fn home(&self) -> &Path {
-        &self.installation.home
+    fn installation(&self) -> &Installation {
+        &self.installation
     }
 
     fn roots(&self) -> Vec<PathBuf> {
@@ -78,10 +74,6 @@ impl Agent for Pi {
 
     fn identify(&self, path: &Path) -> io::Result<Option<Found>> {
         Ok(files::present(find::identify(self, path))?.flatten())
-    }
-
-    fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn io::Read + Send>> {
-        files::open(path, offset)
     }
 
     fn cwd(&self, transcript: &Path) -> io::Result<Option<PathBuf>> {
@@ -115,14 +107,6 @@ impl Agent for Pi {
 
     fn lacks(&self, had: &Surroundings, cwd: &Path) -> Vec<String> {
         surroundings::equipment(&self.installation, cwd).lacks(PRODUCT.harness, had)
-    }
-
-    fn program(&self) -> Result<PathBuf, Error> {
-        self.installation.program()
-    }
-
-    fn release(&self) -> crate::Release {
-        self.installation.release()
     }
 
     fn launch(&self, session_id: &str, cwd: &Path, note: Option<&str>) -> Launch {
