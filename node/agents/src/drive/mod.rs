@@ -10,6 +10,7 @@ mod oneshot;
 mod process;
 mod protocol;
 pub(crate) mod support;
+pub(crate) mod told;
 mod trouble;
 
 use std::collections::BTreeMap;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pan_model::api::{Answer, Cause, Mode, Trouble, Tuning};
+use pan_model::api::{Answer, Cause, Mode, Trouble};
 use serde_json::json;
 
 use super::cards::{self, Request};
@@ -14,6 +14,7 @@ use super::usage::Meter;
 use super::wire::Wire;
 use super::{PRODUCT, command, trouble};
 use crate::drive::support::retry_note;
+use crate::drive::told::Told;
 use crate::drive::{Image, Link, Order, Report, Session, Start};
 use crate::enclosure::with_context_defused;
 use crate::installation::Installation;
@@ -29,7 +30,7 @@ pub async fn run(installation: &Installation, start: Start, link: Link) -> Resul
         wire,
         out,
         session,
-        tuned: tuner.now(),
+        told: Told(tuner.now()),
         tuner,
         turn: None,
         stream: Stream::default(),
@@ -66,7 +67,7 @@ struct Running {
     out: Vec<Report>,
     session: String,
     tuner: Tuner,
-    tuned: Tuning,
+    told: Told,
     turn: Option<Turn>,
     stream: Stream,
     meter: Meter,
@@ -84,13 +85,10 @@ impl Running {
             Order::Compact(keep) => self.say(format!("/compact {keep}").trim_end(), &[], None)?,
             Order::Interrupt => self.interrupt(),
             Order::Answer { card, answer } => self.answer(&card, &answer),
-            Order::Tune(change) => match self.tuner.apply(&mut self.wire, &change).await? {
-                Some(reason) => self.out.push(Report::Refused(reason)),
-                None => {
-                    self.tuned = self.tuner.now();
-                    self.out.push(Report::Tuned(self.tuned.clone()));
-                }
-            },
+            Order::Tune(change) => {
+                let refusal = self.tuner.apply(&mut self.wire, &change).await?;
+                self.out.push(self.told.answer(refusal, self.tuner.now()));
+            }
         }
         Ok(())
     }
@@ -131,7 +129,7 @@ impl Running {
 
     /// Reports a changed tuning, and the end of the turn. A card keeps the turn open, whoever asked.
     fn settle(&mut self) {
-        if self.tuned.mode != Some(self.tuner.mode) {
+        if self.told.0.mode != Some(self.tuner.mode) {
             self.retune();
         }
         if let Some(turn) = self.turn.take_if(|turn| turn.is_over() && self.cards.is_empty()) {
@@ -141,11 +139,7 @@ impl Running {
     }
 
     fn retune(&mut self) {
-        let now = self.tuner.now();
-        if now != self.tuned {
-            self.tuned = now.clone();
-            self.out.push(Report::Tuned(now));
-        }
+        self.out.extend(self.told.change(self.tuner.now()));
     }
 
     fn recovered(&mut self) {
@@ -198,7 +192,7 @@ impl Running {
             self.tuner.refresh(&mut self.wire).await?;
             self.retune();
         }
-        self.meter.count(result, self.tuned.model.as_deref().unwrap_or_default());
+        self.meter.count(result, self.told.0.model.as_deref().unwrap_or_default());
         self.out.push(Report::Usage(self.meter.usage));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pan_model::api::{Cause, Trouble, Tuning, Usage};
+use pan_model::api::{Cause, Trouble, Usage};
 
 use super::cards::{CANCEL, Dialog};
 use super::tuning::Tuner;
@@ -11,6 +11,7 @@ use super::wire::Wire;
 use super::{PRODUCT, Pi, command, open, stream, trouble};
 use crate::drive::blocks::Blocks;
 use crate::drive::support::retry_note;
+use crate::drive::told::Told;
 use crate::drive::{Link, Order, Report, Session, Start};
 use crate::json::Json;
 use crate::text::without_escapes;
@@ -24,7 +25,7 @@ pub async fn run(pi: &Pi, start: Start, link: Link) -> Result<(), Trouble> {
     let mut pi = Running {
         wire,
         out,
-        tuned: tuner.now(),
+        told: Told(tuner.now()),
         tuner,
         turn: None,
         blocks: Blocks::default(),
@@ -56,7 +57,7 @@ struct Running {
     /// What is yet to be reported.
     out: Vec<Report>,
     tuner: Tuner,
-    tuned: Tuning,
+    told: Told,
     turn: Option<Turn>,
     blocks: Blocks,
     usage: Usage,
@@ -76,13 +77,10 @@ impl Running {
                     self.wire.reply(&card, dialog.response(&answer));
                 }
             }
-            Order::Tune(change) => match self.tuner.apply(&mut self.wire, &change).await? {
-                Some(reason) => self.out.push(Report::Refused(reason)),
-                None => {
-                    self.tuned = self.tuner.now();
-                    self.out.push(Report::Tuned(self.tuned.clone()));
-                }
-            },
+            Order::Tune(change) => {
+                let refusal = self.tuner.apply(&mut self.wire, &change).await?;
+                self.out.push(self.told.answer(refusal, self.tuner.now()));
+            }
         }
         Ok(())
     }
@@ -117,11 +115,7 @@ impl Running {
     }
 
     fn retune(&mut self) {
-        let now = self.tuner.now();
-        if now != self.tuned {
-            self.tuned = now.clone();
-            self.out.push(Report::Tuned(now));
-        }
+        self.out.extend(self.told.change(self.tuner.now()));
     }
 
     fn withdraw(&mut self) {
