@@ -195,6 +195,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// A sentence with the error and its cause.
+    pub(crate) fn sentence(&self) -> String {
+        let cause = std::error::Error::source(self).map(|cause| format!(": {cause}"));
+        format!("{self}{}.", cause.unwrap_or_default())
+    }
+
     pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Read { path: path.to_owned(), source }
     }

@@ -3,6 +3,7 @@
 use pan_model::{Content, Kind};
 
 use crate::json::Json;
+use crate::text::trimmed;
 use crate::{Image, Parsed, Title};
 
 /// A line's meaning so far, and the one image that the caller wants, once it is met.
@@ -34,7 +35,7 @@ impl Reading {
     /// Adds an item of plain text, unless that is blank.
     pub fn say(&mut self, kind: Kind, text: &str) {
         if !text.trim().is_empty() {
-            self.push(Content::new(kind, text.trim_start_matches('\n').trim_end()));
+            self.push(Content::new(kind, trimmed(text)));
         }
     }
 

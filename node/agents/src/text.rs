@@ -23,6 +23,11 @@ pub fn one_line(text: &str) -> String {
     if line.len() < text.len() { format!("{line} …") } else { line.to_owned() }
 }
 
+/// An item's text without the blank around it. Its first line keeps its indentation.
+pub fn trimmed(text: &str) -> &str {
+    text.trim_start_matches('\n').trim_end()
+}
+
 /// What the first `<tag>` holds, up to its last closing tag.
 pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;

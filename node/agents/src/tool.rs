@@ -3,7 +3,7 @@
 use pan_model::{Content, Format, Kind};
 
 use crate::json::Json;
-use crate::text::{one_line, outline, without_escapes};
+use crate::text::{one_line, outline, trimmed, without_escapes};
 
 /// A tool's input in a line, and what the line leaves out.
 pub struct Summary {
@@ -40,6 +40,17 @@ impl Summary {
     pub fn search(pattern: &str, path: &str) -> Self {
         let place = if path.is_empty() { "" } else { " in " };
         Self::of(&format!("{pattern}{place}{path}"))
+    }
+
+    /// A change to a file, and a list of `more`, which have their old and new text in these `fields`.
+    pub fn edit(path: Json<'_>, first: [Json<'_>; 2], more: Json<'_>, fields: [&str; 2]) -> Self {
+        let [old, new] = first;
+        let mut changes = diff(&old.text(), &new.text());
+        for edit in more.list() {
+            let [old, new] = edit.fields(fields);
+            changes.extend(["@@\n", &diff(&old.text(), &new.text())]);
+        }
+        Self::with(&path.text(), changes, Format::Diff)
     }
 
     /// A patch in the format that OpenAI's models write, under the paths that it changes.
@@ -131,7 +142,7 @@ pub fn changed_files(call: &Content) -> Vec<&str> {
 
 /// The item for what the call `id` gave.
 pub fn result(id: Json<'_>, output: &str, failed: bool) -> Content {
-    let text = without_escapes(output.trim_start_matches('\n').trim_end());
+    let text = without_escapes(trimmed(output));
     Content { call: id.some_text(), failed, ..Content::new(Kind::Result, text) }
 }
 

@@ -3,7 +3,7 @@
 use pan_model::Format;
 
 use crate::json::Json;
-use crate::tool::{Summary, diff};
+use crate::tool::Summary;
 
 /// Sums up a call of the tool `name`.
 pub fn summary(name: &str, input: Json<'_>) -> Summary {
@@ -51,10 +51,10 @@ fn edit(input: Json<'_>) -> Summary {
         "content",
         "new_source",
     ]);
-    let mut changes = diff(&old.text(), &new.or(content).or(cell).text());
-    for edit in edits.list() {
-        let [old, new] = edit.fields(["old_string", "new_string"]);
-        changes.extend(["@@\n", &diff(&old.text(), &new.text())]);
-    }
-    Summary::with(&file.or(notebook).text(), changes, Format::Diff)
+    Summary::edit(
+        file.or(notebook),
+        [old, new.or(content).or(cell)],
+        edits,
+        ["old_string", "new_string"],
+    )
 }

@@ -1,6 +1,5 @@
 //! The command that resumes a thread in a terminal.
 
-use std::error::Error as _;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -38,10 +37,9 @@ pub fn resume(codex: &Codex, session_id: &str, cwd: &Path, note: Option<&str>) -
     let folder = cwd.to_string_lossy();
     let mut arguments = vec!["resume", session_id, "--cd", &folder];
     arguments.extend(sandbox.iter().chain(&approval).chain(&reviewer).map(String::as_str));
-    let warning = note.and_then(|note| tell(codex, session_id, note).err()).map(|error| {
-        let cause = error.source().map(|cause| format!(": {cause}")).unwrap_or_default();
-        format!("Codex was not given the note: {error}{cause}.")
-    });
+    let warning = note
+        .and_then(|note| tell(codex, session_id, note).err())
+        .map(|error| format!("Codex was not given the note: {}", error.sentence()));
     Launch { warning, ..codex.installation.launch(&arguments) }
 }
 

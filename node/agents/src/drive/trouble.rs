@@ -60,8 +60,7 @@ pub fn classify(harness: Harness, sign_in: &str, status: Option<u16>, said: &str
 
 impl From<Error> for Trouble {
     fn from(error: Error) -> Self {
-        let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-        let message = format!("{error}{}.", cause.unwrap_or_default());
+        let message = error.sentence();
         let found = "If it is installed, run `pan down` and `pan` from a shell that finds it.";
         match error {
             Error::NotInstalled { install, .. } => Self::new(Cause::NotInstalled, message)

@@ -16,10 +16,8 @@ pub fn resume(opencode: &OpenCode, session_id: &str, cwd: &Path, note: Option<&s
     let database = opencode.installation.text("OPENCODE_DB");
     launch.env.extend(database.map(|path| ("OPENCODE_DB".to_owned(), path.to_owned())));
     let failure = note.and_then(|note| add_note(opencode, session_id, cwd, note).err());
-    launch.warning = failure.map(|error| {
-        let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-        format!("OpenCode will not get the note: {error}{}.", cause.unwrap_or_default())
-    });
+    launch.warning =
+        failure.map(|error| format!("OpenCode will not get the note: {}", error.sentence()));
     launch
 }
 

@@ -6,7 +6,7 @@ use super::ids;
 use crate::json::Json;
 use crate::reading::Picture;
 use crate::text::{append, tagged};
-use crate::tool::{self, Summary, diff};
+use crate::tool::{self, Summary};
 
 /// The item for a call of the tool `name`.
 pub fn call(name: &str, id: Json<'_>, state: Json<'_>) -> Content {
@@ -66,10 +66,5 @@ fn summary(name: &str, input: Json<'_>) -> Summary {
 fn edit(input: Json<'_>) -> Summary {
     let [file, edits, old, new, content] =
         input.fields(["filePath", "edits", "oldString", "newString", "content"]);
-    let mut changes = diff(&old.text(), &new.or(content).text());
-    for edit in edits.list() {
-        let [old, new] = edit.fields(["oldString", "newString"]);
-        changes.extend(["@@\n", &diff(&old.text(), &new.text())]);
-    }
-    Summary::with(&file.text(), changes, Format::Diff)
+    Summary::edit(file, [old, new.or(content)], edits, ["oldString", "newString"])
 }

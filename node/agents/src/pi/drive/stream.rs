@@ -7,6 +7,7 @@ use crate::drive::Report;
 use crate::drive::blocks::{self, Blocks};
 use crate::json::Json;
 use crate::pi::parse;
+use crate::text::trimmed;
 use crate::tool;
 
 /// Reads a change to the reply that is being written.
@@ -28,7 +29,7 @@ pub fn update(blocks: &mut Blocks, event: Json<'_>) -> Option<Report> {
         (_, "delta") => blocks.add(kind, &delta.text()),
         (_, "end") => {
             let whole = whole.text();
-            let text = whole.trim_start_matches('\n').trim_end();
+            let text = trimmed(&whole);
             (!text.is_empty()).then(|| blocks.finish(Content::new(kind, text)))
         }
         _ => {
