@@ -28,12 +28,12 @@ impl Node {
                 || format!("{}.jsonl", named.row.id),
                 |name| name.to_string_lossy().trim_end_matches(".zst").into(),
             );
-            let transcript = to.join(inside(&name)?);
+            let (transcript, sides) = places(to, &name)?;
             let mut files: Vec<(PathBuf, History)> =
                 vec![(transcript.clone(), named.history(view)?)];
             for side in view.side_files(scope)? {
                 files.push((
-                    transcript.with_extension("").join(inside(&side)?),
+                    sides.join(inside(&side)?),
                     view.side_history(scope, &side, named.row.owner.record.key)?,
                 ));
             }
@@ -76,13 +76,38 @@ impl Node {
     }
 }
 
+/// Where a transcript goes in a folder, and the folder of its side files.
+fn places(to: &Path, name: &str) -> Result<(PathBuf, PathBuf)> {
+    // Without its extension, `...jsonl` is the folder above and `.ssh.jsonl` one of settings.
+    if name.starts_with('.') {
+        return Err(unsafe_name(name));
+    }
+    let transcript = to.join(inside(name)?);
+    let sides = transcript.with_extension("");
+    Ok((transcript, sides))
+}
+
 /// Names come from other machines, so one that could lead out of the folder is refused.
 fn inside(name: &str) -> Result<&Path> {
-    if !pan_model::is_below(name) {
-        return Err(Failure::new(format!(
-            "The conversation has a file named {name:?}, which is not safe to write."
-        ))
-        .into());
+    if pan_model::is_below(name) { Ok(Path::new(name)) } else { Err(unsafe_name(name)) }
+}
+
+fn unsafe_name(name: &str) -> Error {
+    let message =
+        format!("The conversation has a file named {name:?}, which is not safe to write.");
+    Failure::new(message).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn side_files_stay_in_a_plain_folder_beside_the_transcript() {
+        let to = Path::new("/export");
+        assert_eq!(places(to, "a1.jsonl").unwrap(), (to.join("a1.jsonl"), to.join("a1")));
+        for name in ["...jsonl", "..a", ".ssh.jsonl", "../a.jsonl", "/a.jsonl", ""] {
+            assert!(places(to, name).is_err(), "{name:?}");
+        }
     }
-    Ok(name.as_ref())
 }
