@@ -66,6 +66,7 @@ impl Node {
                     let len = file.write(bytes).map_err(Error::at(path))?;
                     io::BufRead::consume(&mut source, len);
                 }
+                file.as_file().sync_all().map_err(Error::at(path))?;
                 file.persist_noclobber(path).map_err(|failed| Error::at(path)(failed.error))?;
             }
             Ok(Restored {
