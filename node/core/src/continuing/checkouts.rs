@@ -78,11 +78,8 @@ impl Node {
     /// A free folder for a project that was at `folder`: the matching one, else one beside other projects.
     pub(super) fn free_folder(&self, session: &Session, folder: &str) -> PathBuf {
         // Whatever another machine says, nothing is cloned among the settings.
-        let is_plain = |folder: &PathBuf| {
-            folder.strip_prefix(self.home.user()).is_ok_and(|below| {
-                below.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."))
-            })
-        };
+        let is_plain =
+            |folder: &PathBuf| folder.strip_prefix(self.home.user()).is_ok_and(is_visible);
         let matching = self
             .matching_folder(session, folder)
             .filter(is_plain)
@@ -110,4 +107,36 @@ pub fn below<'a>(path: &'a str, top: &str) -> Option<&'a Path> {
         .strip_prefix(top)
         .ok()
         .filter(|below| below.to_str().is_some_and(|it| it.is_empty() || pan_model::is_below(it)))
+}
+
+/// Whether another machine's name for a repository in a folder of several is one that a search
+/// there could have found. Any other might put a clone among the settings, or into a `.git`.
+pub fn is_repository_name(name: &str) -> bool {
+    below(name, "").is_some_and(is_visible)
+}
+
+fn is_visible(path: &Path) -> bool {
+    path.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repository_is_never_named_into_a_hidden_folder_or_out_of_its_own() {
+        for name in ["", "api", "services/api.v2"] {
+            assert!(is_repository_name(name), "{name:?}");
+        }
+        for name in [".config/autostart", "api/.git/hooks", "..", "a/../../b", "/etc"] {
+            assert!(!is_repository_name(name), "{name:?}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_climbs_is_below_nothing() {
+        assert_eq!(below("/home/a/shop/src", "/home/a"), Some(Path::new("shop/src")));
+        assert_eq!(below("/home/a/../b", "/home/a"), None);
+        assert_eq!(below("/etc", ""), None);
+    }
 }

@@ -7,7 +7,7 @@ use pan_model::Key;
 use pan_model::api::{CodeOutcome, ContinueOptions, Failure, Question, SnapshotSummary};
 
 use super::Subject;
-use super::checkouts::below;
+use super::checkouts::{below, is_repository_name};
 use super::repository::{Repository, Step};
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -53,7 +53,7 @@ impl Node {
             .record
             .checkouts
             .iter()
-            .filter(|theirs| below(&theirs.folder, "").is_some());
+            .filter(|theirs| is_repository_name(&theirs.folder));
         let repositories = checkouts
             .map(|theirs| Repository::new(self, subject, theirs))
             .collect::<Result<Vec<_>>>()?;
