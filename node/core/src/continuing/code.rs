@@ -370,8 +370,14 @@ fn about(repository: &str, sentence: String) -> String {
     if repository.is_empty() { sentence } else { format!("{repository}: {sentence}") }
 }
 
+/// A folder of a checkout, or its root if a link leads out of it. Another machine chose both the name and the links.
 fn within(root: &Path, folder: &Path) -> PathBuf {
-    root.components().chain(folder.components()).collect()
+    let joined: PathBuf = root.components().chain(folder.components()).collect();
+    let leads_out = |path: &Path| {
+        path.is_symlink() && !path.canonicalize().is_ok_and(|target| target.starts_with(root))
+    };
+    let has_left = joined.ancestors().take_while(|path| *path != root).any(leads_out);
+    if has_left { root.to_path_buf() } else { joined }
 }
 
 fn chosen_folder(folder: &Path, may_be_new: bool) -> Result<PathBuf> {
@@ -382,5 +388,28 @@ fn chosen_folder(folder: &Path, may_be_new: bool) -> Result<PathBuf> {
         Ok(resolved) if resolved.is_dir() => Ok(resolved),
         Err(_) if may_be_new => Ok(folder.into()),
         _ => Err(Failure::new(format!("There is no folder {}.", folder.display())).into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn no_link_takes_the_agents_folder_out_of_its_checkout() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join("shop");
+        std::fs::create_dir_all(root.join("src")).unwrap();
+        for (name, target) in [("in", "src"), ("out", ".."), ("dangling", "../gone")] {
+            symlink(target, root.join(name)).unwrap();
+        }
+        for folder in ["src", "new/deep", "in/new"] {
+            assert_eq!(within(&root, Path::new(folder)), root.join(folder));
+        }
+        for folder in ["", "out", "out/new", "dangling/new"] {
+            assert_eq!(within(&root, Path::new(folder)), root);
+        }
     }
 }
