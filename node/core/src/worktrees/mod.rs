@@ -3,6 +3,7 @@
 //! What pan knows of its worktrees, and which commands the user has allowed, never leaves this machine.
 
 mod cleanup;
+mod contents;
 mod groundwork;
 mod manifest;
 mod moves;
