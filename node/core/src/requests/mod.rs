@@ -262,7 +262,7 @@ impl Node {
                 Reply::Whereabouts(self.whereabouts(&self.find(&id)?.row)?)
             }
             Request::SwitchBack { id, stay } => {
-                Reply::SwitchBack(self.switch_back(&self.find(&id)?.row, stay)?)
+                Reply::SwitchBack(self.switch_back(&self.find(&id)?.row, stay, audience)?)
             }
             Request::SetUp { id, verdict } => {
                 Reply::SetUp(self.set_up(&self.find(&id)?.row, verdict)?)
@@ -303,7 +303,7 @@ impl Node {
                 Reply::Refs(self.refs(&self.find(&id)?.row, folder.as_deref())?)
             }
             Request::Revert { id, turn, undo, dry_run } => {
-                Reply::Revert(self.revert(&self.find(&id)?.row, turn, undo, dry_run)?)
+                Reply::Revert(self.revert(&self.find(&id)?.row, turn, undo, dry_run, audience)?)
             }
             Request::Outgoing { id } => Reply::Outgoing(self.outgoing(&self.find(&id)?.row)?),
             Request::Commit { id, folder, message, staged } => Reply::Commit(self.commit(
@@ -311,6 +311,7 @@ impl Node {
                 folder.as_deref(),
                 &message,
                 staged,
+                audience,
             )?),
             Request::Push { id, folder } => {
                 Reply::Push(self.push(&self.find(&id)?.row, folder.as_deref())?)

@@ -11,6 +11,7 @@ use pan_model::api::{Deed, Failure, Happening, Outgoing};
 use super::{counted, pick};
 use crate::error::Result;
 use crate::node::Node;
+use crate::sharing::Audience;
 use crate::supervising::output_of;
 
 const MAX_MESSAGE: usize = 64 << 10;
@@ -44,6 +45,7 @@ impl Node {
         folder: Option<&str>,
         message: &str,
         staged: bool,
+        audience: Audience,
     ) -> Result<String> {
         if message.trim().is_empty() || message.len() > MAX_MESSAGE || message.contains('\0') {
             return Err(Failure::new(format!(
@@ -52,7 +54,7 @@ impl Node {
             .into());
         }
         let root = pick(self.own_checkouts(row)?, folder)?;
-        self.refuse_busy(&root)?;
+        self.refuse_busy(&root, audience)?;
         let found = self.outgoing_at(row, &root)?.snapshot;
         if !found.is_dirty() || staged && found.counts.staged == 0 {
             return Err(Failure::new("There is nothing to commit.").into());

@@ -16,6 +16,7 @@ use super::turns::{Marked, numbered};
 use super::{counted, unnamed, within};
 use crate::error::{Error, Result};
 use crate::node::{Node, now};
+use crate::sharing::Audience;
 
 /// One repository's part.
 struct Part<'a> {
@@ -27,17 +28,24 @@ struct Part<'a> {
 
 impl Node {
     /// Reverts to before a turn or undoes that; with `dry_run`, says what it would do.
-    pub fn revert(&self, row: &Row, number: u32, undo: bool, dry_run: bool) -> Result<Reverted> {
+    pub fn revert(
+        &self,
+        row: &Row,
+        number: u32,
+        undo: bool,
+        dry_run: bool,
+        audience: Audience,
+    ) -> Result<Reverted> {
         self.finish_restores();
         let checkouts = self.own_checkouts(row)?;
         if dry_run {
-            return self.revert_in(row, checkouts, (number, undo), true);
+            return self.revert_in(row, checkouts, (number, undo), true, audience);
         }
         let _one_at_a_time = self.restoring.lock();
         let roots = checkouts.iter().map(|(_, root)| root.clone()).collect();
-        self.code
-            .edges
-            .holding_turns(roots, || self.revert_in(row, checkouts, (number, undo), false))
+        self.code.edges.holding_turns(roots, || {
+            self.revert_in(row, checkouts, (number, undo), false, audience)
+        })
     }
 
     fn revert_in(
@@ -46,10 +54,11 @@ impl Node {
         checkouts: Vec<(String, PathBuf)>,
         (number, undo): (u32, bool),
         dry_run: bool,
+        audience: Audience,
     ) -> Result<Reverted> {
         let turns = self.marked_turns(row)?;
         let turn = numbered(&turns, number)?;
-        checkouts.iter().try_for_each(|(_, root)| self.refuse_busy(root))?;
+        checkouts.iter().try_for_each(|(_, root)| self.refuse_busy(root, audience))?;
 
         let (mut parts, mut reverted) = (Vec::new(), Reverted::default());
         for (folder, root) in checkouts {
@@ -71,7 +80,7 @@ impl Node {
             reverted.files.extend(plan.paths().iter().map(|path| within(&folder, path)));
             reverted.spared.extend(plan.spared.iter().map(|path| within(&folder, path)));
             if !undo && !plan.paths().is_empty() {
-                reverted.warnings.extend(self.other_editors(row, &root, before.at)?);
+                reverted.warnings.extend(self.other_editors(row, &root, before.at, audience)?);
                 reverted.warnings.extend(unnamed(&[&snapshot]));
                 if plan.present.head != snapshot.head {
                     reverted.notes.push(MOVED.into());
@@ -177,7 +186,7 @@ impl Node {
     }
 
     /// Fails if a turn is running in a checkout.
-    pub fn refuse_busy(&self, root: &Path) -> Result<()> {
+    pub fn refuse_busy(&self, root: &Path, audience: Audience) -> Result<()> {
         self.look_at_sessions()?;
         for id in self.presence.running() {
             let row = self.index.read(|view| view.conversation(id))?;
@@ -186,19 +195,23 @@ impl Node {
                 row.in_turn || self.presence.now(row).state != pan_model::api::State::Input
             };
             if let Some(row) = row.filter(|row| row.works_in(root) && is_at_work(row)) {
-                return Err(Failure::new(format!(
-                    "A turn of {:?} is running in this checkout.",
-                    row.title
-                ))
-                .hint("Wait for it to end, or stop it.")
-                .into());
+                let title = self.title_for(&row, audience)?;
+                let whose = title.as_deref().unwrap_or("another conversation");
+                let message = format!("A turn of {whose} is running in this checkout.");
+                return Err(Failure::new(message).hint("Wait for it to end, or stop it.").into());
             }
         }
         Ok(())
     }
 
     /// A warning for each other conversation here that has, or may have, edited a checkout since a time.
-    fn other_editors(&self, row: &Row, root: &Path, since: i64) -> Result<Vec<String>> {
+    fn other_editors(
+        &self,
+        row: &Row,
+        root: &Path,
+        since: i64,
+        audience: Audience,
+    ) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for other in self.index.read(|view| view.updated_since(since))? {
             if other.id == row.id
@@ -220,9 +233,10 @@ impl Node {
                 Some(Edited::Perhaps) => "may have",
                 Some(Edited::No) | None => continue,
             };
+            let title = self.title_for(&other, audience)?;
+            let who = title.as_deref().unwrap_or("Another conversation");
             warnings.push(format!(
-                "{:?} {verb} edited this checkout since. Its edits are reverted too.",
-                other.title
+                "{who} {verb} edited this checkout since. Its edits are reverted too."
             ));
         }
         Ok(warnings)

@@ -25,6 +25,13 @@ pub enum Audience {
     AnyMachine,
 }
 
+impl Audience {
+    /// A title in quotes, unless it is that of an excluded conversation and could leave this machine.
+    fn quote(self, title: &str, is_excluded: bool) -> Option<String> {
+        (self == Self::ThisMachine || !is_excluded).then(|| format!("{title:?}"))
+    }
+}
+
 impl Node {
     /// A conversation that cannot be found is taken to be shared.
     pub fn audience(&self, reader: Option<Reader>) -> Result<Audience> {
@@ -53,6 +60,11 @@ impl Node {
             }
         }
         Ok(visible)
+    }
+
+    /// A conversation's title in quotes, if an audience may know of it.
+    pub fn title_for(&self, row: &Row, audience: Audience) -> Result<Option<String>> {
+        Ok(audience.quote(&row.title, self.vault.is_withheld(row.scope)?))
     }
 
     /// Whether a conversation that began in a folder would be excluded.
@@ -136,4 +148,17 @@ pub fn screen_reply(mut reply: Reply, audience: Audience) -> Reply {
 pub fn kept_back(what: &str) -> Failure {
     Failure::new(format!("That {what} stays on this machine, and this conversation is shared."))
         .hint("Run the command yourself, outside any agent.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excluded_title_is_quoted_only_on_this_machine() {
+        let quoted = Some("\"Fix it\"");
+        assert_eq!(Audience::AnyMachine.quote("Fix it", true), None);
+        assert_eq!(Audience::AnyMachine.quote("Fix it", false).as_deref(), quoted);
+        assert_eq!(Audience::ThisMachine.quote("Fix it", true).as_deref(), quoted);
+    }
 }

@@ -10,6 +10,7 @@ use super::{Stage, name_of};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::place::text;
+use crate::sharing::Audience;
 
 impl Node {
     /// A conversation's checkout, if it has exactly one. Another machine's is as its last snapshot has it.
@@ -35,14 +36,19 @@ impl Node {
     }
 
     /// Puts a conversation's moved worktree back, or with `stay` has it belong where it is.
-    pub fn switch_back(&self, row: &Row, stay: bool) -> Result<Option<Whereabouts>> {
+    pub fn switch_back(
+        &self,
+        row: &Row,
+        stay: bool,
+        audience: Audience,
+    ) -> Result<Option<Whereabouts>> {
         let unmoved = || Failure::new("The conversation is in no worktree that has moved.");
         self.whereabouts(row)?;
         let mut entries = self.entries_of(row)?.into_iter();
         let (folder, entry) = entries.find(|(_, it)| it.moved_to.is_some()).ok_or_else(unmoved)?;
         let checkout = self.checkout_at(&folder).ok_or_else(unmoved)?;
         if !stay {
-            self.refuse_busy(&folder)?;
+            self.refuse_busy(&folder, audience)?;
         }
         let home = self.edit_ledger(|ledger| {
             if !stay {
