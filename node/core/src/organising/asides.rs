@@ -18,7 +18,7 @@ impl Node {
         })?;
         let aside = Aside { after, at: Timestamp::now(), happening };
         self.record(row.scope, &[Record::Aside(aside.clone())], &[])?;
-        self.make_lasting(row.scope)?;
+        self.make_lasting([row.scope])?;
         Ok(aside)
     }
 

@@ -65,7 +65,7 @@ impl Node {
         draft.append(bytes)?;
         let records = Record::encode(&[Record::Attachment(attached)]);
         draft.commit(Commit { records, at: now(), ..Commit::default() })?;
-        self.make_lasting(scope)
+        self.make_lasting([scope])
     }
 }
 

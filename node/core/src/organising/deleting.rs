@@ -8,6 +8,7 @@ use pan_index::{Row, Selection};
 use pan_model::api::{Failure, FailureKind, ProjectForgotten, State};
 use pan_model::{ConversationId, Deletion};
 
+use super::editing::Editing;
 use super::refuse_if_locked;
 use crate::error::Result;
 use crate::node::Node;
@@ -16,15 +17,21 @@ use crate::sharing::Audience;
 impl Node {
     /// Deletes one conversation, and leaves its forks and the agent's own files alone.
     pub fn delete(&self, row: &Row) -> Result<ConversationId> {
-        self.hide(row)?;
+        self.bring_to_rest(row)?;
+        self.look_at_sessions()?;
+        self.edit(row.scope, vec![self.deletion_of(row)?.edit()])?;
         self.forget_deleted([row.scope].into_iter(), true).map(|()| row.id)
     }
 
-    fn hide(&self, row: &Row) -> Result<()> {
+    /// Closes and saves a conversation that is to be deleted.
+    fn bring_to_rest(&self, row: &Row) -> Result<()> {
         refuse_if_locked(row, "deleted")?;
         self.close(row)?;
-        self.save_conversation(row.scope)?;
-        self.look_at_sessions()?;
+        self.save_conversation(row.scope)
+    }
+
+    /// The deletion of a conversation as far as it has come. Look at the sessions first.
+    fn deletion_of(&self, row: &Row) -> Result<Deletion> {
         let row = &self.reread(row)?;
         // The turn's next line would cancel the deletion.
         if self.presence.now(row).state >= State::Running {
@@ -35,8 +42,7 @@ impl Node {
         }
         let item = self.index.read(|view| view.last_item(&view.history(row)?))?;
         let generation = row.owner.record.generation();
-        let deletion = Deletion { id: rand::random(), tip: row.tip, item, generation };
-        self.edit(row.scope, vec![deletion.edit()])
+        Ok(Deletion { id: rand::random(), tip: row.tip, item, generation })
     }
 
     /// Brings back the deleted conversation that some text names. One that is back already stays so.
@@ -82,24 +88,51 @@ impl Node {
             let message = format!("{name:?} names several projects: {}.", keys.join(", "));
             return Err(Failure::new(message).hint("Give one of those, or its folder.").into());
         }
+        let results = if undo { self.undelete_all(&rows)? } else { self.delete_all(&rows)? };
         let mut outcome = ProjectForgotten { done: Vec::new(), refused: Vec::new() };
-        for row in &rows {
-            match if undo { self.lift_deletions(row) } else { self.hide(row) } {
+        for (row, result) in rows.iter().zip(results) {
+            match result {
                 Ok(()) => outcome.done.push(row.id),
                 Err(error) => outcome.refused.push(error.sentence()),
             }
         }
-        match undo {
-            true => self.take_up_pending(),
-            false => self.forget_deleted(rows.iter().map(|row| row.scope), true)?,
-        }
         Ok(outcome)
+    }
+
+    /// Deletes conversations with one flush, and says how it went with each.
+    fn delete_all(&self, rows: &[Row]) -> Result<Vec<Result<()>>> {
+        // An agent that is ending may change a catalog, so all are closed before the editing begins.
+        let rested = Vec::from_iter(rows.iter().map(|row| self.bring_to_rest(row)));
+        self.look_at_sessions()?;
+        let (mut editing, mut results) = (Editing::begin(self), Vec::new());
+        for (row, rested) in rows.iter().zip(rested) {
+            let deletion = rested.and_then(|()| self.deletion_of(row));
+            results.push(deletion.and_then(|it| editing.edit(row.scope, vec![it.edit()])));
+        }
+        editing.finish()?;
+        self.forget_deleted(rows.iter().map(|row| row.scope), true)?;
+        Ok(results)
+    }
+
+    /// Brings conversations back with one flush, and says how it went with each.
+    fn undelete_all(&self, rows: &[Row]) -> Result<Vec<Result<()>>> {
+        let mut editing = Editing::begin(self);
+        let results = Vec::from_iter(rows.iter().map(|row| self.lift_in(&mut editing, row)));
+        editing.finish()?;
+        self.take_up_pending();
+        Ok(results)
     }
 
     /// Takes back every deletion that a conversation is under; machines that were apart may each have made one.
     pub(super) fn lift_deletions(&self, row: &Row) -> Result<()> {
+        let mut editing = Editing::begin(self);
+        self.lift_in(&mut editing, row)?;
+        editing.finish()
+    }
+
+    fn lift_in(&self, editing: &mut Editing<'_>, row: &Row) -> Result<()> {
         let deletions = self.index.read(|view| view.deletions(row))?;
-        self.edit(row.scope, deletions.iter().map(Deletion::undo).collect())?;
+        editing.edit(row.scope, deletions.iter().map(Deletion::undo).collect())?;
         self.cancel_forgets(row.scope)
     }
 }

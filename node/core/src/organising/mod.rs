@@ -6,16 +6,18 @@ mod asides;
 mod attachments;
 mod completing;
 mod deleting;
+mod editing;
 mod filing;
 mod markdown;
 mod mentioned;
 mod preferences;
 
 use pan_index::Row;
-use pan_model::{Decision, Edit, Record};
+use pan_model::{Decision, Edit};
 use pan_vault::Scope;
 
 pub use self::attachments::image_type;
+use self::editing::Editing;
 pub use self::filing::{checked_issue, refuse_if_locked};
 use crate::Home;
 use crate::error::Result;
@@ -51,27 +53,19 @@ impl Node {
     }
 
     /// Changes a scope's catalog in one entry, or in none if the edits change nothing.
-    pub fn edit(&self, scope: Scope, mut edits: Vec<Edit>) -> Result<()> {
-        let _in_sequence = self.editing.lock();
-        self.indexer.settle_scope(scope);
-        let facts = self.index.read(|view| view.facts(scope))?;
-        edits.retain(|edit| !facts.has(edit));
-        if edits.is_empty() {
-            return Ok(());
-        }
-        let mut catalog = self.index.read(|view| view.catalog(scope))?;
-        if let Some(change) = catalog.edit(self.catalog_actor(), edits)? {
-            self.record(scope, &[Record::Catalog(change)], &[])?;
-            self.make_lasting(scope)?;
-        }
-        Ok(())
+    pub fn edit(&self, scope: Scope, edits: Vec<Edit>) -> Result<()> {
+        let mut editing = Editing::begin(self);
+        editing.edit(scope, edits)?;
+        editing.finish()
     }
 
-    /// Waits until what was written to a scope is on disk and indexed.
-    fn make_lasting(&self, scope: Scope) -> Result<()> {
+    /// Waits until what was written to some scopes is on disk and indexed.
+    fn make_lasting(&self, scopes: impl IntoIterator<Item = Scope>) -> Result<()> {
         self.vault.flush()?;
-        self.indexer.settle_scope(scope);
-        self.schedule(Chore::Repack(scope));
+        for scope in scopes {
+            self.indexer.settle_scope(scope);
+            self.schedule(Chore::Repack(scope));
+        }
         Ok(())
     }
 }
