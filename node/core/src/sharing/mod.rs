@@ -136,7 +136,9 @@ impl Node {
         })?;
         let rules = RwLockWriteGuard::downgrade(rules);
         // Sending stops for what is known at once, and for the rest once the index has it.
-        self.judge_all(&rules, &self.local_scopes(named_scope)?, &[])?;
+        if excluded {
+            self.judge_all(&rules, &self.local_scopes(named_scope)?, &[])?;
+        }
         self.indexer.settle();
         let scopes = self.local_scopes(named_scope)?;
         self.judge_all(&rules, &scopes, &lifted)?;
@@ -180,11 +182,21 @@ impl Node {
     fn judge_all(&self, rules: &Rules, scopes: &Scopes, lifted: &[Rule]) -> Result<()> {
         let mut released = BTreeSet::new();
         // A fork follows its parent, so this goes round until nothing moves.
-        let mut moved = true;
+        let (mut moved, mut judged_by) = (true, None::<Vec<Rule>>);
         while std::mem::take(&mut moved) {
+            // Judging can add a rule. Under the same ones, only a fork can come out otherwise.
+            let only_forks = judged_by.replace(rules.all()) == judged_by;
             for (&scope, sessions) in scopes {
+                if only_forks && sessions.iter().all(|session| session.parent.is_none()) {
+                    continue;
+                }
+                let is_withheld = self.vault.is_withheld(scope)?;
+                // Lifting rules covers nothing that was shared before.
+                if !lifted.is_empty() && !is_withheld && !released.contains(&scope) {
+                    continue;
+                }
                 let covered = self.is_covered(rules, scope, sessions)?;
-                if covered == self.vault.is_withheld(scope)? {
+                if covered == is_withheld {
                     continue;
                 }
                 let is_unplaced =
