@@ -1,6 +1,6 @@
 //! The requests for logs and shells, and for ending a terminal.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pan_agents::drive::{CONVERSATION_VARIABLE, Command};
 use pan_model::api::{Conversation, Failure, Terminal, TerminalKind};
@@ -31,7 +31,7 @@ impl Node {
         let row = id.map(|id| self.local_conversation(&id)).transpose()?;
         let conversation = row.as_ref().map(|row| row.id);
         let cwd = match row.and_then(|row| row.cwd).or(cwd) {
-            Some(cwd) => self.existing_folder(cwd.as_ref())?,
+            Some(cwd) => self.existing_folder(&cwd)?,
             None => self.default_folder(),
         };
         let mut env = self.environment.clone();
@@ -66,8 +66,8 @@ impl Node {
         Err(Failure::new(message).hint(hint).into())
     }
 
-    fn existing_folder(&self, folder: &Path) -> Result<PathBuf> {
-        let folder = self.home.user().join(folder.strip_prefix("~").unwrap_or(folder));
+    fn existing_folder(&self, typed: &str) -> Result<PathBuf> {
+        let folder = self.home.user().join(self.expanded(typed));
         let missing = || Failure::new(format!("There is no folder {}.", folder.display())).into();
         folder.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(missing)
     }

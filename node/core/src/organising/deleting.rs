@@ -9,6 +9,7 @@ use pan_model::api::{Failure, FailureKind, ProjectForgotten, State};
 use pan_model::{ConversationId, Deletion};
 
 use super::editing::Editing;
+use super::preferences::several_projects;
 use super::refuse_if_locked;
 use crate::error::Result;
 use crate::node::Node;
@@ -85,8 +86,7 @@ impl Node {
             return Err(Failure { kind: FailureKind::NotFound, ..failure }.into());
         }
         if keys.len() > 1 {
-            let message = format!("{name:?} names several projects: {}.", keys.join(", "));
-            return Err(Failure::new(message).hint("Give one of those, or its folder.").into());
+            return Err(several_projects(name, &keys).into());
         }
         let results = if undo { self.undelete_all(&rows)? } else { self.delete_all(&rows)? };
         let mut outcome = ProjectForgotten { done: Vec::new(), refused: Vec::new() };

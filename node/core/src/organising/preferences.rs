@@ -91,10 +91,7 @@ impl Node {
         let found = match &keys[..] {
             [] => None,
             [key] => self.index.read(|view| view.project(key))?.or(self.added_named(key)?.pop()),
-            _ => {
-                let message = format!("{name:?} names several projects: {}.", keys.join(", "));
-                return Err(Failure::new(message).hint("Give one of those, or its folder.").into());
-            }
+            _ => return Err(several_projects(name, &keys).into()),
         };
         let unknown =
             || Failure::new(format!("There is no project {name:?}.")).hint("Give its folder.");
@@ -127,4 +124,9 @@ fn check_entry(
         return Err(Failure::new(message).hint("Remove one first.").into());
     }
     Ok(())
+}
+
+pub(super) fn several_projects(name: &str, keys: &[String]) -> Failure {
+    Failure::new(format!("{name:?} names several projects: {}.", keys.join(", ")))
+        .hint("Give one of those, or its folder.")
 }
