@@ -12,6 +12,7 @@ mod preferences;
 pub mod pulls;
 mod record;
 mod summary;
+mod text;
 mod timeline;
 pub mod tree;
 
@@ -27,4 +28,5 @@ pub use record::{
     SnapshotRef, TRANSCRIPT, TurnMark,
 };
 pub use summary::Gist;
+pub use text::drives_terminal;
 pub use timeline::{Content, Format, Item, Kind};

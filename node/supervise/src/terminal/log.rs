@@ -1,5 +1,7 @@
 //! Turning what an agent writes to its standard error into text that cannot control a terminal.
 
+use pan_model::drives_terminal;
+
 use super::scanner::{Piece, Scanner};
 
 #[derive(Default)]
@@ -12,7 +14,7 @@ impl PlainText {
             for character in String::from_utf8_lossy(text).chars() {
                 if character == '\n' {
                     shown.extend(b"\r\n");
-                } else if character == '\t' || !character.is_control() {
+                } else if !drives_terminal(character) {
                     shown.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
                 }
             }
@@ -35,5 +37,12 @@ mod tests {
             text.write(&[byte], &mut shown);
         }
         assert_eq!(String::from_utf8(shown).unwrap(), "réd\r\nnext\r\n");
+    }
+
+    #[test]
+    fn the_direction_of_writing_cannot_be_overridden() {
+        let mut shown = Vec::new();
+        PlainText::default().write("a\u{202e}b\u{2066}\tc".as_bytes(), &mut shown);
+        assert_eq!(shown, b"ab\tc");
     }
 }
