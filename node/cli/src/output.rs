@@ -6,10 +6,18 @@ use std::io::Write;
 use console::{Alignment, Term, measure_text_width, pad_str, style};
 use jiff::Timestamp;
 use pan_model::api::Failure;
+use pan_model::drives_terminal;
 use serde::Serialize;
 
-/// Prints a line of the result. A reader that has had enough, as `head` does, ends the command.
+/// Prints a line of the result, which may be styled. Any other control in it is [`escaped`].
+///
+/// Styles can hide text, so what others wrote goes through [`safe`] or [`cell`] first.
 pub fn line(text: impl Display) {
+    exact_line(&only_styles(&text.to_string()));
+}
+
+/// Prints a line byte for byte. A reader that has had enough, as `head` does, ends the command.
+pub fn exact_line(text: &str) {
     if let Err(error) = std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
         let is_enough = error.kind() == std::io::ErrorKind::BrokenPipe;
         if !is_enough {
@@ -26,16 +34,12 @@ pub fn result<T: Serialize>(as_json: bool, value: &T, human: impl FnOnce(&T)) {
 
 /// Prints one JSON value on one line.
 pub fn json(value: &impl Serialize) {
-    // JSON escapes only the first 32 controls, and terminals obey some of the others too.
-    let text = to_json(value);
-    if !text.contains(char::is_control) {
-        return line(text);
-    }
-    line(
-        text.chars()
-            .map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
-            .collect::<String>(),
-    );
+    exact_line(&json_line(value));
+}
+
+/// JSON itself escapes only the first 32 controls.
+fn json_line(value: &impl Serialize) -> String {
+    escaped(&to_json(value))
 }
 
 pub fn to_json(value: &impl Serialize) -> String {
@@ -62,15 +66,41 @@ pub fn failure(failure: &Failure) {
 
 /// Text without terminal escapes, controls or overrides of direction; tabs and line feeds stay.
 pub fn safe(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if text.contains(is_unsafe) {
-        console::strip_ansi_codes(text).replace(is_unsafe, "")
-    } else {
-        text.into()
+    if !text.contains(drives_terminal) {
+        return text.into();
     }
+    // A sequence that is never closed must not swallow the lines after it.
+    let plain = |text: &str| console::strip_ansi_codes(text).replace(drives_terminal, "");
+    text.split('\n').map(plain).collect::<Vec<_>>().join("\n")
+}
+
+/// Text with nothing left out, and all that a terminal would obey written as in JSON: `\u001b`.
+///
+/// It is for what the user must judge, since [`safe`] drops whatever stands inside a sequence.
+pub fn escaped(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if drives_terminal(character) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// [`escaped`] text that keeps the sequences that set colour and weight.
+fn only_styles(text: &str) -> String {
+    let is_parameter = |character: char| character.is_ascii_digit() || character == ';';
+    let mut parts = text.split('\x1b');
+    let mut shown = escaped(parts.next().unwrap_or_default());
+    for part in parts {
+        let last = part.strip_prefix('[').map(|rest| rest.trim_start_matches(is_parameter));
+        let is_style = last.is_some_and(|last| last.starts_with('m'));
+        shown.push_str(if is_style { "\x1b" } else { "\\u001b" });
+        shown.push_str(&escaped(part));
+    }
+    shown
 }
 
 /// [`safe`] text on one line.
@@ -141,5 +171,28 @@ mod tests {
     fn text_cannot_drive_the_terminal() {
         assert_eq!(safe("a\x1b[31mb\x07\r\u{9b}\u{202e}\tc\n"), "ab\tc\n");
         assert!(!safe("\x1b]52;c;aGk=\x07\x1bP+q\x1b\\").contains(char::is_control));
+    }
+
+    #[test]
+    fn an_open_sequence_hides_no_later_line() {
+        assert_eq!(safe("one\x1b]0;open\ntwo\x1bPopen\nthree\n"), "one\ntwo\nthree\n");
+    }
+
+    #[test]
+    fn json_escapes_all_that_a_terminal_obeys_and_reads_back_the_same() {
+        let text = "\\\x1b\r\x7f\u{9b}\u{202e}\u{2066}é\n";
+        let printed = json_line(&text);
+        assert_eq!(printed, r#""\\\u001b\r\u007f\u009b\u202e\u2066é\n""#);
+        assert_eq!(serde_json::from_str::<String>(&printed).unwrap(), text);
+    }
+
+    #[test]
+    fn a_line_keeps_its_styles_and_no_other_control() {
+        let styled = style("a\tb\n").black().on_white().on_bright().force_styling(true).to_string();
+        assert_eq!(only_styles(&styled), styled);
+        assert_eq!(
+            only_styles("\x1b[2J\x1b[>4m\x1b]0;t\x07\r\u{9b}\u{202e}\x1b"),
+            r"\u001b[2J\u001b[>4m\u001b]0;t\u0007\u000d\u009b\u202e\u001b"
+        );
     }
 }

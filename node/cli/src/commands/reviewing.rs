@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::args::{self, Review};
 use crate::client::Client;
-use crate::output::{self, cell, count, line, remark, safe};
+use crate::output::{self, cell, count, escaped, exact_line, line, remark, safe};
 use crate::{Result, prompt};
 
 const CONTEXT: u32 = 3;
@@ -125,7 +125,7 @@ fn print_patch(file: &ChangedFile, patch: &Patch) {
     let (old, new) =
         (full_path(file, file.from.as_ref().unwrap_or(&file.path)), full_path(file, &file.path));
     let named = |prefix: &str, path: &str| quoted(&format!("{prefix}{path}"));
-    let header = |text: String| line(style(text).bold());
+    let header = |text: String| line(style(safe(&text)).bold());
     header(format!("diff --git {} {}", named("a/", &old), named("b/", &new)));
     match (&file.old, &file.new) {
         (None, Some(side)) => header(format!("new file mode {}", side.mode)),
@@ -162,17 +162,22 @@ fn print_hunk(Hunk { old, new, lines }: &Hunk) {
     let is_shown = std::io::stdout().is_terminal();
     for whole in lines {
         let text = whole.strip_suffix('\n').unwrap_or(whole);
-        // A patch that is piped on must be exact.
-        let styled = style(if is_shown { safe(text) } else { text.into() });
-        line(match text.as_bytes().first() {
+        let styled = style(patch_line(text, is_shown));
+        let styled = match text.as_bytes().first() {
             Some(b'+') => styled.green(),
             Some(b'-') => styled.red(),
             _ => styled,
-        });
+        };
+        exact_line(&styled.to_string());
         if text.len() == whole.len() {
             line("\\ No newline at end of file");
         }
     }
+}
+
+/// A patch that is piped on must be exact, and one that is shown must hide no code.
+fn patch_line(text: &str, is_shown: bool) -> String {
+    if is_shown { escaped(text.strip_suffix('\r').unwrap_or(text)) } else { text.into() }
 }
 
 fn confirm(plan: &Reverted) -> Result {
@@ -249,4 +254,16 @@ fn quoted(path: &str) -> String {
         _ => format!("\\{byte:03o}"),
     };
     format!("\"{}\"", path.bytes().map(escape).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shown_patch_hides_no_code_and_a_piped_one_is_exact() {
+        let text = "+a\x1b];run()\x07\r";
+        assert_eq!(patch_line(text, true), r"+a\u001b];run()\u0007");
+        assert_eq!(patch_line(text, false), text);
+    }
 }

@@ -69,7 +69,7 @@ fn defer(mut client: Client, id: String, when: &str, prompt: String, json: bool)
     let at = (when != "reopen").then(|| when::ahead(when)).transpose()?;
     let resume: Resume = client.call(Request::Defer { id, at, prompt })?;
     output::result(json, &resume, |resume| {
-        line(format!("Resume {} fires {}.", resume.key, moment(resume)));
+        line(format!("Resume {} fires {}.", cell(&resume.key), moment(resume)));
     });
     Ok(())
 }
