@@ -108,6 +108,11 @@ pub fn cell(text: &str) -> String {
     safe(text).replace(['\n', '\t'], " ")
 }
 
+/// [`escaped`] text, set off from the lines around it.
+pub fn quoted(text: &str) -> String {
+    text.lines().map(|text| format!("  │ {}", escaped(text))).collect::<Vec<_>>().join("\n")
+}
+
 /// Prints a value after its label.
 pub fn field(name: &str, value: String) {
     line(format!("{} {value}", style(format!("{name:<13}")).dim()));

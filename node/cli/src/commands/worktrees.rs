@@ -15,7 +15,7 @@ use super::projects::absolute_if_folder;
 use super::reader::print_output;
 use crate::args::{Checkout, RunTarget, SetupChoice, Worktrees};
 use crate::client::Client;
-use crate::output::{self, ago, cell, line, remark, safe};
+use crate::output::{self, ago, cell, line, quoted, remark, safe};
 use crate::{Result, prompt};
 
 /// What `worktree clean` prints.
@@ -130,7 +130,7 @@ pub fn remark_on_scripts(
     let asides: Vec<Aside> = client.call(Request::Asides { id: conversation.to_string() })?;
     for aside in asides.into_iter().filter(|aside| aside.at >= since) {
         if let Happening::Deed { what: Deed::Script, text, output, .. } = aside.happening {
-            remark(format!("{text}\n{}", quoted(&output)).trim_end());
+            remark(format!("{text}\n{}", quoted(&safe(&output))).trim_end());
         }
     }
     Ok(())
@@ -146,11 +146,6 @@ pub fn failed_output(client: &mut Client, row: &Conversation) -> Result<Option<S
         Some(Happening::Deed { text, output, .. }) if text == trouble.message => Some(output),
         _ => None,
     })
-}
-
-/// Text set off from the lines around it.
-pub fn quoted(text: &str) -> String {
-    safe(text).lines().map(|text| format!("  │ {text}")).collect::<Vec<_>>().join("\n")
 }
 
 fn list(all: &[Worktree]) {

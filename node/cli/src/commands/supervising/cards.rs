@@ -8,7 +8,7 @@ use crate::Result;
 use crate::args::WhichCard;
 use crate::client::Client;
 use crate::commands::listing::short;
-use crate::output::{self, cell, count, line, remark, safe};
+use crate::output::{self, cell, count, escaped, line, quoted, remark, safe};
 
 pub fn approve(client: &mut Client, which: WhichCard, session: bool, json: bool) -> Result {
     let answer = if session { Answer::AllowSession } else { Answer::Allow };
@@ -57,10 +57,9 @@ pub fn print(conversation: ConversationId, Card { id: card, ask }: &Card) {
     let how = match ask {
         Ask::Approval { tool, reason, destructive } => {
             heading("Approval");
-            let name = cell(tool.name.as_deref().unwrap_or_default());
-            line(format!("{} {}", style(format!("● {name}")).yellow(), safe(&tool.text)));
-            let detail = safe(tool.detail.as_deref().unwrap_or_default());
-            detail.lines().for_each(|text| line(format!("  │ {text}")));
+            let [name, detail] =
+                [&tool.name, &tool.detail].map(|text| text.as_deref().unwrap_or_default());
+            line(tool_call(name, &tool.text, detail));
             reason.iter().for_each(|reason| line(safe(reason)));
             destructive
                 .iter()
@@ -80,16 +79,22 @@ pub fn print(conversation: ConversationId, Card { id: card, ask }: &Card) {
         }
         Ask::Consent(Consent { question, subject, reason, allow, deny }) => {
             heading(&cell(question));
-            line(format!("{}\n{}", crate::commands::worktrees::quoted(subject), safe(reason)));
+            line(format!("{}\n{}", quoted(subject), safe(reason)));
             format!("pan conv approve {id} ({allow}), or pan conv deny {id} ({deny})")
         }
         Ask::Plan { text } => {
             heading("Plan");
-            line(safe(text).trim_end());
+            text.trim_end().lines().for_each(|text| line(escaped(text)));
             format!("pan conv approve {id}, pan conv answer {id} CHANGES, or pan conv deny {id}")
         }
     };
     remark(format!("\nAnswer with: {how}"));
+}
+
+/// All of the call that an approval would allow, so that no part of it can hide in a sequence.
+fn tool_call(name: &str, text: &str, detail: &str) -> String {
+    let head = format!("{} {}", style(format!("● {}", cell(name))).yellow(), escaped(text));
+    if detail.is_empty() { head } else { format!("{head}\n{}", quoted(detail)) }
 }
 
 /// Answers one card by its id, so that the answer never goes to another that took its place.
@@ -153,5 +158,12 @@ mod tests {
         }
         step.multiple = true;
         assert_eq!(picks(&step, "1, 2"), ["red", "blue"]);
+    }
+
+    #[test]
+    fn an_approval_shows_what_stands_inside_a_sequence() {
+        let shown = tool_call("Bash", "ls \x1b]; touch a \x07", "ls\r\n\x1bP; touch b");
+        let end = " ls \\u001b]; touch a \\u0007\n  │ ls\n  │ \\u001bP; touch b";
+        assert!(shown.ends_with(end), "{shown:?}");
     }
 }
