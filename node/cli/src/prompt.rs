@@ -1,4 +1,6 @@
 //! Questions and progress, which exist only on a terminal.
+//!
+//! Whatever is given to `inquire` goes through [`shown`] or [`cell`](crate::output::cell) first.
 
 use std::io::IsTerminal;
 use std::time::Duration;
@@ -9,6 +11,7 @@ use pan_model::api::{Failure, Job, Progress, Request, Status};
 
 use crate::Result;
 use crate::client::Client;
+use crate::output::escaped;
 
 pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
@@ -39,9 +42,20 @@ pub fn confirm_grave(question: &str, unanswered: Failure) -> Result {
 }
 
 fn confirm_with(default: bool, question: &str, unanswered: Failure) -> Result {
-    ask(unanswered, || inquire::Confirm::new(question).with_default(default).prompt())?
-        .then_some(())
-        .ok_or_else(cancelled)
+    yes_or_no(default, question, unanswered)?.then_some(()).ok_or_else(cancelled)
+}
+
+/// Asks a question to which no is an answer too.
+pub fn yes_or_no(default: bool, question: &str, unanswered: Failure) -> Result<bool> {
+    let question = shown(question);
+    ask(unanswered, || inquire::Confirm::new(&question).with_default(default).prompt())
+}
+
+/// Asks for a line of text; Enter alone gives `default`.
+pub fn text(question: &str, default: &str, unanswered: Failure) -> Result<String> {
+    let (question, offered) = (shown(question), shown(default));
+    let answer = ask(unanswered, || inquire::Text::new(&question).with_default(&offered).prompt())?;
+    Ok(if answer == offered { default.into() } else { answer })
 }
 
 /// Asks for one of some choices; `None` among them cancels.
@@ -50,11 +64,17 @@ pub fn choose<T: Clone>(
     choices: &[(String, Option<T>)],
     unanswered: Failure,
 ) -> Result<T> {
-    let labels = choices.iter().map(|(label, _)| label).collect();
+    let question = shown(question);
+    let labels: Vec<_> = choices.iter().map(|(label, _)| shown(label)).collect();
     let chosen = ask(unanswered, || {
-        inquire::Select::new(question, labels).without_filtering().raw_prompt()
+        inquire::Select::new(&question, labels).without_filtering().raw_prompt()
     })?;
     choices[chosen.index].1.clone().ok_or_else(cancelled)
+}
+
+/// All of a question or a choice, on one line that cannot drive the terminal.
+pub fn shown(text: &str) -> String {
+    escaped(text).replace(['\n', '\t'], " ")
 }
 
 pub fn cancelled() -> Failure {
@@ -100,5 +120,18 @@ pub fn describe(Progress { job, done, total }: Progress) -> String {
         Job::Import => format!("importing, {done} of {total} files"),
         Job::Receive => format!("receiving, {done} of {total} entries"),
         Job::Index => format!("indexing, {done} of {total} entries"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_is_whole_and_on_one_line() {
+        assert_eq!(
+            shown("Clone a\x1b]b\r\n\u{9b}\x7f\u{202e}?"),
+            r"Clone a\u001b]b\u000d \u009b\u007f\u202e?"
+        );
     }
 }

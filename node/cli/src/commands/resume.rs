@@ -124,7 +124,7 @@ fn pick(client: &mut Client, here: Option<String>) -> Result<String> {
         let Conversation { id, title, machine, project, updated_at, .. } = row;
         cell(&format!(
             "{}  ({}, {machine}, {}, {})",
-            clip(title, 48),
+            clip(&cell(title), 48),
             project.name,
             ago(*updated_at),
             short(*id)
@@ -160,7 +160,7 @@ fn settle(
             let flags = plan.agents.iter().map(|agent| agent.flag()).collect::<Vec<_>>().join("|");
             let unanswered = Failure::new(reason)
                 .hint(format!("Install it, or continue with another agent: --harness {flags}."));
-            options.harness = Some(choose(&cell(reason), &choices, unanswered)?);
+            options.harness = Some(choose(reason, &choices, unanswered)?);
         }
         Question::Running => {
             let running = format!("A turn is running on {}.", cell(&plan.from));
@@ -184,9 +184,9 @@ fn settle(
             let unanswered = Failure::new(format!("{machine} has no checkout of the project."))
                 .hint(format!("Add --clone to clone it from {from} into {into}, or name a checkout with --cwd."));
             confirm(
-                &cell(&format!(
+                &format!(
                     "{machine} has no checkout of the project. Clone it from {from} into {into}?"
-                )),
+                ),
                 unanswered,
             )?;
             options.clone = true;
@@ -197,10 +197,9 @@ fn settle(
                 was.as_ref().map(|was| format!(", {was},")).unwrap_or_default()
             );
             let here = options.near.clone().unwrap_or_default();
-            let question = cell(&format!("{missing} Continue in:"));
-            let folder = ask(Failure::new(missing).hint("Name one with --cwd DIR."), || {
-                inquire::Text::new(&question).with_default(&here).prompt()
-            })?;
+            let question = format!("{missing} Continue in:");
+            let unanswered = Failure::new(missing).hint("Name one with --cwd DIR.");
+            let folder = prompt::text(&question, &here, unanswered)?;
             options.cwd = Some(if folder.starts_with('~') || asking.machine.is_some() {
                 folder
             } else {
@@ -209,7 +208,7 @@ fn settle(
         }
         Question::WithoutCode { reason } => {
             confirm(
-                &cell(&format!("{reason} Continue without the code?")),
+                &format!("{reason} Continue without the code?"),
                 Failure::new(reason).hint("Add --no-code to continue without the code."),
             )?;
             options.no_code = true;

@@ -36,7 +36,7 @@ struct Login(Child);
 pub fn add(mut client: Client, add: Add, json: bool) -> Result {
     let Add { host, keeper, code, yes, remote: offer, allow_remote_there } = add;
     let is_new = code.is_none() && !keeper;
-    let opens = allow_remote_there || is_new && !yes && remote::ask_about(&cell(&host))?;
+    let opens = allow_remote_there || is_new && !yes && remote::ask_about(&host)?;
     let flags = match (&code, keeper) {
         (Some(_), _) => "",
         (None, true) => "--pair --keeper",

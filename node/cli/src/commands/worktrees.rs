@@ -109,7 +109,7 @@ pub fn set_up(
                     "The conversation is restored. Resume it with --setup run or --setup skip.",
                 );
                 let choices = [(on.deny.clone(), Some(false)), (on.allow.clone(), Some(true))];
-                prompt::choose(&cell(&on.question), &choices, unanswered)?
+                prompt::choose(&on.question, &choices, unanswered)?
             }
             None => {
                 let later = "pan asks before it runs a turn there; --setup run answers now.";
@@ -185,9 +185,10 @@ fn clean(
         let Worktree { folder, ignored, .. } = worktree.clone();
         if worktree.kept.is_none() && !ignored.is_empty() && !yes {
             let holds = format!("holds the ignored {}", ignored.join(", "));
-            let question = cell(&format!("{folder} {holds}. Remove it all the same?"));
-            let confirm = || inquire::Confirm::new(&question).with_default(false).prompt();
-            if !prompt::is_interactive() || !prompt::ask(prompt::cancelled(), confirm)? {
+            let question = format!("{folder} {holds}. Remove it all the same?");
+            if !prompt::is_interactive()
+                || !prompt::yes_or_no(false, &question, prompt::cancelled())?
+            {
                 worktree.kept = Some(format!("it {holds} (--yes removes those too)"));
             }
         }

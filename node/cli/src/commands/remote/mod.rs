@@ -54,6 +54,7 @@ pub fn ask(client: &mut Client, offer: RemoteOffer, skip: bool) -> Result<bool> 
 
 /// The question itself. Without a terminal the answer is no.
 pub fn ask_about(machine: &str) -> Result<bool> {
+    let machine = prompt::shown(machine);
     let question = format!("Let your other machines run agents and terminals on {machine}?");
     let ask = || {
         inquire::Confirm::new(&question)
