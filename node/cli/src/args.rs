@@ -384,7 +384,7 @@ pub struct Resume {
     #[arg(long)]
     pub on_drift: Option<Drift>,
     /// Continue with another agent, as a child conversation
-    #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
+    #[arg(long, value_parser = harness())]
     pub harness: Option<Harness>,
     /// Answer the question about a new worktree's setup script
     #[arg(long)]
@@ -442,4 +442,9 @@ pub struct Guard {
     pub terminal: bool,
     pub program: OsString,
     pub arguments: Vec<OsString>,
+}
+
+fn harness() -> impl TypedValueParser<Value = Harness> {
+    PossibleValuesParser::new(Harness::ALL.map(Harness::flag))
+        .try_map(|flag| flag.parse::<Harness>())
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Subcommand, ValueEnum};
 use pan_model::{Harness, ItemId};
+
+use super::harness;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
@@ -100,9 +101,4 @@ pub enum Author {
     External,
     /// The source's own agent, in a turn of its conversation
     Source,
-}
-
-fn harness() -> impl TypedValueParser<Value = Harness> {
-    PossibleValuesParser::new(Harness::ALL.map(Harness::flag))
-        .try_map(|flag| flag.parse::<Harness>())
 }

@@ -1,8 +1,9 @@
 //! The commands that file, export and delete conversations, and the filters of a search.
 
 use clap::Subcommand;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pan_model::Harness;
+
+use super::harness;
 
 #[derive(Subcommand)]
 pub enum Organise {
@@ -62,7 +63,7 @@ pub struct Search {
     #[arg(long)]
     pub project: Option<String>,
     /// Only in one agent's conversations
-    #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
+    #[arg(long, value_parser = harness())]
     pub harness: Option<Harness>,
     /// Only from this date or time on, or from a span such as 3d ago
     #[arg(long, value_name = "WHEN")]

@@ -1,11 +1,10 @@
 //! Remote control and moving conversations. The doc comments here are the help text.
 
 use clap::Subcommand;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pan_model::Harness;
 use pan_model::api::Mode;
 
-use super::{Drift, MODES, Words, mode};
+use super::{Drift, Words, harness, mode};
 
 #[derive(Subcommand)]
 pub enum Remote {
@@ -51,7 +50,7 @@ pub struct Move {
     #[command(flatten)]
     pub words: Words,
     /// What the agent may do unasked there [default: that machine's own]
-    #[arg(long, value_parser = PossibleValuesParser::new(MODES.map(|(word, _)| word)).try_map(mode))]
+    #[arg(long, value_parser = mode())]
     pub mode: Option<Mode>,
     /// If a turn is running, wait for its end
     #[arg(long)]
@@ -75,7 +74,7 @@ pub struct Move {
     #[arg(long)]
     pub on_drift: Option<Drift>,
     /// Continue with another agent, as a child conversation
-    #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
+    #[arg(long, value_parser = harness())]
     pub harness: Option<Harness>,
     /// Clone if need be, and do not ask about what stays behind
     #[arg(long, short)]

@@ -8,6 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pan_model::Harness;
 use pan_model::api::{ContextChange, Mode, Tuning};
 
+use super::harness;
+
 /// Each mode as it is typed.
 pub const MODES: [(&str, Mode); 4] =
     [("ask", Mode::Ask), ("edits", Mode::Edits), ("plan", Mode::Plan), ("full", Mode::Full)];
@@ -94,7 +96,7 @@ pub struct New {
     #[command(flatten)]
     pub words: Words,
     /// The agent [default: the project's last, then `agent` in config.toml]
-    #[arg(long, value_parser = PossibleValuesParser::new(Harness::ALL.map(Harness::flag)).try_map(|flag| flag.parse::<Harness>()))]
+    #[arg(long, value_parser = harness())]
     pub harness: Option<Harness>,
     /// An instance from `pan agents`, such as a second account
     #[arg(long, value_name = "INSTANCE", conflicts_with = "harness")]
@@ -138,7 +140,7 @@ pub struct Settings {
     #[arg(long, value_parser = PossibleValuesParser::new(["on", "off"]).map(|word| word == "on"))]
     thinking: Option<bool>,
     /// What the agent may do unasked: nothing, edit files, only plan, or everything
-    #[arg(long, value_parser = PossibleValuesParser::new(MODES.map(|(word, _)| word)).try_map(mode))]
+    #[arg(long, value_parser = mode())]
     mode: Option<Mode>,
     /// Leave out pan's briefing and your rules
     #[arg(long)]
@@ -197,8 +199,14 @@ impl Settings {
     }
 }
 
-pub fn mode(word: String) -> Result<Mode, &'static str> {
-    MODES.into_iter().find(|&(name, _)| name == word).map(|(_, mode)| mode).ok_or("no such mode")
+pub fn mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(MODES.map(|(word, _)| word)).try_map(|word: String| {
+        MODES
+            .into_iter()
+            .find(|&(name, _)| name == word)
+            .map(|(_, mode)| mode)
+            .ok_or("no such mode")
+    })
 }
 
 fn skill(text: &str) -> Result<(String, Option<bool>), &'static str> {

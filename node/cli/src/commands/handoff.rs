@@ -9,7 +9,7 @@ use pan_model::api::{
     HandoffOptions, Intent, Request, Shown, Successor,
 };
 
-use super::listing::short;
+use super::listing::{project_name, short};
 use super::supervising::waiting::until;
 use crate::args::{Author, Authoring, Fork, Handoff, HandoffCommand, SuccessorFlags};
 use crate::client::Client;
@@ -74,11 +74,7 @@ pub fn fork(mut client: Client, fork: Fork, json: bool) -> Result {
 
 fn options(intent: Intent, flags: SuccessorFlags, authoring: Authoring) -> Result<HandoffOptions> {
     let SuccessorFlags { model, harness, agent, cwd, project, issue, title, hold } = flags;
-    let is_folder = |name: &str| name.starts_with(['.', '/']) && Path::new(name).is_dir();
-    let project = match project {
-        Some(folder) if is_folder(&folder) => Some(super::absolute(folder.as_ref())?),
-        name => name,
-    };
+    let project = project_name(project)?;
     Ok(HandoffOptions {
         intent: Some(intent),
         agent: agent.or(harness.map(|harness| harness.flag().into())),
