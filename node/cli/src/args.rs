@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
-use pan_model::{Harness, ItemId};
+use pan_model::{Harness, ItemId, drives_terminal};
 
 pub use self::branching::*;
 pub use self::handoff::*;
@@ -35,6 +35,7 @@ pub use self::summaries::*;
 pub use self::supervising::*;
 pub use self::unattended::*;
 pub use self::worktrees::*;
+use crate::output::escaped;
 
 const IDS: &str = "ID is a conversation's id or the start of it, an agent's own session id, a part of a title, or `self` inside a conversation.";
 
@@ -444,7 +445,36 @@ pub struct Guard {
     pub arguments: Vec<OsString>,
 }
 
+/// Reads a command line. An error quotes the word at fault, and so is made from escaped words.
+pub fn parse<T: Parser>(words: &[OsString]) -> Result<T, clap::Error> {
+    T::try_parse_from(words).map_err(|error| {
+        if !words.iter().any(|word| word.to_string_lossy().contains(drives_terminal)) {
+            return error;
+        }
+        let words = words.iter().map(|word| escaped(&word.to_string_lossy()));
+        T::try_parse_from(words).err().unwrap_or_else(|| clap::Error::new(error.kind()))
+    })
+}
+
 fn harness() -> impl TypedValueParser<Value = Harness> {
     PossibleValuesParser::new(Harness::ALL.map(Harness::flag))
         .try_map(|flag| flag.parse::<Harness>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_word_is_quoted_with_its_controls_escaped() {
+        #[derive(Debug, Parser)]
+        struct Line {
+            title: String,
+        }
+        let odd = "a\x1b[2J\r\u{9b}\u{202e}";
+        let words = ["pan", odd, odd].map(OsString::from);
+        assert_eq!(parse::<Line>(&words[..2]).unwrap().title, odd);
+        let error = parse::<Line>(&words).unwrap_err().to_string();
+        assert!(error.contains(r"'a\u001b[2J\u000d\u009b\u202e'"), "{error:?}");
+    }
 }

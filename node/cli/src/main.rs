@@ -13,13 +13,12 @@ mod when;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use pan_model::api::{Failure, FailureKind};
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
 fn main() -> ExitCode {
-    let args = match args::Args::try_parse() {
+    let args = match args::parse::<args::Args>(&Vec::from_iter(std::env::args_os())) {
         Ok(args) => args,
         // Clap would exit with 2, which here means that no conversation matches.
         Err(error) => {
