@@ -124,11 +124,10 @@ impl FromStr for ConversationId {
     type Err = BadId;
 
     fn from_str(text: &str) -> Result<Self, BadId> {
-        u64::from_str_radix(text, 16)
-            .ok()
-            .filter(|_| text.len() == 16)
-            .map(Self)
-            .ok_or_else(|| BadId { text: text.into(), expected: "a conversation id" })
+        digits(text, 16).filter(|_| text.len() == 16).map(Self).ok_or_else(|| BadId {
+            text: text.into(),
+            expected: "a conversation id, which has 16 hexadecimal digits",
+        })
     }
 }
 
@@ -138,6 +137,26 @@ as_text!(ConversationId);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(pub i64);
 
+/// A number in digits alone, without the sign that `from_str_radix` allows.
+pub(crate) fn digits(text: &str, radix: u32) -> Option<u64> {
+    u64::from_str_radix(text, radix).ok().filter(|_| !text.starts_with('+'))
+}
+
 pub(crate) fn prefix<const LONG: usize, const SHORT: usize>(bytes: [u8; LONG]) -> [u8; SHORT] {
     std::array::from_fn(|at| bytes[at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conversation_id_is_sixteen_digits_and_a_refusal_says_so() {
+        let id = "0123456789abcdef";
+        assert_eq!(id.parse::<ConversationId>().unwrap().to_string(), id);
+        for text in ["", "0123", "+123456789abcdef", "0123456789abcdef0", "éééééééé"] {
+            let refusal = text.parse::<ConversationId>().unwrap_err().to_string();
+            assert!(refusal.contains("16 hexadecimal digits"), "{refusal}");
+        }
+    }
 }

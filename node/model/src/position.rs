@@ -9,7 +9,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::ids::{BadId, as_text, prefix};
+use crate::ids::{BadId, as_text, digits, prefix};
 
 /// A length of a file and the hash of those bytes.
 #[derive(
@@ -105,10 +105,11 @@ impl FromStr for Mark {
     fn from_str(text: &str) -> Result<Self, BadId> {
         let parse = || {
             let (len, tag) = text.split_once('-')?;
-            let len = i64::from_str_radix(len, 16).ok()?.try_into().ok()?;
-            Some(Self { len, tag: u32::from_str_radix(tag, 16).ok()? })
+            let len = digits(len, 16).filter(|&len| i64::try_from(len).is_ok())?;
+            Some(Self { len, tag: digits(tag, 16)?.try_into().ok()? })
         };
-        parse().ok_or_else(|| BadId { text: text.into(), expected: "a version" })
+        parse()
+            .ok_or_else(|| BadId { text: text.into(), expected: "a version such as 1f40-9c0e55d2" })
     }
 }
 
@@ -136,9 +137,9 @@ impl FromStr for ItemId {
 
     fn from_str(text: &str) -> Result<Self, BadId> {
         let (record, part) = text.split_once('.').unwrap_or((text, "0"));
-        match (record.parse(), part.parse()) {
-            (Ok(record), Ok(part)) => Ok(Self { record, part }),
-            _ => Err(BadId { text: text.into(), expected: "an item id" }),
+        match (record.parse(), digits(part, 10).map(u32::try_from)) {
+            (Ok(record), Some(Ok(part))) => Ok(Self { record, part }),
+            _ => Err(BadId { text: text.into(), expected: "an item id such as 1f40-9c0e55d2.1" }),
         }
     }
 }
@@ -191,6 +192,26 @@ mod tests {
         }
         for text in ["", "1f40", "1f40-zz", "1-2.x", "ffffffffffffffff-1"] {
             assert!(text.parse::<ItemId>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_sign_or_an_overflow_is_refused_with_the_form_that_is_wanted() {
+        for text in ["+1-2", "1-+2", "1-2.+3", "1--2", "1-100000000", "1-2.4294967296", "é-é.é"]
+        {
+            let refusal = text.parse::<ItemId>().unwrap_err().to_string();
+            assert!(refusal.contains("such as 1f40-9c0e55d2"), "{refusal}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_is_refused_or_is_an_item_id_that_reads_back(
+            text in "[0-9a-fé+]{0,17}-[0-9a-f+-]{0,9}(\\.[0-9+.]{0,11})?"
+        ) {
+            if let Ok(id) = text.parse::<ItemId>() {
+                assert_eq!(id.to_string().parse::<ItemId>().unwrap(), id);
+            }
         }
     }
 }
