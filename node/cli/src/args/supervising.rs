@@ -219,8 +219,22 @@ fn skill(text: &str) -> Result<(String, Option<bool>), &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let number = text.parse().ok();
-    number
-        .and_then(|number| Duration::try_from_secs_f64(number).ok())
-        .ok_or("it must be a number of seconds, 0 or more")
+    let number = text.parse::<f64>().ok().filter(|&number| number >= 0.0);
+    let number = number.ok_or("it must be a number of seconds, 0 or more")?;
+    Duration::try_from_secs_f64(number).map_err(|_| "it is too long; leave it out to wait for ever")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_timeout_names_its_cause() {
+        assert_eq!(seconds("0.5"), Ok(Duration::from_millis(500)));
+        for (text, cause) in
+            [("", "a number"), ("-1", "a number"), ("nan", "a number"), ("1e300", "too long")]
+        {
+            assert!(seconds(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
 }
