@@ -9,6 +9,7 @@ use pan_model::api::{
 
 use super::absolute;
 use super::listing::short;
+use super::supervising::waiting::until;
 use crate::Result;
 use crate::args::{Drift, Resume};
 use crate::client::Client;
@@ -176,7 +177,7 @@ fn settle(
             )?;
             if !options.fork {
                 prompt::waiting(client, "Waiting for the turn to end", |client| {
-                    wait_for_turn(client, id)
+                    until(client, id.into(), None, |row| row.state < State::Running)
                 })?;
             }
         }
@@ -241,16 +242,6 @@ pub fn answer_to_drift(drift: Drift) -> Option<OnDrift> {
         Drift::Note => Some(OnDrift::Note),
         Drift::Cancel => None,
     }
-}
-
-fn wait_for_turn(client: &mut Client, id: &str) -> Result {
-    let mut events = client.events()?;
-    while client.call::<Conversation>(Request::Conversation { id: id.into() })?.state
-        >= State::Running
-    {
-        events.next()?;
-    }
-    Ok(())
 }
 
 fn describe(plan: &ContinuePlan) {
