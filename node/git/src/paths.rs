@@ -38,12 +38,13 @@ pub fn ancestors(path: &[u8]) -> impl Iterator<Item = &BStr> {
 pub fn is_safe(path: &[u8]) -> bool {
     let options =
         component::Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
-    path.split_str("/").all(|name| {
-        name != b"."
-            && name != b".."
-            && !name.contains(&0)
-            && component(name.as_bstr(), None, options).is_ok()
-    })
+    // NTFS also takes a backslash for the end of a name.
+    let is_dot_git = |part: &[u8]| {
+        matches!(component(part.as_bstr(), None, options), Err(component::Error::DotGitDir))
+    };
+    !path.contains(&0)
+        && path.split_str("/").all(|name| component(name.as_bstr(), None, options).is_ok())
+        && !(path.contains(&b'\\') && path.split(|byte| b"/\\".contains(byte)).any(is_dot_git))
 }
 
 /// What is at `path`, never looking through a symbolic link.

@@ -3,6 +3,7 @@
 use gix::objs::Kind;
 
 use super::world::*;
+use crate::carry::CarriedFile;
 use crate::changes::{self, Change, Entry, Mode, State, Work};
 use crate::objects::Objects;
 use crate::*;
@@ -22,6 +23,33 @@ fn forged(machine: &Machine, files: &[(&str, Mode)]) -> Snapshot {
     }
 }
 
+/// Stores a tree whose entries are each a mode in octal, a name and an object.
+fn tree(objects: &Objects, entries: &[(&str, &str, Oid)]) -> Oid {
+    let mut bytes = Vec::new();
+    for (mode, name, id) in entries {
+        bytes.extend(format!("{mode} {name}\0").bytes());
+        bytes.extend(id.0.as_bytes());
+    }
+    objects.write(Kind::Tree, &bytes).unwrap()
+}
+
+/// A clean snapshot, one commit after `base`, with this tree.
+fn committed(objects: &Objects, base: &Snapshot, tree: Oid) -> Snapshot {
+    let parent = base.head.commit.unwrap();
+    let text = format!(
+        "tree {tree}\nparent {parent}\nauthor pan <> 0 +0000\ncommitter pan <> 0 +0000\n\nForged\n"
+    );
+    let commit = Some(objects.write(Kind::Commit, text.as_bytes()).unwrap());
+    Snapshot { head: Head { commit, ..base.head.clone() }, ..base.clone() }
+}
+
+/// Why `snapshot` can go neither into the checkout nor into a new worktree.
+fn refusals(machine: &Machine, snapshot: &Snapshot) -> [Error; 2] {
+    [false, true].map(|force_worktree| {
+        machine.plan_with(snapshot, &Options { force_worktree, ..Options::default() }).unwrap_err()
+    })
+}
+
 #[test]
 fn paths_that_leave_the_work_tree_are_refused() {
     isolated(|world| {
@@ -34,6 +62,14 @@ fn paths_that_leave_the_work_tree_are_refused() {
             ".git/config",
             "src/.GIT/x",
             "git~1/x",
+            "GIT~1/x",
+            ".git",
+            ".git. /x",
+            ".git::$INDEX_ALLOCATION/x",
+            ".git\\config",
+            "src\\.Git/x",
+            ".g\u{200c}it/x",
+            "\u{feff}.GIT/x",
             "a//b",
             "./x",
             "",
@@ -48,13 +84,51 @@ fn paths_that_leave_the_work_tree_are_refused() {
         );
         snapshots.push(forged(&a, &[("link", Mode::Link), ("link/x", Mode::File)]));
         for snapshot in snapshots {
-            for force_worktree in [false, true] {
-                let refused =
-                    a.plan_with(&snapshot, &Options { force_worktree, ..Options::default() });
-                assert!(matches!(refused, Err(Error::UnsafePath(_))), "{refused:?}");
+            for refused in refusals(&a, &snapshot) {
+                assert!(matches!(refused, Error::UnsafePath(_)), "{refused:?}");
             }
         }
         assert_eq!(contents(&a.root), before);
+    });
+}
+
+#[test]
+fn commits_whose_paths_leave_the_work_tree_are_refused() {
+    isolated(|world| {
+        let a = world.first(FIRST_COMMIT);
+        let (base, before) = (a.take(), contents(&a.root));
+        let objects = Objects::open(&a.root, Some(&a.store)).unwrap();
+        let up = objects.write(Kind::Blob, b"..").unwrap();
+        let folder = tree(&objects, &[("100644", "x", up)]);
+        for entries in [
+            vec![("40000", "..", folder)],
+            vec![("40000", ".Git", folder)],
+            vec![("100644", "../x", up)],
+            vec![("120000", "link", up), ("40000", "link", folder)],
+        ] {
+            let snapshot = committed(&objects, &base, tree(&objects, &entries));
+            for refused in refusals(&a, &snapshot) {
+                assert!(matches!(refused, Error::UnsafePath(_)), "{refused:?}");
+            }
+            let reverted = Revert::plan(&a.store, &a.root, &snapshot, None);
+            assert!(matches!(reverted, Err(Error::UnsafePath(_))), "{entries:?}");
+        }
+        assert_eq!(contents(&a.root), before);
+    });
+}
+
+#[test]
+fn a_carried_file_is_not_written_through_a_carried_link() {
+    isolated(|world| {
+        let a = world.init("a", FIRST_COMMIT);
+        let objects = Objects::open(&a.root, Some(&a.store)).unwrap();
+        let blob = objects.write(Kind::Blob, b"..").unwrap();
+        let carried = vec![
+            CarriedFile { path: "up.log".into(), permissions: None, blob },
+            CarriedFile { path: "up.log/x.log".into(), permissions: Some(0o644), blob },
+        ];
+        assert_eq!(a.restore(&Snapshot { carried, ..a.take() }).carried.written, ["up.log"]);
+        assert!(!a.home.join("x.log").exists());
     });
 }
 
