@@ -123,14 +123,19 @@ fn g7_looking_at_a_worktree_leaves_its_index_alone() {
 }
 
 #[test]
-fn a_conversations_folder_is_never_made_through_a_link() {
+fn a_conversations_folder_is_never_made_outside_its_worktree() {
     isolated(|world| {
         let a = world.init("a", FIRST_COMMIT);
         a.sh("ln -s \"$PWD/src\" web; git add web; git commit -qm link");
         let made = cut(&a, &at_head(&a), "one", &[]).unwrap();
-        for (folder, is_inside) in
-            [("", true), ("new/app", true), ("web", false), ("web/app", false)]
-        {
+        for (folder, is_inside) in [
+            ("", true),
+            ("new/app", true),
+            ("web", false),
+            ("web/app", false),
+            ("../out", false),
+            ("src//./new/", true),
+        ] {
             assert_eq!(made.make_folder(&made.root.join(folder)).is_ok(), is_inside, "{folder}");
         }
         assert!(made.root.join("new/app").is_dir() && !a.root.join("src/app").exists());

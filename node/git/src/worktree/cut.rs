@@ -1,7 +1,7 @@
 //! Making a worktree on a branch of its own. Its folder appears whole or not at all.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{At, if_present};
 use crate::program::Git;
 use crate::restore::{copy_carried, make_room, own_branches};
-use crate::{Checkout, Error, Oid, Result, Store, checkout, history};
+use crate::{Checkout, Error, Oid, Result, Store, checkout, history, paths};
 
 /// The folder, beside the worktrees, in which each is made.
 const UNFINISHED: &str = ".unfinished";
@@ -86,11 +86,13 @@ impl Checkout {
         self.root.parent().is_some_and(|parent| parent.ends_with(UNFINISHED))
     }
 
-    /// Makes a folder in this checkout, but never through a link, which could lead out of it.
+    /// Makes a folder in this checkout, but never through a link or `..`, which could lead out of it.
     pub fn make_folder(&self, folder: &Path) -> Result<()> {
         let refused = || Error::NotInside(folder.into());
         let inside = folder.strip_prefix(&self.root).map_err(|_| refused())?.join("file");
-        let is_made = make_room(&self.root, inside.as_os_str().as_encoded_bytes()).at(folder)?;
+        let inside: PathBuf = inside.components().collect();
+        let inside = inside.as_os_str().as_encoded_bytes();
+        let is_made = paths::is_safe(inside) && make_room(&self.root, inside).at(folder)?;
         is_made.then_some(()).ok_or_else(refused)
     }
 
