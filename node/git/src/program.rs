@@ -12,13 +12,15 @@ use gix::bstr::ByteSlice;
 use crate::error::At;
 use crate::{Error, Result};
 
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 10] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "gc.auto=0",
     "maintenance.auto=false",
     "submodule.recurse=false",
     "protocol.ext.allow=never",
+    // A clone of `fd::0` waits for ever.
+    "protocol.fd.allow=never",
     "credential.interactive=false",
     "http.lowSpeedLimit=1",
     "http.lowSpeedTime=60",

@@ -149,7 +149,36 @@ fn names_are_never_options() {
         let cloned = |url| clone(&c.store, Some(url), None, &c.root, &c.journal());
         assert!(matches!(cloned("--upload-pack=touch ran"), Err(Error::UnsafeName(_))));
         c.at(&c.home).sh("git config --global protocol.ext.allow always");
-        assert!(cloned("ext::touch ran").unwrap_err().to_string().contains("not allowed"));
+        for url in ["ext::touch ran", "fd::0"] {
+            assert!(cloned(url).unwrap_err().to_string().contains("not allowed"), "{url}");
+        }
+        let refused = cloned("ssh://-oProxyCommand=false/x").unwrap_err();
+        assert!(refused.to_string().contains("strange hostname"), "{refused}");
+    });
+}
+
+#[test]
+fn a_remote_a_start_or_a_revision_is_never_an_option() {
+    isolated(|world| {
+        let (a, b) = world.pair();
+        let snapshot = a.save(
+            "git commit -q --allow-empty -m base; git push -q origin main main:refs/heads/--all",
+        );
+        b.sh(&format!(
+            "git remote remove origin; git config remote.--upload-pack=false.url {}
+            git update-ref refs/heads/--detach HEAD",
+            world.url()
+        ));
+        let source = b.checkout();
+        fetch_base(&source, &snapshot).unwrap();
+        assert!(matches!(source.resolve("--all"), Err(Error::UnknownRevision(_))));
+        for (start, folder, branch) in [
+            (Start::Branch("--detach".into()), "one", "--detach"),
+            (Start::Fetched("--all".into()), "two", "pan/task"),
+        ] {
+            let made = cut_worktree(&source, &start, &b.home.join(folder), "task", (&b.store, &[]));
+            assert_eq!(made.unwrap().head().unwrap().branch.as_deref(), Some(branch));
+        }
     });
 }
 
