@@ -7,8 +7,11 @@ use gix::bstr::BString;
 use gix::objs::Kind;
 use serde::{Deserialize, Serialize};
 
+use crate::limits::Tally;
 use crate::objects::Objects;
 use crate::{Error, Oid, Result};
+
+const LIST: &str = "a snapshot's list of changes";
 
 /// A path at which the commit, the index and the disk do not all agree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,9 +143,16 @@ pub fn write(objects: &Objects, changes: &[Change]) -> Result<Option<Oid>> {
 }
 
 pub fn read(objects: &Objects, tree: Option<Oid>) -> Result<Vec<Change>> {
-    let mut changes = Vec::new();
+    let (mut changes, mut total) = (Vec::<Change>::new(), Tally::default());
     for part in parts(objects, tree)? {
-        changes.extend(read_part(objects, part)?);
+        for change in read_part(objects, part)? {
+            // Otherwise a tree could name one part again and again.
+            if changes.last().is_some_and(|last| last.path >= change.path) {
+                return Err(Error::Malformed(LIST));
+            }
+            total.count(Tally::of(&change.path))?;
+            changes.push(change);
+        }
     }
     Ok(changes)
 }
@@ -153,6 +163,15 @@ pub fn parts(objects: &Objects, tree: Option<Oid>) -> Result<Vec<Oid>> {
 }
 
 pub fn read_part(objects: &Objects, part: Oid) -> Result<Vec<Change>> {
-    ciborium::from_reader(objects.read(part)?.as_slice())
-        .map_err(|_| Error::Malformed("a snapshot's list of changes"))
+    parse_part(&objects.read_listing(part)?)
+}
+
+/// A part is never empty, and holds no submodule as a file's bytes.
+pub fn parse_part(bytes: &[u8]) -> Result<Vec<Change>> {
+    let part: Vec<Change> = ciborium::from_reader(bytes).map_err(|_| Error::Malformed(LIST))?;
+    let mut files = part.iter().filter_map(|change| change.state.raw());
+    if part.is_empty() || files.any(|file| file.mode == Mode::Submodule) {
+        return Err(Error::Malformed(LIST));
+    }
+    Ok(part)
 }

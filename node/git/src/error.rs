@@ -41,7 +41,10 @@ pub enum Error {
     /// A snapshot names a path that could reach outside the work tree or into `.git`.
     #[error("the snapshot holds the unsafe path {0:?}")]
     UnsafePath(String),
-    /// A link or a file is where a folder of a worktree should be.
+    /// Reading or restoring the code would take more memory or disk than real work does.
+    #[error("the code is beyond pan's limits: it has {0}")]
+    TooLarge(&'static str),
+    /// A folder of a worktree would lie outside it, or a link or a file is in its place.
     #[error("{} is not a folder inside the worktree", .0.display())]
     NotInside(PathBuf),
     /// A branch name or URL is invalid, or could be taken for an option.

@@ -20,6 +20,7 @@ mod files;
 mod forge;
 mod history;
 mod lfs;
+mod limits;
 mod objects;
 mod pack;
 mod paths;

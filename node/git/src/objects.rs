@@ -11,10 +11,11 @@ use gix::objs::{Kind, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::changes::{Entry, Mode};
+use crate::limits::{MAX_FILE_SIZE, MAX_LISTING, Tally};
 use crate::{Error, Result, Store, checkout, paths};
 
-/// Longer paths fit on no disk. The bound also limits how deep trees are followed.
-pub(crate) const MAX_PATH: usize = 4096;
+/// A comparison that has read this many entries works out its whole size before it goes on.
+const MEASURED_FROM: usize = if cfg!(test) { 1_000 } else { 50_000 };
 
 /// The name of a git object, written in hexadecimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -100,13 +101,14 @@ impl Objects {
         self.files.iter().chain([&self.repo]).map(|repo| repo.common_dir().join("objects"))
     }
 
+    /// Reads a file's bytes.
     pub fn read(&self, id: Oid) -> Result<Vec<u8>> {
-        for source in self.sources(id) {
-            if let Some(object) = source.try_find_object(id.0)? {
-                return Ok(object.detach().data);
-            }
-        }
-        Err(Error::MissingObject(id))
+        self.read_within(id, MAX_FILE_SIZE, "a changed file of over 100 MB")
+    }
+
+    /// Reads a commit, a tree or a part of a list of changes, each of which grows when parsed.
+    pub fn read_listing(&self, id: Oid) -> Result<Vec<u8>> {
+        self.read_within(id, MAX_LISTING, "a commit or a list of files of over 32 MB")
     }
 
     /// The size of an object, if it is here.
@@ -129,7 +131,7 @@ impl Objects {
     }
 
     pub fn commit(&self, id: Oid) -> Result<Commit> {
-        let data = self.read(id)?;
+        let data = self.read_listing(id)?;
         let mut fields = gix::objs::CommitRefIter::from_bytes(&data, id.0.kind());
         let parents = fields.parent_ids().map(Oid).collect();
         Ok(Commit { tree: Oid(fields.tree_id()?), parents })
@@ -143,7 +145,7 @@ impl Objects {
     pub fn tree(&self, id: Option<Oid>) -> Result<Tree> {
         let mut tree = Tree::default();
         let Some(id) = id else { return Ok(tree) };
-        for entry in gix::objs::TreeRefIter::from_bytes(&self.read(id)?, id.0.kind()) {
+        for entry in gix::objs::TreeRefIter::from_bytes(&self.read_listing(id)?, id.0.kind()) {
             let entry = entry?;
             let (name, id) = (entry.filename.to_owned(), Oid(entry.oid.to_owned()));
             let mode = match entry.mode.kind() {
@@ -169,23 +171,64 @@ impl Objects {
         new: Option<Oid>,
         report: &mut dyn FnMut(BString, Difference),
     ) -> Result<()> {
+        let measure = || self.measure(folder, old, new);
+        let fitting = |path: BString| match paths::fits(&path) {
+            true => Ok(path),
+            false => Err(Error::TooLarge("a path of over 4096 bytes or 256 names")),
+        };
         let mut pending = vec![(BString::from(folder), old, new)];
+        let mut entries = 0;
         while let Some((folder, old, new)) = pending.pop() {
             if old == new {
                 continue;
             }
-            if folder.len() > MAX_PATH {
-                return Err(Error::UnsafePath(folder.to_string()));
-            }
             let (before, after) = (self.tree(old)?, self.tree(new)?);
-            for (name, old, new) in unequal(&before.files, &after.files) {
-                report(paths::join(&folder, name), Difference::File(old, new));
+            if entries < MEASURED_FROM {
+                entries += before.names().chain(after.names()).count();
+                if entries >= MEASURED_FROM {
+                    measure()?;
+                }
             }
-            let folders = unequal(&before.folders, &after.folders);
-            pending.extend(folders.map(|(name, old, new)| (paths::join(&folder, name), old, new)));
+            for (name, old, new) in unequal(&before.files, &after.files) {
+                report(fitting(paths::join(&folder, name))?, Difference::File(old, new));
+            }
+            for (name, old, new) in unequal(&before.folders, &after.folders) {
+                pending.push((fitting(paths::join(&folder, name))?, old, new));
+            }
             report(folder, Difference::Folder(old, new));
         }
         Ok(())
+    }
+
+    /// Refuses a comparison that has too many paths, without listing them: a pair of trees is read
+    /// once at each depth, however many folders it stands for there.
+    fn measure(&self, folder: &[u8], old: Option<Oid>, new: Option<Oid>) -> Result<()> {
+        let mut total = Tally::default();
+        let mut level = BTreeMap::from([((old, new), Tally::of(folder))]);
+        while !level.is_empty() {
+            for ((old, new), folders) in std::mem::take(&mut level) {
+                let (before, after) = (self.tree(old)?, self.tree(new)?);
+                for name in before.names().chain(after.names()) {
+                    total.count(folders.below(name))?;
+                }
+                for (name, old, new) in unequal(&before.folders, &after.folders) {
+                    level.entry((old, new)).or_default().count(folders.below(name))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_within(&self, id: Oid, limit: u64, excess: &'static str) -> Result<Vec<u8>> {
+        if self.size(id).is_some_and(|size| size > limit) {
+            return Err(Error::TooLarge(excess));
+        }
+        for source in self.sources(id) {
+            if let Some(object) = source.try_find_object(id.0)? {
+                return Ok(object.detach().data);
+            }
+        }
+        Err(Error::MissingObject(id))
     }
 
     fn sources(&self, id: Oid) -> impl Iterator<Item = &gix::Repository> {
@@ -194,6 +237,12 @@ impl Objects {
             .chain(&self.files)
             .chain([&self.repo])
             .filter(move |source| source.object_hash() == id.0.kind())
+    }
+}
+
+impl Tree {
+    fn names(&self) -> impl Iterator<Item = &BString> {
+        self.files.keys().chain(self.folders.keys())
     }
 }
 

@@ -23,6 +23,7 @@ use gix::hash::Kind;
 use crate::changes::{self, Change, Entry};
 use crate::error::At;
 use crate::lfs::{self, Pointer};
+use crate::limits::MAX_ALLOCATION;
 use crate::objects::{Difference, Objects};
 use crate::{Error, Oid, Result, Snapshot, Store, checkout, history};
 
@@ -144,7 +145,8 @@ pub fn read(store: &Store, kind: Kind, pack: &mut dyn Read) -> Result<()> {
     } else {
         store.git(kind, "index-pack")?.arg("--stdin")
     };
-    git.stream(&mut signature.chain(&count[..]).chain(pack), &mut io::sink())
+    git.env("GIT_ALLOC_LIMIT", MAX_ALLOCATION.to_string())
+        .stream(&mut signature.chain(&count[..]).chain(pack), &mut io::sink())
 }
 
 fn next<const N: usize>(pack: &mut dyn Read) -> Result<[u8; N]> {

@@ -11,6 +11,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use gix::validate::path::component;
 
 use crate::error::if_present;
+use crate::limits::{MAX_DEPTH, MAX_PATH};
 
 pub fn native(path: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(path))
@@ -34,7 +35,12 @@ pub fn ancestors(path: &[u8]) -> impl Iterator<Item = &BStr> {
     path.find_iter("/").map(|end| path[..end].as_bstr())
 }
 
-/// Whether `path` stays inside the work tree and out of `.git` on every kind of disk.
+/// Whether `path` is neither too long nor too deep.
+pub fn fits(path: &[u8]) -> bool {
+    path.len() <= MAX_PATH && (path.len() < MAX_DEPTH || ancestors(path).count() < MAX_DEPTH)
+}
+
+/// Whether `path` fits, and stays inside the work tree and out of `.git` on every kind of disk.
 pub fn is_safe(path: &[u8]) -> bool {
     let options =
         component::Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
@@ -42,7 +48,8 @@ pub fn is_safe(path: &[u8]) -> bool {
     let is_dot_git = |part: &[u8]| {
         matches!(component(part.as_bstr(), None, options), Err(component::Error::DotGitDir))
     };
-    !path.contains(&0)
+    fits(path)
+        && !path.contains(&0)
         && path.split_str("/").all(|name| component(name.as_bstr(), None, options).is_ok())
         && !(path.contains(&b'\\') && path.split(|byte| b"/\\".contains(byte)).any(is_dot_git))
 }

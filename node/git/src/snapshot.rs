@@ -6,6 +6,7 @@ use gix::hash::Kind;
 use serde::{Deserialize, Serialize};
 
 use crate::carry::{CarriedFile, MAX_CARRIED_BYTES, MAX_CARRIED_FILES};
+use crate::limits::MAX_PRIVATE_FILES;
 use crate::{Error, Head, Oid, Result, paths};
 
 /// The version of the snapshot and of the list of changes that it names.
@@ -101,7 +102,7 @@ pub enum Omission {
     Hidden,
     /// A file or folder that could not be read.
     Unreadable,
-    /// A name that some disks take for `.git`.
+    /// A name that some disks take for `.git`, or a path that is too long or too deep.
     UnsafeName,
     /// One of the largest files on the carry list, when together they pass its limits.
     CarryLimit,
@@ -155,6 +156,9 @@ impl Snapshot {
         let tracked = self.upstream.as_ref().and_then(|upstream| upstream.commit);
         if self.objects().chain(tracked).any(|id| id.0.kind() != repo.object_hash()) {
             return Err(Error::ObjectFormat);
+        }
+        if self.carried.len() > MAX_CARRIED_FILES || self.private.len() > MAX_PRIVATE_FILES {
+            return Err(Error::TooLarge("too many carried or private files"));
         }
         if let Some(file) = self.carried.iter().find(|file| !paths::is_safe(&file.path)) {
             return Err(Error::UnsafePath(file.path.to_string()));
@@ -222,7 +226,10 @@ impl fmt::Display for LeftBehind {
                 MAX_CARRIED_BYTES / 1_000_000
             ),
             Omission::UnsafeName => {
-                write!(f, "{path:?} stays behind: git does not allow that name.")
+                write!(
+                    f,
+                    "{path:?} stays behind: git does not allow that name, or it lies too deep."
+                )
             }
         }
     }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use gix::hash::Kind;
 
 use crate::error::{At, if_present};
+use crate::limits::MAX_ALLOCATION;
 use crate::program::Git;
 use crate::{Result, Snapshot, pack};
 
@@ -71,10 +72,11 @@ impl Store {
     }
 
     pub(crate) fn repo(&self, kind: Kind) -> Result<gix::Repository> {
-        let mut repo = gix::open_opts(
-            self.git_dir(kind)?,
-            gix::open::Options::isolated().open_path_as_is(true),
-        )?;
+        // A small object can be a delta on a huge one.
+        let options = gix::open::Options::isolated()
+            .open_path_as_is(true)
+            .config_overrides([format!("gitoxide.objects.allocLimit={MAX_ALLOCATION}")]);
+        let mut repo = gix::open_opts(self.git_dir(kind)?, options)?;
         // Most lookups here miss, and a handle lives for one operation.
         repo.objects.refresh_never();
         Ok(repo)
@@ -123,7 +125,7 @@ fn lay_out(git_dir: &Path, kind: Kind) -> std::io::Result<()> {
     }
     let format = format_name(kind);
     let config = format!(
-        "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {format}\n"
+        "[core]\nrepositoryformatversion = 1\nbare = true\nbigFileThreshold = 512m\n[extensions]\nobjectformat = {format}\n"
     );
     for (name, text) in [("config", config.as_str()), ("HEAD", "ref: refs/heads/unused\n")] {
         fs::write(git_dir.join(name), text)?;

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use gix::bstr::{BString, ByteSlice};
 
-use crate::objects::{MAX_PATH, Objects};
+use crate::limits::MAX_PATH;
+use crate::objects::Objects;
 use crate::{Oid, Result, Snapshot, changes, paths};
 
 /// Whether any folder has two names that differ only by case, deleted ones included.
@@ -20,7 +21,7 @@ pub fn are_possible(objects: &Objects, snapshot: &Snapshot) -> Result<bool> {
     let mut pending =
         Vec::from_iter(objects.tree_of(snapshot.head.commit)?.map(|id| (BString::default(), id)));
     while let Some((folder, id)) = pending.pop() {
-        let tree = objects.read(id)?;
+        let tree = objects.read_listing(id)?;
         let mut names = changed.remove(folder.as_slice()).unwrap_or_default();
         for entry in gix::objs::TreeRefIter::from_bytes(&tree, id.0.kind()) {
             let entry = entry?;

@@ -6,18 +6,19 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use gix::bstr::BString;
 
 use super::steps::Step;
-use crate::changes::{Indexed, Mode, State, Work};
+use crate::changes::{Entry, Indexed, Mode, State, Work};
 use crate::error::{At, if_present};
+use crate::limits::MAX_WRITTEN;
 use crate::objects::Objects;
 use crate::program::Git;
 use crate::scan::Index;
-use crate::{Result, checkout, paths};
+use crate::{Error, Result, checkout, paths};
 
 /// The scratch folder of one restore, removed when this is dropped.
 pub struct Staging {
@@ -49,6 +50,7 @@ impl Staging {
     /// Prepares every file that `steps` write.
     pub fn fill(&mut self, objects: &Objects, steps: &[Step], private: &[BString]) -> Result<()> {
         let from_index = |step: &&Step| step.ends_as_indexed();
+        let mut room = MAX_WRITTEN;
         if steps.iter().any(Step::ends_as_indexed) {
             let draft = self.dir.join("index");
             let git = |name| self.git_in("files", name).env("GIT_INDEX_FILE", &draft);
@@ -76,6 +78,9 @@ impl Staging {
                 .iter()
                 .filter(from_index)
                 .filter(|step| step.writes_file() && !skipped.contains(&step.path));
+            for entry in wanted.clone().filter_map(|step| step.to.file()) {
+                reserve(&mut room, objects, entry)?;
+            }
             self.feed(
                 git("checkout-index").args(["--force", "-z", "--stdin"]),
                 wanted.map(|step| &step.path),
@@ -85,6 +90,7 @@ impl Staging {
         let has_links = objects.repo.config_snapshot().boolean("core.symlinks").unwrap_or(true);
         for step in steps.iter().filter(|step| step.changes_file()) {
             if let Some(entry) = step.to.raw() {
+                reserve(&mut room, objects, entry)?;
                 let mode =
                     if entry.mode == Mode::Link && !has_links { Mode::File } else { entry.mode };
                 create(&self.dir.join("files"), &step.path, mode, &objects.read(entry.id)?)?;
@@ -93,8 +99,7 @@ impl Staging {
                         self.file(&step.path),
                         if mode == Mode::Executable { 0o700 } else { 0o600 },
                     );
-                    fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(owner))
-                        .at(&file)?;
+                    fs::set_permissions(&file, fs::Permissions::from_mode(owner)).at(&file)?;
                 }
             }
         }
@@ -201,6 +206,13 @@ impl Drop for Staging {
     }
 }
 
+/// Takes a file's size from the bytes that a restore may still write.
+fn reserve(room: &mut u64, objects: &Objects, file: Entry) -> Result<()> {
+    let size = file.blob().and_then(|blob| objects.size(blob)).unwrap_or(0);
+    *room = room.checked_sub(size).ok_or(Error::TooLarge("over 32 GB of files to write"))?;
+    Ok(())
+}
+
 /// The indexed `.gitattributes` files that `steps` leave alone, as steps that add them. Git needs
 /// no other entry to check a file out, and a short index is written much sooner than a whole one.
 fn attribute_files(objects: &Objects, steps: &[Step]) -> Result<Vec<Step>> {
@@ -223,7 +235,7 @@ fn create(root: &Path, path: &[u8], mode: Mode, content: &[u8]) -> Result<()> {
     let location = paths::on_disk(root, path);
     fs::create_dir_all(root).at(root)?;
     if !super::files::make_room(root, path).at(&location)? {
-        return Err(crate::Error::UnsafePath(String::from_utf8_lossy(path).into_owned()));
+        return Err(Error::UnsafePath(String::from_utf8_lossy(path).into_owned()));
     }
     // On a case-insensitive disk the last of two colliding names wins, as it does in git.
     if_present(fs::remove_file(&location)).at(&location)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gix::bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::changes::{self, Change, Mode, State, Work};
+use crate::changes::{self, Change, State, Work};
 use crate::objects::{Difference, Objects};
 use crate::paths::{self, Footprint};
 use crate::{Error, Oid, Result, Snapshot};
@@ -61,9 +61,6 @@ pub fn between(
         sides.entry(change.path.clone()).or_insert(unchanged(change)).0 = change.state;
     }
     for change in changes::read(objects, snapshot.changes)? {
-        if change.state.raw().is_some_and(|entry| entry.mode == Mode::Submodule) {
-            return Err(Error::Malformed("a snapshot's list of changes"));
-        }
         sides.entry(change.path.clone()).or_insert(unchanged(&change)).1 = change.state;
     }
     let differing = sides.into_iter().filter(|(_, (from, to))| from != to);

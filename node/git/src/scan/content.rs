@@ -16,10 +16,9 @@ use gix::worktree::stack::state::attributes::Source;
 use super::Index;
 use crate::error::if_present;
 use crate::lfs::Pointer;
+use crate::limits::MAX_FILE_SIZE;
 use crate::objects::Objects;
 use crate::{Oid, Result, paths};
-
-const MAX_FILE_SIZE: u64 = 100_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {

@@ -26,6 +26,7 @@ use self::index::Staged;
 use self::walk::Walk;
 use crate::changes::{self, Change, Indexed, State, Work};
 use crate::history::{self, Lineage, Tips};
+use crate::limits::MAX_PRIVATE_FILES;
 use crate::objects::Objects;
 use crate::snapshot::VERSION;
 use crate::stamp::Stamp;
@@ -242,8 +243,11 @@ impl Scanner {
         let untracked = changes
             .iter()
             .filter(|change| change.state.index.is_none() && change.state.raw().is_some());
-        let private =
-            untracked.filter(is_private).take(1000).map(|change| change.path.clone()).collect();
+        let private = untracked
+            .filter(is_private)
+            .take(MAX_PRIVATE_FILES)
+            .map(|change| change.path.clone())
+            .collect();
         let changes = changes::write(objects, changes)?;
         Ok(Snapshot {
             version: VERSION,

@@ -1,10 +1,12 @@
-//! A snapshot is data: it cannot write outside the checkout, pass options or start anything.
+//! A snapshot is data: it cannot write outside the checkout, pass options, start anything, or
+//! stand for more than memory and the disk hold.
 
 use gix::objs::Kind;
 
 use super::world::*;
 use crate::carry::CarriedFile;
 use crate::changes::{self, Change, Entry, Mode, State, Work};
+use crate::limits::{MAX_DEPTH, MAX_LISTING, MAX_PATH, MAX_PRIVATE_FILES, MAX_WRITTEN};
 use crate::objects::Objects;
 use crate::*;
 
@@ -82,6 +84,9 @@ fn paths_that_leave_the_work_tree_are_refused() {
                 .chain([&absolute.to_str().unwrap()])
                 .map(|path| forged(&a, &[(path, Mode::File)])),
         );
+        for path in ["a/".repeat(MAX_DEPTH) + "x", "x".repeat(MAX_PATH + 1)] {
+            snapshots.push(forged(&a, &[(path.as_str(), Mode::File)]));
+        }
         snapshots.push(forged(&a, &[("link", Mode::Link), ("link/x", Mode::File)]));
         for snapshot in snapshots {
             for refused in refusals(&a, &snapshot) {
@@ -129,6 +134,96 @@ fn a_carried_file_is_not_written_through_a_carried_link() {
         ];
         assert_eq!(a.restore(&Snapshot { carried, ..a.take() }).carried.written, ["up.log"]);
         assert!(!a.home.join("x.log").exists());
+    });
+}
+
+/// A tree of so many `levels`, in each of which every one of `names` stands for the next.
+fn nested(objects: &Objects, names: &[String], levels: usize, content: &[u8]) -> Oid {
+    let mut inner = ("100644", objects.write(Kind::Blob, content).unwrap());
+    for _ in 0..levels {
+        let entries = Vec::from_iter(names.iter().map(|name| (inner.0, name.as_str(), inner.1)));
+        inner = ("40000", tree(objects, &entries));
+    }
+    inner.1
+}
+
+fn numbers(count: usize, width: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{number:0width$}")).collect()
+}
+
+#[test]
+fn a_tree_that_expands_enormously_or_nests_deeply_is_refused() {
+    isolated(|world| {
+        let a = world.first(FIRST_COMMIT);
+        let (base, differ) = (a.take(), Differ::new(&a.store, &a.root).unwrap());
+        let objects = Objects::open(&a.root, Some(&a.store)).unwrap();
+        let deep = vec!["a/".repeat(100) + "a"];
+        for (names, levels) in [(numbers(100, 2), 6), (numbers(100, 200), 3), (deep, 3)] {
+            let snapshot = committed(&objects, &base, nested(&objects, &names, levels, b""));
+            let compared = differ.differences(&Side::of(&base), &Side::of(&snapshot)).unwrap_err();
+            for refused in refusals(&a, &snapshot).into_iter().chain([compared]) {
+                assert!(matches!(refused, Error::TooLarge(_)), "{refused:?}");
+            }
+        }
+        let modest = committed(&objects, &base, nested(&objects, &numbers(40, 2), 2, b""));
+        assert_eq!(differ.differences(&Side::default(), &Side::of(&modest)).unwrap().len(), 1600);
+    });
+}
+
+#[test]
+fn a_list_that_repeats_itself_or_is_too_large_is_refused() {
+    isolated(|world| {
+        let a = world.init("a", FIRST_COMMIT);
+        let objects = Objects::open(&a.root, Some(&a.store)).unwrap();
+        let one = forged(&a, &[("x", Mode::File)]);
+        let listing = |parts: &[(&str, &str, Oid)]| {
+            refusals(&a, &Snapshot { changes: Some(tree(&objects, parts)), ..one.clone() })
+        };
+        let part = changes::parts(&objects, one.changes).unwrap()[0];
+        let repeated = listing(&[("100644", "0", part), ("100644", "1", part)]);
+        assert!(matches!(repeated, [Error::Malformed(_), Error::Malformed(_)]), "{repeated:?}");
+
+        let size = MAX_LISTING + 1;
+        let huge = a.sh(&format!("head -c {size} /dev/zero | git hash-object -w --stdin"));
+        let huge = Oid::try_from(huge.trim().to_owned()).unwrap();
+        let file = CarriedFile { path: "x.log".into(), permissions: None, blob: part };
+        let carried = Snapshot { carried: vec![file; MAX_CARRIED_FILES + 1], ..one.clone() };
+        let private = Snapshot { private: vec!["x".into(); MAX_PRIVATE_FILES + 1], ..one.clone() };
+        for refused in
+            [listing(&[("100644", "0", huge)]), refusals(&a, &carried), refusals(&a, &private)]
+        {
+            assert!(matches!(refused, [Error::TooLarge(_), Error::TooLarge(_)]), "{refused:?}");
+        }
+    });
+}
+
+#[test]
+fn a_pack_that_asks_for_gigabytes_is_refused() {
+    isolated(|world| {
+        let a = world.init("a", FIRST_COMMIT);
+        let snapshot = a.take();
+        // The first object is a tree of 1 GiB. The count decides which of git's commands reads it.
+        for count in [1, 100, i32::MAX as u32] {
+            let mut pack = b"pan\x01\0\0\0\0\0\0\0\0PACK\0\0\0\x02".to_vec();
+            pack.extend(count.to_be_bytes());
+            pack.extend([0xa0, 0x80, 0x80, 0x80, 0x20]);
+            pack.extend([0; 64]);
+            let refused = a.store.unpack(&snapshot, &mut pack.as_slice()).unwrap_err();
+            assert!(refused.to_string().contains("over limit"), "{refused}");
+        }
+    });
+}
+
+#[test]
+fn one_file_under_many_names_does_not_fill_the_disk() {
+    isolated(|world| {
+        let a = world.first(FIRST_COMMIT);
+        let objects = Objects::open(&a.root, Some(&a.store)).unwrap();
+        let content = vec![0; MAX_WRITTEN as usize / 200];
+        let files = nested(&objects, &numbers(15, 2), 2, &content);
+        let refused = a.apply(a.plan(&committed(&objects, &a.take(), files)));
+        assert!(matches!(refused, Err(Error::TooLarge(_))), "{refused:?}");
+        assert_eq!(a.sh("git status --porcelain; git log --format=%s"), "first\n");
     });
 }
 
