@@ -155,6 +155,11 @@ fn remote(repo: &gix::Repository, name: String, main_root: &Path) -> Option<Remo
     Some(Remote::new(name, &url.to_string(), main_root))
 }
 
+/// Whether the repository has an object, whose name may come from another hash function.
+pub(crate) fn has_object(repo: &gix::Repository, id: Oid) -> bool {
+    id.0.kind() == repo.object_hash() && repo.has_object(id.0)
+}
+
 pub(crate) fn has_remote(repo: &gix::Repository, name: &str) -> bool {
     repo.remote_names().iter().any(|known| known == name)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::checkout::{has_remote, remote_name};
+use crate::checkout::{has_object, has_remote, remote_name};
 use crate::objects::Objects;
 use crate::{Head, Oid, Result, Upstream};
 
@@ -82,7 +82,7 @@ pub fn incoming(objects: &Objects, head: Option<Oid>) -> Result<Span> {
         if !seen.insert(id) {
             continue;
         }
-        if objects.repo.has_object(id.0) {
+        if has_object(&objects.repo, id) {
             span.boundary.insert(id);
         } else {
             pending.extend(objects.commit(id)?.parents);

@@ -194,7 +194,7 @@ fn select(objects: &Objects, snapshot: &Snapshot, earlier: &[Snapshot]) -> Resul
 /// that leant on a commit since dropped from the remote gives none.
 fn sent_commits(objects: &Objects, snapshot: &Snapshot, earlier: &[Snapshot]) -> Vec<Oid> {
     let repo = &objects.repo;
-    let here = |id: Oid| id.0.kind() == repo.object_hash() && repo.has_object(id.0);
+    let here = |id: Oid| checkout::has_object(repo, id);
     let mut verdicts = HashMap::new();
     let mut assumed = |base: &Oid| {
         let reached = || {

@@ -3,7 +3,7 @@
 use gix::bstr::ByteSlice;
 
 use super::Differ;
-use crate::checkout::remote_name;
+use crate::checkout::{has_object, remote_name};
 use crate::scan::Scanner;
 use crate::{Error, Head, Oid, Result, Snapshot, history};
 
@@ -52,7 +52,11 @@ impl Differ {
 
     /// Where two commits diverged, if they share history.
     pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
-        let bases = self.objects.repo.merge_bases_many(one.0, &[other.0]).ok()?;
+        let repo = &self.objects.repo;
+        if one.0.kind() != repo.object_hash() || other.0.kind() != repo.object_hash() {
+            return None;
+        }
+        let bases = repo.merge_bases_many(one.0, &[other.0]).ok()?;
         bases.first().map(|base| Oid(base.detach()))
     }
 
@@ -64,7 +68,7 @@ impl Differ {
             let others = bases().filter(|other| other != base);
             !history::reaches(repo, others, *base).unwrap_or(false)
         };
-        bases().find(|base| !repo.has_object(base.0)).or_else(|| bases().find(is_last))
+        bases().find(|base| !has_object(repo, *base)).or_else(|| bases().find(is_last))
     }
 
     /// The default branch, and the commit at which `snapshot` left it. Of the remote's and the

@@ -228,6 +228,21 @@ fn one_file_under_many_names_does_not_fill_the_disk() {
 }
 
 #[test]
+fn commits_of_another_hash_function_are_only_unknown() {
+    isolated(|world| {
+        let a = world.init("a", FIRST_COMMIT);
+        let (own, other) = (a.take(), Oid::try_from("a".repeat(64)).unwrap());
+        let head = Head { commit: Some(other), ..own.head.clone() };
+        let snapshot = Snapshot { head, bases: vec![other], ..own.clone() };
+        let differ = Differ::new(&a.store, &a.root).unwrap();
+        assert_eq!(differ.last_base(&snapshot), Some(other));
+        assert_eq!(differ.fork_point(&snapshot), None);
+        assert_eq!(differ.merge_base(other, own.head.commit.unwrap()), None);
+        assert!(matches!(refusals(&a, &snapshot), [Error::ObjectFormat, Error::ObjectFormat]));
+    });
+}
+
+#[test]
 fn names_are_never_options() {
     isolated(|world| {
         let (a, b) = world.pair();
