@@ -5,10 +5,9 @@
 //! continues, [`Store::unpack`] takes the packs in, [`plan`] says what would happen and [`apply`]
 //! does it. [`recover`] finishes a restore that was cut short.
 //!
-//! Only [`apply`], [`Revert::apply`], [`recover`], [`clone`], [`fetch_base`], [`cut_worktree`], [`switch_back`] and
-//! [`remove_worktree`] write to a
-//! checkout or its `.git`. The rest take no lock there and run no filter program, hook or fetch.
-//! Every call blocks.
+//! Only [`apply`], [`Revert::apply`], [`recover`], [`clone`], [`fetch_base`], [`cut_worktree`],
+//! [`Checkout::make_folder`], [`switch_back`] and [`remove_worktree`] write to a checkout or its
+//! `.git`. The rest take no lock there and run no filter program, hook or fetch. Every call blocks.
 
 mod carry;
 mod changes;

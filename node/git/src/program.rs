@@ -60,6 +60,12 @@ pub fn version() -> Result<String> {
     Ok(said.to_str_lossy().trim().trim_start_matches("git version ").into())
 }
 
+/// What a program said, with one space for each run of spaces and control characters.
+pub fn on_one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_control() || c == ' ').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// One run of git.
 pub struct Git {
     command: Command,
@@ -165,12 +171,8 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        let words: Vec<_> = said
-            .split(|c: char| c.is_control() || c == ' ')
-            .filter(|word| !word.is_empty())
-            .collect();
-        let message = if words.is_empty() { output.status.to_string() } else { words.join(" ") };
+        let said = on_one_line(&String::from_utf8_lossy(&output.stderr));
+        let message = if said.is_empty() { output.status.to_string() } else { said };
         Err(Error::Git { command: self.name.to_owned(), message })
     }
 }

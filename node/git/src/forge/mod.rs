@@ -14,6 +14,7 @@ use pan_model::api::Issue;
 use pan_model::pulls::{Flavour, Found, Reference, Repository};
 
 use self::tool::Tool;
+use crate::program::on_one_line;
 
 /// How many characters are kept of a title, a name or a complaint.
 const MAX_TEXT: usize = 300;
@@ -154,6 +155,5 @@ fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {
 }
 
 fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_control() || c == ' ').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").chars().take(MAX_TEXT).collect()
+    on_one_line(text).chars().take(MAX_TEXT).collect()
 }

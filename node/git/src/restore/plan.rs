@@ -11,7 +11,7 @@ use super::{collisions, files, ignored};
 use crate::objects::Objects;
 use crate::paths::Footprint;
 use crate::scan::Scan;
-use crate::{Checkout, Oid, Omission, Result, Snapshot, Store, checkout, paths};
+use crate::{Checkout, Oid, Result, Snapshot, Store, paths};
 
 /// The caller's say in a plan.
 #[derive(Clone, Debug, Default)]
@@ -259,8 +259,7 @@ impl Request {
         scan: &Scan,
     ) -> Result<Result<(BranchMove, Vec<Step>), Obstacle>> {
         let found = &scan.snapshot;
-        let conflicted = scan.omitted.values().any(|why| *why == Omission::Conflict);
-        if let Some(name) = checkout::operation(&objects.repo).or(conflicted.then_some("merge")) {
+        if let Some(name) = scan.operation(&objects.repo) {
             return Ok(Err(Obstacle::Operation(name)));
         }
         if found.is_dirty()

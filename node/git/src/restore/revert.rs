@@ -13,7 +13,7 @@ use crate::changes::Mode;
 use crate::diff::{Side, states};
 use crate::objects::Objects;
 use crate::scan::Scanner;
-use crate::{Error, Omission, Result, Snapshot, Store, checkout};
+use crate::{Error, Result, Snapshot, Store, checkout};
 
 /// A revert that has been planned and has changed nothing yet.
 pub struct Revert {
@@ -43,8 +43,7 @@ impl Revert {
         let objects = Objects::open(root, Some(store))?;
         target.check(&objects.repo)?;
         let scan = scanner.scan_all()?;
-        let conflicted = scan.omitted.values().any(|why| *why == Omission::Conflict);
-        if let Some(name) = checkout::operation(&objects.repo).or(conflicted.then_some("merge")) {
+        if let Some(name) = scan.operation(&objects.repo) {
             return Err(Error::UnderWay(name));
         }
         let mut present = Side::of(&scan.snapshot);

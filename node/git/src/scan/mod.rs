@@ -88,6 +88,14 @@ struct Basis {
     rules: blake3::Hash,
 }
 
+impl Scan {
+    /// The git command that is unfinished in the checkout. A conflict alone counts as a merge.
+    pub fn operation(&self, repo: &gix::Repository) -> Option<&'static str> {
+        let conflicted = self.omitted.values().any(|why| *why == Omission::Conflict);
+        checkout::operation(repo).or(conflicted.then_some("merge"))
+    }
+}
+
 impl Touched {
     pub fn everything() -> Self {
         Self { paths: BTreeSet::new(), everything: true }
