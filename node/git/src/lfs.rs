@@ -27,7 +27,11 @@ impl Pointer {
     /// Reads `blob`, if it is a pointer.
     pub fn read(objects: &Objects, blob: Oid) -> Option<Self> {
         objects.size(blob).filter(|&size| size < MAX_POINTER_SIZE)?;
-        let text = String::from_utf8(objects.read(blob).ok()?).ok()?;
+        Self::parse(&objects.read(blob).ok()?)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let text = str::from_utf8(bytes).ok()?;
         let fields = text.strip_prefix("version https://git-lfs.github.com/spec/v1\n")?;
         let field = |name| fields.lines().find_map(|line| line.strip_prefix(name));
         let sha256 = ObjectId::from_hex(field("oid sha256:")?.as_bytes()).ok()?;

@@ -17,6 +17,8 @@ mod drift;
 mod error;
 mod files;
 mod forge;
+#[doc(hidden)]
+pub mod fuzzing;
 mod history;
 mod lfs;
 mod limits;

@@ -147,6 +147,11 @@ impl Snapshot {
 
     /// Refuses a snapshot that cannot be put into `repo` safely.
     pub(crate) fn check(&self, repo: &gix::Repository) -> Result<()> {
+        self.check_for(repo.object_hash())
+    }
+
+    /// The same, for any repository with this hash function.
+    pub(crate) fn check_for(&self, kind: Kind) -> Result<()> {
         if self.version != VERSION {
             return Err(Error::Malformed("a snapshot from a newer version of pan"));
         }
@@ -154,7 +159,7 @@ impl Snapshot {
             return Err(Error::Malformed("a snapshot with neither branch nor commit"));
         }
         let tracked = self.upstream.as_ref().and_then(|upstream| upstream.commit);
-        if self.objects().chain(tracked).any(|id| id.0.kind() != repo.object_hash()) {
+        if self.objects().chain(tracked).any(|id| id.0.kind() != kind) {
             return Err(Error::ObjectFormat);
         }
         if self.carried.len() > MAX_CARRIED_FILES || self.private.len() > MAX_PRIVATE_FILES {
