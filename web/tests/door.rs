@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use pan_model::api::MAX_REQUEST;
-use pan_web::{Handler, View, one_use_link, serve, sign_in_url};
+use pan_model::api::{MAX_REQUEST, TerminalInput};
+use pan_web::{Handler, Host, ProxyHost, View, one_use_link, serve, sign_in_url};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::{Notify, broadcast, mpsc};
 
 const HOST: &str = "Host: 127.0.0.1:7000";
 const BEARER: &str = "Authorization: Bearer secret";
 const PROTOCOLS: &str = "Sec-WebSocket-Protocol: pan, token.secret";
+const SOCKETS: [&str; 2] = ["/api/events", "/api/terminals/1"];
 
-/// Echoes requests, and counts how often it was reached.
+/// Echoes requests and keys, and counts how often it was reached.
 struct Echo {
     reached: AtomicUsize,
     events: broadcast::Sender<Arc<str>>,
@@ -40,7 +42,14 @@ impl Handler for Echo {
 
     fn view(self: Arc<Self>, _: u32) -> Option<View> {
         self.reached.fetch_add(1, Ordering::SeqCst);
-        None
+        let (input, mut typed) = mpsc::channel(1);
+        let (screen, output) = mpsc::channel(1);
+        tokio::spawn(async move {
+            while let Some(TerminalInput::Keys(keys)) = typed.recv().await {
+                screen.send(keys).await.ok();
+            }
+        });
+        Some((input, output))
     }
 }
 
@@ -67,9 +76,13 @@ struct Answer {
 
 impl Door {
     async fn open() -> Self {
+        Self::behind(ProxyHost::default()).await
+    }
+
+    async fn behind(proxy: ProxyHost) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let door = Self { port: listener.local_addr().unwrap().port(), echo: echo() };
-        tokio::spawn(serve(listener, "secret".into(), Default::default(), door.echo.clone()));
+        tokio::spawn(serve(listener, "secret".into(), proxy, door.echo.clone()));
         door
     }
 
@@ -99,6 +112,15 @@ impl Door {
             "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==",
         ];
         self.ask(&format!("GET {path}"), &[&upgrade, headers].concat(), "").await
+    }
+
+    /// What the API's routes answer: the one for requests, then each socket.
+    async fn statuses(&self, headers: &[&str]) -> [u16; 3] {
+        [
+            self.ask("POST /api", headers, "{}").await.status,
+            self.socket(SOCKETS[0], headers).await.status,
+            self.socket(SOCKETS[1], headers).await.status,
+        ]
     }
 
     fn reached(&self) -> usize {
@@ -145,10 +167,11 @@ async fn d1_loopback_is_not_a_login() {
         "Cookie: token=secret",
         "Sec-WebSocket-Protocol: pan, token.wrong",
     ] {
-        assert_eq!(door.ask("POST /api", &[HOST, offer], "{}").await.status, 401, "{offer}");
-        assert_eq!(door.socket("/api/events", &[HOST, offer]).await.status, 401, "{offer}");
+        assert_eq!(door.statuses(&[HOST, offer]).await, [401; 3], "{offer}");
     }
-    assert_eq!(door.socket("/api/events?token=secret", &[HOST]).await.status, 401);
+    for path in SOCKETS {
+        assert_eq!(door.socket(&format!("{path}?token=secret"), &[HOST]).await.status, 401);
+    }
     assert_eq!(door.reached(), 0);
 }
 
@@ -164,14 +187,35 @@ async fn d2_a_foreign_host_or_origin_is_refused_even_with_the_token() {
         ["Host: localhost:1@other.example", "Accept: */*"],
         ["Accept: */*", "Origin: http://127.0.0.1:7000"],
     ] {
-        let statuses = [
-            door.ask("POST /api", &[first, second, BEARER], "{}").await.status,
-            door.ask("GET /", &[first, second], "").await.status,
-            door.socket("/api/events", &[first, second, PROTOCOLS]).await.status,
-        ];
-        assert_eq!(statuses, [403; 3], "{first}, {second}");
+        for token in [BEARER, PROTOCOLS] {
+            assert_eq!(door.statuses(&[first, second, token]).await, [403; 3], "{first}, {second}");
+        }
+        for line in ["GET /", "GET /assets/any.js", "OPTIONS /api"] {
+            let answer = door.ask(line, &[first, second], "").await;
+            assert_eq!((answer.status, answer.header("access-control-allow-origin")), (403, None));
+        }
     }
     assert_eq!(door.reached(), 0);
+}
+
+#[tokio::test]
+async fn the_proxys_host_is_let_in_over_https_with_the_token_and_while_it_is_set() {
+    let proxy = ProxyHost::default();
+    proxy.set(Some(Host::try_from("pan.example".to_owned()).unwrap()));
+    let door = Door::behind(proxy.clone()).await;
+    let (host, origin) = ("Host: pan.example", "Origin: https://pan.example");
+    for (headers, statuses) in [
+        ([host, origin, BEARER], [200, 101, 101]),
+        ([HOST, origin, BEARER], [200, 101, 101]),
+        ([host, origin, "Accept: */*"], [401; 3]),
+        ([host, "Origin: http://pan.example", BEARER], [403; 3]),
+        ([host, "Origin: https://pan.example:8443", BEARER], [403; 3]),
+        (["Host: other.example", origin, BEARER], [403; 3]),
+    ] {
+        assert_eq!(door.statuses(&headers).await, statuses, "{headers:?}");
+    }
+    proxy.set(None);
+    assert_eq!(door.statuses(&[host, origin, BEARER]).await, [403; 3]);
 }
 
 #[tokio::test]
@@ -197,6 +241,43 @@ async fn an_oversized_request_is_refused() {
     let door = Door::open().await;
     let answer = door.ask("POST /api", &[HOST, BEARER], &"x".repeat(MAX_REQUEST + 1)).await;
     assert_eq!((answer.status, door.reached()), (413, 0));
+}
+
+#[tokio::test]
+async fn over_a_hundred_headers_are_refused() {
+    let door = Door::open().await;
+    let mut headers = vec![HOST, BEARER];
+    headers.extend(["Accept: */*"; 100]);
+    assert_eq!((door.ask("POST /api", &headers, "").await.status, door.reached()), (431, 0));
+}
+
+#[tokio::test]
+async fn a_socket_ends_as_soon_as_an_oversized_frame_is_announced() {
+    let door = Door::open().await;
+    for (path, limit) in SOCKETS.into_iter().zip([1_u64 << 10, 1 << 20]) {
+        let mut socket = door.socket(path, &[HOST, PROTOCOLS]).await;
+        assert_eq!(socket.status, 101);
+        // The head of a binary frame, with its length and its mask.
+        let mut head = vec![0x82, 0xff];
+        head.extend((limit + 1).to_be_bytes());
+        head.extend([0; 4]);
+        socket.stream.write_all(&head).await.unwrap();
+        let mut rest = Vec::new();
+        let end = socket.stream.read_to_end(&mut rest);
+        assert!(tokio::time::timeout(Duration::from_secs(30), end).await.is_ok(), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_terminal_carries_keys_and_takes_no_text_but_a_size() {
+    let door = Door::open().await;
+    let mut socket = door.socket(SOCKETS[1], &[HOST, PROTOCOLS]).await;
+    socket.stream.write_all(b"\x82\x82\0\0\0\0ls").await.unwrap();
+    assert_eq!(socket.bytes(4).await, b"\x82\x02ls");
+
+    socket.stream.write_all(b"\x81\x82\0\0\0\0{}").await.unwrap();
+    let close = socket.bytes(4).await;
+    assert_eq!((close[0], u16::from_be_bytes([close[2], close[3]])), (0x88, 1007));
 }
 
 #[tokio::test]
