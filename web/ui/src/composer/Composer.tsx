@@ -6,6 +6,7 @@ import { Paperclip } from "lucide-react";
 import { useRef, useState, type DragEvent, type ReactNode } from "react";
 import type { Model } from "../api/types";
 import { useStore } from "../lib/store";
+import { grouped } from "../lib/text.logic";
 import { IconButton } from "../ui/IconButton";
 import { report } from "../ui/Toasts";
 import { attach, dropUnseen } from "./attach";
@@ -80,7 +81,7 @@ export function useBlank(draft: Draft): boolean {
 /** Says what keeps a draft from being sent, and otherwise leaves in it only what `model` takes. */
 export function readyToSend(draft: Draft, model?: Model): boolean {
   const { text, files } = draft.contents.get();
-  const limit = MAX_TEXT.toLocaleString("en");
+  const limit = grouped(MAX_TEXT);
   const refusal =
     (characters(text) > MAX_TEXT &&
       `A message takes ${limit} characters. Shorten it, or attach the text as a file.`) ||

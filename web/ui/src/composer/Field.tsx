@@ -3,6 +3,7 @@
 import { useEffect, useId, useRef, useState, type KeyboardEvent } from "react";
 import { isComposing } from "../lib/keys";
 import { useStore } from "../lib/store";
+import { grouped } from "../lib/text.logic";
 import { characters, MAX_TEXT } from "./draft.logic";
 import type { Draft } from "./drafts";
 import { useRecall } from "./history";
@@ -131,7 +132,7 @@ function Remark({ text }: { text: string }) {
   if (length > MAX_TEXT * 0.9)
     return (
       <output className="field-remark" data-over={length > MAX_TEXT}>
-        {length.toLocaleString("en")} of {MAX_TEXT.toLocaleString("en")} characters
+        {grouped(length)} of {grouped(MAX_TEXT)} characters
       </output>
     );
   if (!text.startsWith("!")) return null;

@@ -1,12 +1,10 @@
 import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
-import { agentNames, clean, count, size } from "../lib/text.logic";
+import { agentNames, clean, count, grouped, size } from "../lib/text.logic";
 import { Command } from "../ui/Copy";
 import { titleOf } from "../ui/Marks";
 import { Modal } from "../ui/Modal";
 import { modes } from "./setup.logic";
-
-const number = (value: number) => value.toLocaleString("en");
 
 /** What `/session` shows. */
 export function SessionDialog({ row, onClose }: { row: Conversation; onClose: () => void }) {
@@ -20,8 +18,8 @@ export function SessionDialog({ row, onClose }: { row: Conversation; onClose: ()
     Mode: setup && modes[setup.mode.value].name,
     Folder: row.cwd,
     Transcript: `${count(row.turns, "turn")}, ${size(row.bytes)}`,
-    Tokens: usage && `${number(usage.input)} in, ${number(usage.output)} out`,
-    Context: usage?.context && [usage.context, usage.window ?? []].flat().map(number).join(" of "),
+    Tokens: usage && `${grouped(usage.input)} in, ${grouped(usage.output)} out`,
+    Context: usage?.context && [usage.context, usage.window ?? []].flat().map(grouped).join(" of "),
     Cost: usage?.cost && `$${usage.cost.toFixed(usage.cost < 0.1 ? 4 : 2)}`,
   };
   return (

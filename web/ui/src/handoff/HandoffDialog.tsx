@@ -16,6 +16,7 @@ import { draftOf } from "../composer/drafts";
 import { quoted } from "../conversation/names.logic";
 import { Toggle } from "../home/OptionFields";
 import { isComposing } from "../lib/keys";
+import { grouped } from "../lib/text.logic";
 import { jumpTo } from "../routes";
 import { titleOf } from "../ui/Marks";
 import { Modal } from "../ui/Modal";
@@ -162,7 +163,7 @@ function Focus({ choices: { focus }, choose }: FieldsProps) {
         Focus
         {length > MAX_FOCUS * 0.9 && (
           <output className={length > MAX_FOCUS ? "chip danger" : "aside"}>
-            {length.toLocaleString("en")} of {MAX_FOCUS.toLocaleString("en")} characters
+            {grouped(length)} of {grouped(MAX_FOCUS)} characters
           </output>
         )}
       </span>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clean, count, firstLine, shellWord, size, whereabouts } from "./text.logic";
+import { clean, count, firstLine, grouped, shellWord, size, whereabouts } from "./text.logic";
 
 test("escapes and controls go, while tabs and lines stay", () => {
   expect(clean("\x1b[31mred\x1b[0m\x07\tend\r\n10%\r20%")).toBe("red\tend\n10%\n20%");
@@ -36,4 +36,9 @@ test("a project is placed by its remote, folder or first commit", () => {
     "/srv/shop",
     "no remote, 0123456",
   ]);
+});
+
+test("digits are grouped as in English", () => {
+  const numbers = [0, 999, 1000, 12_345, 100_000, 1_234_567, -123, -1234];
+  expect(numbers.map(grouped)).toEqual(numbers.map((number) => number.toLocaleString("en")));
 });

@@ -25,9 +25,14 @@ export function firstLine(text: string): string {
   return /\S.{0,200}/u.exec(clean(text))?.[0].trimEnd() ?? "";
 }
 
+/** A whole number, such as "1,200". The first use of `Intl` loads a locale, which delays a paint. */
+export function grouped(number: number): string {
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 /** A number with its noun, such as "1,200 prompts". */
 export function count(number: number, noun: string): string {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+  return `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /** A size in decimal units. */

@@ -10,7 +10,7 @@ import { useCommand } from "../commands/commands";
 import { ConversationArea } from "../conversation/ConversationMenu";
 import { toggled } from "../lib/group.logic";
 import { stored, useStore } from "../lib/store";
-import { clean, whereabouts } from "../lib/text.logic";
+import { clean, grouped, whereabouts } from "../lib/text.logic";
 import { PullBadge } from "../pulls/Badge";
 import { conversationPath, useOpenId } from "../routes";
 import { passThrough } from "../shell/tabs";
@@ -90,7 +90,7 @@ function ListLine({ line, open, showMore }: { line: Line; open?: string; showMor
             {group.ambiguous && <span className="aside whereabouts">{whereabouts(group.key)}</span>}
           </span>
           {group.excluded && <KeptHere />}
-          <span className="aside">{group.total.toLocaleString("en")}</span>
+          <span className="aside">{grouped(group.total)}</span>
         </button>
       );
     case "conversation":

@@ -6,7 +6,7 @@ import { Virtualizer, type VirtualizerHandle } from "virtua";
 import type { Comparison, Conversation, Diff } from "../api/types";
 import { useEscape } from "../commands/escape";
 import { useStore } from "../lib/store";
-import { clean, count } from "../lib/text.logic";
+import { clean, count, grouped } from "../lib/text.logic";
 import { drivable } from "../remote/machine";
 import { IconButton } from "../ui/IconButton";
 import { Callout, Empty, Loading, Problem, Sentence } from "../ui/Notices";
@@ -133,8 +133,7 @@ function Files(props: { conversation: Conversation; diff: Diff; first?: string }
       <div className="review-notes">
         {isCapped && (
           <Callout warning>
-            This diff is capped: it shows {files.length.toLocaleString("en")} of{" "}
-            {count(diff.total, "file")}.
+            This diff is capped: it shows {grouped(files.length)} of {count(diff.total, "file")}.
           </Callout>
         )}
         {diff.notes.length > 0 && (

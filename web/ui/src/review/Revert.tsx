@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { call } from "../api/client";
 import type { Reverted } from "../api/types";
-import { count } from "../lib/text.logic";
+import { count, grouped } from "../lib/text.logic";
 import { Modal } from "../ui/Modal";
 import { Callout, Loading, Problem, Sentence } from "../ui/Notices";
 import { report, tell } from "../ui/Toasts";
@@ -78,7 +78,7 @@ export function Names({ names, none }: { names: readonly string[]; none: string 
       ))}
       {names.length === 0 && <li className="muted">{none}</li>}
       {names.length > MOST_FILES && (
-        <li className="muted">and {(names.length - MOST_FILES).toLocaleString("en")} more</li>
+        <li className="muted">and {grouped(names.length - MOST_FILES)} more</li>
       )}
     </ul>
   );

@@ -1,7 +1,7 @@
 import { Info, Redo2, Undo2 } from "lucide-react";
 import { memo } from "react";
 import type { Turn } from "../api/types";
-import { count } from "../lib/text.logic";
+import { count, grouped } from "../lib/text.logic";
 import { Sentence } from "../ui/Notices";
 import { pathOf, totals } from "./files.logic";
 import { visible } from "./lines.logic";
@@ -74,7 +74,7 @@ export const TurnRow = memo(function TurnRow({ id, turn, local }: Props) {
         ))}
         {more > 0 && (
           <button type="button" className="row muted" onClick={() => review(id, { of })}>
-            and {more.toLocaleString("en")} more
+            and {grouped(more)} more
           </button>
         )}
         {diff?.notes.map((note) => (

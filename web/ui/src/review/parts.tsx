@@ -3,6 +3,7 @@
 import "./review.css";
 
 import type { ChangedFile, Opaque } from "../api/types";
+import { grouped } from "../lib/text.logic";
 import { statusOf } from "./files.logic";
 
 const opaqueNames: Record<Opaque, string> = {
@@ -18,8 +19,8 @@ export function Counts(counts: { added: number; removed: number; opaque?: Opaque
   if (added + removed === 0) return null;
   return (
     <span className="counts">
-      <span className="added">+{added.toLocaleString("en")}</span>{" "}
-      <span className="removed">−{removed.toLocaleString("en")}</span>
+      <span className="added">+{grouped(added)}</span>{" "}
+      <span className="removed">−{grouped(removed)}</span>
     </span>
   );
 }

@@ -16,7 +16,7 @@ import type { Job, Status } from "../api/types";
 import { NewButton } from "../home/NewButton";
 import icon from "../icon.svg";
 import { useWaiting } from "../inbox/useInbox";
-import { count } from "../lib/text.logic";
+import { count, grouped } from "../lib/text.logic";
 import { ProjectList } from "../list/ProjectList";
 import { Search } from "../search/Search";
 import { IconButton } from "../ui/IconButton";
@@ -61,9 +61,7 @@ export function Sidebar({ node }: { node: Status }) {
         {node.progress.map(({ job, done, total }) => (
           <Progress.Root key={job} className="progress" value={done} max={Math.max(total, 1)}>
             <Progress.Label>{jobNames[job]}</Progress.Label>
-            <span>
-              {total > 0 && `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`}
-            </span>
+            <span>{total > 0 && `${grouped(done)} of ${grouped(total)}`}</span>
             <Progress.Track className="track">
               <Progress.Indicator />
             </Progress.Track>

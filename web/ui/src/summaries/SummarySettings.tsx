@@ -3,6 +3,7 @@ import { call } from "../api/client";
 import { queries, useInstances } from "../api/queries";
 import type { SummarySettings as Settings } from "../api/types";
 import { useOffer } from "../composer/offers";
+import { grouped } from "../lib/text.logic";
 import { Section, Setting } from "../settings/parts";
 import { Callout, Loading, Problem, Sentence } from "../ui/Notices";
 import { Select } from "../ui/Select";
@@ -103,5 +104,5 @@ function Author(props: { settings: Settings; change: (to: Partial<Settings>) => 
 }
 
 function backlog(count: number): string {
-  return count === 0 ? "" : `${count.toLocaleString("en")} ${count === 1 ? "lacks" : "lack"} one.`;
+  return count === 0 ? "" : `${grouped(count)} ${count === 1 ? "lacks" : "lack"} one.`;
 }
