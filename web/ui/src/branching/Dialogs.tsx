@@ -14,6 +14,7 @@ import { focusAtOnce } from "../lib/keys";
 import { matching } from "../lib/match.logic";
 import { clean } from "../lib/text.logic";
 import { jumpTo } from "../routes";
+import { FormDialog } from "../ui/FormDialog";
 import { Modal } from "../ui/Modal";
 import { Loading, Problem } from "../ui/Notices";
 import { Picker } from "../ui/Picker";
@@ -51,37 +52,23 @@ export function ForkPicker({ row, onClose }: Props) {
 
 /** Rewinds the turn of `item`, or else the last. */
 export function RewindDialog({ row, item, onClose }: Props & { item?: string }) {
-  const form = useId();
   const [code, setCode] = useState(false);
   const rewinding = useMutation({
     mutationFn: () => branch(row.id, { at: item, rewind: true, code: code || undefined }),
     onSuccess: onClose,
   });
   return (
-    <Modal
+    <FormDialog
       title={item ? "Rewind to before this turn" : "Rewind the last turn"}
       description="A new conversation remembers what came before the turn, and has its prompt in the composer. This one stays as it is."
-      cancellable
+      button="Rewind"
       busy={rewinding.isPending}
+      error={rewinding.error}
+      onSubmit={() => rewinding.mutate()}
       onClose={onClose}
-      actions={
-        <button type="submit" form={form} className="button primary" disabled={rewinding.isPending}>
-          Rewind
-        </button>
-      }
     >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          rewinding.mutate();
-        }}
-      >
-        <WithCode checked={code} onChange={setCode} />
-        {rewinding.error && <Problem error={rewinding.error} />}
-      </form>
-    </Modal>
+      <WithCode checked={code} onChange={setCode} />
+    </FormDialog>
   );
 }
 

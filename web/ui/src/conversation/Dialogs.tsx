@@ -2,7 +2,7 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { Clock, Folder, Undo2 } from "lucide-react";
-import { useId, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { useProjects } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { isSnoozed } from "../inbox/inbox.logic";
@@ -10,9 +10,8 @@ import { snoozeChoices, soon } from "../inbox/snooze.logic";
 import { focusAtOnce } from "../lib/keys";
 import { matching } from "../lib/match.logic";
 import { clean, NO_PROJECT, whereabouts } from "../lib/text.logic";
+import { FormDialog } from "../ui/FormDialog";
 import { titleOf } from "../ui/Marks";
-import { Modal } from "../ui/Modal";
-import { Problem } from "../ui/Notices";
 import { Picker, type Option } from "../ui/Picker";
 import { report } from "../ui/Toasts";
 import { file, rename, snooze } from "./actions";
@@ -110,40 +109,26 @@ interface TextProps {
 
 export function TextDialog(props: TextProps) {
   const { title, description, label, value, save, onClose, children } = props;
-  const form = useId();
   const [text, setText] = useState(value);
   const saving = useMutation({ mutationFn: save, onSuccess: onClose });
   return (
-    <Modal
+    <FormDialog
       {...{ title, description, onClose }}
-      cancellable
-      actions={
-        <button type="submit" form={form} className="button primary" disabled={saving.isPending}>
-          Save
-        </button>
-      }
+      button="Save"
+      ready={!saving.isPending}
+      error={saving.error}
+      onSubmit={() => (text === value ? onClose() : saving.mutate(text.trim()))}
     >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (text === value) onClose();
-          else saving.mutate(text.trim());
-        }}
-      >
-        {children?.({ label, value: text, onChange: setText }) ?? (
-          <input
-            ref={focusAtOnce}
-            className="field"
-            aria-label={label}
-            value={text}
-            onFocus={({ target }) => target.select()}
-            onChange={({ target }) => setText(target.value)}
-          />
-        )}
-        {saving.error && <Problem error={saving.error} />}
-      </form>
-    </Modal>
+      {children?.({ label, value: text, onChange: setText }) ?? (
+        <input
+          ref={focusAtOnce}
+          className="field"
+          aria-label={label}
+          value={text}
+          onFocus={({ target }) => target.select()}
+          onChange={({ target }) => setText(target.value)}
+        />
+      )}
+    </FormDialog>
   );
 }

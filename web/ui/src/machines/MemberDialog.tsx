@@ -1,11 +1,8 @@
 // Renaming or removing a machine, adopting its work, and changing the key.
 
-import { useMutation } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useState } from "react";
 import { call } from "../api/client";
-import { Modal } from "../ui/Modal";
-import { Problem, Spinner } from "../ui/Notices";
-import { tell } from "../ui/Toasts";
+import { TaskDialog } from "../ui/FormDialog";
 import { untold } from "./members.logic";
 
 export interface Change {
@@ -23,56 +20,26 @@ interface Step {
 }
 
 export function MemberDialog({ change, onClose }: { change: Change; onClose: () => void }) {
-  const form = useId();
   const [typed, setTyped] = useState(change.name);
   const { title, description, button, run } = step(change);
-  const done = useMutation({
-    mutationFn: run,
-    onSuccess: (news) => {
-      tell(news);
-      onClose();
-    },
-  });
   return (
-    <Modal
-      title={title}
-      description={description}
-      busy={done.isPending}
-      cancellable
-      onClose={onClose}
-      actions={
-        <button
-          type="submit"
-          form={form}
-          className={`button ${change.verb === "remove" ? "danger" : "primary"}`}
-          disabled={done.isPending || !typed.trim()}
-        >
-          {done.isPending && <Spinner />}
-          {button}
-        </button>
-      }
+    <TaskDialog
+      {...{ title, description, button, onClose }}
+      danger={change.verb === "remove"}
+      ready={typed.trim() !== ""}
+      run={() => run(typed)}
     >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          done.mutate(typed);
-        }}
-      >
-        {change.verb === "rename" && (
-          <input
-            className="field"
-            aria-label="Name"
-            autoComplete="off"
-            value={typed}
-            onFocus={({ target }) => target.select()}
-            onChange={({ target }) => setTyped(target.value)}
-          />
-        )}
-        {done.error && <Problem error={done.error} />}
-      </form>
-    </Modal>
+      {change.verb === "rename" && (
+        <input
+          className="field"
+          aria-label="Name"
+          autoComplete="off"
+          value={typed}
+          onFocus={({ target }) => target.select()}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      )}
+    </TaskDialog>
   );
 }
 

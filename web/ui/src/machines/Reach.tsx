@@ -1,10 +1,10 @@
 // Ways to join machines that cannot reach each other, or are never on together.
 
 import { Server, SquareTerminal } from "lucide-react";
-import { useId, useState } from "react";
+import { useState } from "react";
 import type { Status } from "../api/types";
 import { openShell } from "../terminal/shells";
-import { Modal } from "../ui/Modal";
+import { FormDialog } from "../ui/FormDialog";
 import { Switch } from "../ui/Switch";
 import { InviteDialog } from "./InviteDialog";
 import { Field, JoinDialog } from "./JoinDialog";
@@ -54,50 +54,40 @@ export function Reach({ node }: { node: Status }) {
 
 /** The command runs in a shell, where ssh can ask for a password or about a host's key. */
 function SshDialog({ onClose }: { onClose: () => void }) {
-  const form = useId();
   const [host, setHost] = useState("");
   const [keeper, setKeeper] = useState(true);
   const command = addLine(host, keeper);
+  const connect = () => {
+    if (!command) return;
+    onClose();
+    void openShell({ command });
+  };
   return (
-    <Modal
+    <FormDialog
       title="Add an SSH host"
       description="A terminal opens, in which you choose what to share and answer ssh's questions."
+      button="Connect"
+      ready={Boolean(command)}
+      onSubmit={connect}
       onClose={onClose}
-      cancellable
-      actions={
-        <button type="submit" form={form} className="button primary" disabled={!command}>
-          Connect
-        </button>
-      }
     >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!command) return;
-          onClose();
-          void openShell({ command });
-        }}
-      >
-        <Field label="Host" placeholder="user@host" value={host} onChange={setHost} />
-        <output className="aside wrap">
-          {host.trim() && !command
-            ? "That is not a host for ssh. Options such as the port belong in ~/.ssh/config."
-            : "Name it as you do to ssh. It needs pan installed."}
-        </output>
-        <div className="card entry">
-          <div className="grow">
-            <p className="strong">Make it a keeper</p>
-            <p className="aside wrap">
-              {keeper
-                ? "It stores and relays, and cannot read anything."
-                : "It gets the key, and can read and continue every conversation."}
-            </p>
-          </div>
-          <Switch label="Make it a keeper" checked={keeper} onChange={setKeeper} />
+      <Field label="Host" placeholder="user@host" value={host} onChange={setHost} />
+      <output className="aside wrap">
+        {host.trim() && !command
+          ? "That is not a host for ssh. Options such as the port belong in ~/.ssh/config."
+          : "Name it as you do to ssh. It needs pan installed."}
+      </output>
+      <div className="card entry">
+        <div className="grow">
+          <p className="strong">Make it a keeper</p>
+          <p className="aside wrap">
+            {keeper
+              ? "It stores and relays, and cannot read anything."
+              : "It gets the key, and can read and continue every conversation."}
+          </p>
         </div>
-      </form>
-    </Modal>
+        <Switch label="Make it a keeper" checked={keeper} onChange={setKeeper} />
+      </div>
+    </FormDialog>
   );
 }

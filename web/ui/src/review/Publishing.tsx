@@ -1,19 +1,17 @@
 // Commit, Push and Open pull request.
 
-import { useMutation } from "@tanstack/react-query";
 import { GitCommitHorizontal, GitPullRequestArrow, Upload, type LucideIcon } from "lucide-react";
-import { useId, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { call } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Conversation, Outgoing } from "../api/types";
 import { useCommand } from "../commands/commands";
 import { clean, count } from "../lib/text.logic";
 import { openFrom } from "../pulls/pulls.logic";
+import { TaskDialog } from "../ui/FormDialog";
 import { titleOf } from "../ui/Marks";
-import { Modal } from "../ui/Modal";
-import { Callout, Problem, Spinner } from "../ui/Notices";
+import { Callout } from "../ui/Notices";
 import { Select } from "../ui/Select";
-import { tell } from "../ui/Toasts";
 import { pathOf } from "./files.logic";
 import { Names } from "./Revert";
 import { useDiff } from "./state";
@@ -84,10 +82,11 @@ function CommitDialog({ conversation: { id }, repository, chooser, onClose }: Pr
   const staged = isStagedOnly && repository.staged > 0;
   const files = useDiff(id, { is: "uncommitted" }).data?.files;
   return (
-    <Step
+    <TaskDialog
       title="Commit"
+      button="Commit"
       description={`Commits on ${clean(branch ?? "a detached HEAD")}, with your git identity and hooks.`}
-      isReady={dirty && message.trim() !== ""}
+      ready={dirty && message.trim() !== ""}
       run={() => call({ type: "commit", id, folder, message, staged })}
       onClose={onClose}
     >
@@ -113,28 +112,29 @@ function CommitDialog({ conversation: { id }, repository, chooser, onClose }: Pr
           none="There is nothing to commit."
         />
       )}
-    </Step>
+    </TaskDialog>
   );
 }
 
 function PushDialog({ conversation: { id }, repository, chooser, onClose }: Props) {
   const { folder, branch, target, unpushed } = repository;
   return (
-    <Step
+    <TaskDialog
       title="Push"
+      button="Push"
       description={
         branch && target
           ? clean(`Pushes ${branch} to ${target}, never by force.`)
           : "This repository has no remote, or is on no branch."
       }
-      isReady={unpushed.length > 0}
+      ready={unpushed.length > 0}
       run={() => call({ type: "push", id, folder })}
       onClose={onClose}
     >
       {chooser}
       <Names names={unpushed} none="There are no commits to push." />
       <LeftOut repository={repository} />
-    </Step>
+    </TaskDialog>
   );
 }
 
@@ -158,10 +158,11 @@ function PullDialog({ conversation, repository, onClose }: Props) {
   };
   const pushes = unpushed.length > 0 ? `, after pushing ${count(unpushed.length, "commit")}` : "";
   return (
-    <Step
+    <TaskDialog
       title="Open pull request"
+      button="Open pull request"
       description={`Opens it from ${clean(branch ?? "")} with your own sign-in${pushes}.`}
-      isReady={!obstacle && title.trim() !== ""}
+      ready={!obstacle && title.trim() !== ""}
       run={open}
       onClose={onClose}
     >
@@ -186,57 +187,7 @@ function PullDialog({ conversation, repository, onClose }: Props) {
       <Check checked={draft} onChange={setDraft}>
         Draft
       </Check>
-    </Step>
-  );
-}
-
-/** A form that runs git, and stays open with all that it said if it fails. */
-function Step(props: {
-  title: string;
-  description: string;
-  isReady: boolean;
-  run: () => Promise<string>;
-  onClose: () => void;
-  children: ReactNode;
-}) {
-  const { title, description, isReady, run, onClose, children } = props;
-  const form = useId();
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: run,
-    onSuccess: (said) => {
-      tell(said);
-      onClose();
-    },
-  });
-  return (
-    <Modal
-      {...{ title, description, onClose }}
-      busy={isPending}
-      cancellable
-      actions={
-        <button
-          type="submit"
-          form={form}
-          className="button primary"
-          disabled={!isReady || isPending}
-        >
-          {isPending && <Spinner />}
-          {title}
-        </button>
-      }
-    >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          mutate();
-        }}
-      >
-        {children}
-        {error && <Problem error={error} />}
-      </form>
-    </Modal>
+    </TaskDialog>
   );
 }
 

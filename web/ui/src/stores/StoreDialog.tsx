@@ -1,14 +1,11 @@
 // Adding a store, or recovering from a store or a member. Each first shows what will be shared.
 
-import { useMutation } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useState } from "react";
 import { call } from "../api/client";
 import type { Status, StoreAccess } from "../api/types";
 import { count } from "../lib/text.logic";
 import { Review } from "../machines/Sharing";
-import { Modal } from "../ui/Modal";
-import { Problem, Spinner } from "../ui/Notices";
-import { tell } from "../ui/Toasts";
+import { TaskDialog } from "../ui/FormDialog";
 import { PlaceFields } from "./PlaceFields";
 import { access, countWords, nowhere, WORDS } from "./stores.logic";
 
@@ -47,74 +44,42 @@ const purposes = {
 
 export function StoreDialog({ node, purpose, onDone, onClose }: Props) {
   const { title, description, label, placeholder, button, run } = purposes[purpose];
-  const form = useId();
   const [reviewed, setReviewed] = useState(node.conversations === 0 && !node.progress.length);
   const [place, setPlace] = useState(nowhere);
   const [phrase, setPhrase] = useState("");
   const where = access(place);
   const words = countWords(phrase);
-  const done = useMutation({
-    gcTime: 0,
-    mutationFn: (to: StoreAccess) => run(to, phrase),
-    onSuccess: (news) => {
-      tell(news);
-      onDone();
-    },
-  });
 
   if (!reviewed) {
     const next = () => setReviewed(true);
     return <Review node={node} title={title} next="Next" onNext={next} onClose={onClose} />;
   }
   return (
-    <Modal
-      title={title}
-      description={description}
-      busy={done.isPending}
-      cancellable
-      onClose={onClose}
-      actions={
-        <button
-          type="submit"
-          form={form}
-          className="button primary"
-          disabled={!where || done.isPending || (purpose === "recover" && words === 0)}
-        >
-          {done.isPending && <Spinner />}
-          {button}
-        </button>
-      }
+    <TaskDialog
+      {...{ title, description, button, onDone, onClose }}
+      ready={Boolean(where) && (purpose === "add" || words > 0)}
+      run={() => run(where!, phrase)}
     >
-      <form
-        id={form}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (where) done.mutate(where);
-        }}
-      >
-        <PlaceFields {...{ label, placeholder, place }} onChange={setPlace} />
-        {purpose === "recover" && (
-          <>
-            <label className="labelled">
-              Recovery phrase
-              <textarea
-                className="field"
-                rows={4}
-                autoComplete="off"
-                autoCapitalize="none"
-                spellCheck={false}
-                value={phrase}
-                onChange={({ target }) => setPhrase(target.value)}
-              />
-            </label>
-            <p className="aside">
-              {words} of {WORDS} words
-            </p>
-          </>
-        )}
-        {done.error && <Problem error={done.error} />}
-      </form>
-    </Modal>
+      <PlaceFields {...{ label, placeholder, place }} onChange={setPlace} />
+      {purpose === "recover" && (
+        <>
+          <label className="labelled">
+            Recovery phrase
+            <textarea
+              className="field"
+              rows={4}
+              autoComplete="off"
+              autoCapitalize="none"
+              spellCheck={false}
+              value={phrase}
+              onChange={({ target }) => setPhrase(target.value)}
+            />
+          </label>
+          <p className="aside">
+            {words} of {WORDS} words
+          </p>
+        </>
+      )}
+    </TaskDialog>
   );
 }

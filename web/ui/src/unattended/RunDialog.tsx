@@ -1,12 +1,11 @@
 import "./unattended.css";
 
 import { useMutation } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useState } from "react";
 import type { RunChange, RunMode } from "../api/types";
 import type { Draft } from "../composer/drafts";
 import { isComposing } from "../lib/keys";
-import { Modal } from "../ui/Modal";
-import { Problem, Spinner } from "../ui/Notices";
+import { FormDialog } from "../ui/FormDialog";
 import { runModes } from "./modes";
 import { MAX_TURNS, USUAL_TURNS } from "./orders.logic";
 
@@ -23,7 +22,6 @@ interface Props {
 
 /** Asks for a run's prompt and turn limit. */
 export function RunDialog({ mode, replaces, draft, onStart, onClose }: Props) {
-  const form = useId();
   const [offered] = useState(() => draft.contents.get().text);
   const [prompt, setPrompt] = useState(offered);
   const [limit, setLimit] = useState(String(mode === "loop" ? 5 : USUAL_TURNS));
@@ -35,61 +33,48 @@ export function RunDialog({ mode, replaces, draft, onStart, onClose }: Props) {
     },
   });
   const { name, detail } = runModes[mode];
-  const ready = !start.isPending && (mode === "nudge" || prompt.trim() !== "");
   return (
-    <Modal
+    <FormDialog
       title={`Start a ${name.toLowerCase()}`}
       description={`${detail}.`}
-      cancellable
+      button="Start"
+      className="run-form"
+      ready={mode === "nudge" || prompt.trim() !== ""}
       busy={start.isPending}
+      error={start.error}
+      onSubmit={() => start.mutate()}
       onClose={onClose}
-      actions={
-        <button type="submit" form={form} className="button primary" disabled={!ready}>
-          {start.isPending && <Spinner />}
-          Start
-        </button>
-      }
     >
-      <form
-        id={form}
-        className="stack run-form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (ready) start.mutate();
-        }}
-      >
-        <label className="labelled">
-          {LABELS[mode]}
-          <textarea
-            className="field"
-            value={prompt}
-            onChange={({ target }) => setPrompt(target.value)}
-            onKeyDown={(event) => {
-              if (event.key !== "Enter" || event.shiftKey || isComposing(event.nativeEvent)) return;
-              event.preventDefault();
-              event.currentTarget.form?.requestSubmit();
-            }}
-          />
-        </label>
-        <label className="labelled">
-          {mode === "loop" ? "Times" : "Turn limit"}
-          <input
-            className="field"
-            type="number"
-            required
-            min={1}
-            max={MAX_TURNS}
-            value={limit}
-            onChange={({ target }) => setLimit(target.value)}
-          />
-        </label>
-        <p className="aside wrap">
-          {replaces && `It takes the place of the current ${replaces.toLowerCase()}. `}
-          It pauses on Stop, on an error, and after three turns without progress. Approvals still
-          wait for you.
-        </p>
-        {start.error && <Problem error={start.error} />}
-      </form>
-    </Modal>
+      <label className="labelled">
+        {LABELS[mode]}
+        <textarea
+          className="field"
+          value={prompt}
+          onChange={({ target }) => setPrompt(target.value)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.shiftKey || isComposing(event.nativeEvent)) return;
+            event.preventDefault();
+            event.currentTarget.form?.requestSubmit();
+          }}
+        />
+      </label>
+      <label className="labelled">
+        {mode === "loop" ? "Times" : "Turn limit"}
+        <input
+          className="field"
+          type="number"
+          required
+          min={1}
+          max={MAX_TURNS}
+          value={limit}
+          onChange={({ target }) => setLimit(target.value)}
+        />
+      </label>
+      <p className="aside wrap">
+        {replaces && `It takes the place of the current ${replaces.toLowerCase()}. `}
+        It pauses on Stop, on an error, and after three turns without progress. Approvals still wait
+        for you.
+      </p>
+    </FormDialog>
   );
 }
