@@ -5,7 +5,7 @@ import type { Activity, Cause, Conversation, State } from "../api/types";
 type Row = Pick<Conversation, "state" | "activity" | "trouble">;
 
 /** The most urgent first. */
-export const stateNames: Record<State, string> = {
+const stateNames: Record<State, string> = {
   blocked: "Needs approval",
   input: "Needs input",
   running: "Working",

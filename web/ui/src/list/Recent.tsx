@@ -5,12 +5,13 @@ import { known, NEWEST, status, useNewest } from "../api/queries";
 import type { Conversation } from "../api/types";
 import { ConversationArea } from "../conversation/ConversationMenu";
 import { useWaiting } from "../inbox/useInbox";
+import { stateLabel } from "../lib/state.logic";
 import { useStore } from "../lib/store";
 import { clean } from "../lib/text.logic";
 import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
-import { LeadMark, Marks, stateLabel, titleOf } from "../ui/Marks";
+import { LeadMark, Marks, titleOf } from "../ui/Marks";
 import { Problem } from "../ui/Notices";
 
 const WAITING = 4;

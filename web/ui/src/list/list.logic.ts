@@ -5,7 +5,7 @@ import type { Conversation, ProjectRow } from "../api/types";
 import { groupBy } from "../lib/group.logic";
 
 /** How many conversations a project shows at first. */
-export const FIRST_SHOWN = 5;
+const FIRST_SHOWN = 5;
 
 export interface Group {
   key: string;

@@ -3,9 +3,10 @@ import { Check, Minus } from "lucide-react";
 import { call } from "../api/client";
 import { useInstances } from "../api/queries";
 import type { Abilities, Instance } from "../api/types";
+import { troubleNames } from "../lib/state.logic";
 import { agentNames } from "../lib/text.logic";
 import { SummarySettings } from "../summaries/SummarySettings";
-import { AgentIcon, troubleNames } from "../ui/Marks";
+import { AgentIcon } from "../ui/Marks";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
 import { Section, Setting } from "./parts";
 

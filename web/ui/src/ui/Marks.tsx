@@ -38,8 +38,6 @@ const stateIcons: Record<State, LucideIcon> = {
   stopped: CircleDashed,
 };
 
-export { stateLabel, stateNames, troubleNames } from "../lib/state.logic";
-
 /** A conversation's title, never blank. */
 export function titleOf({ title }: { title: string }): string {
   return clean(title).trim() || "Untitled";
