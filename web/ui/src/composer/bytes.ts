@@ -3,6 +3,7 @@
 import { createStore, delMany, get, set } from "idb-keyval";
 import { call } from "../api/client";
 import type { Message } from "../api/types";
+import { inertFile } from "../lib/address.logic";
 import type { Contents, DraftFile } from "./draft.logic";
 
 const database = createStore("pan", "attachments");
@@ -17,7 +18,7 @@ export function keepBytes(id: string, url: string): Promise<void> {
 }
 
 export async function readBytes({ id, name, holder }: DraftFile): Promise<string> {
-  if (holder) return call({ type: "attachment", id: holder, name });
+  if (holder) return call({ type: "attachment", id: holder, name }).then(inertFile);
   const url = held.get(id) ?? (await get<string>(id, database));
   if (!url) throw new Error(`This browser no longer has ${name}. Attach it again.`);
   return url;

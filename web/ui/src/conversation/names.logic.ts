@@ -1,5 +1,7 @@
 // A conversation's title and issue, as a file name, a quotation or a link.
 
+import { isWebAddress } from "../lib/address.logic";
+
 const QUOTED = 40;
 
 export function fileName(title: string): string {
@@ -14,7 +16,7 @@ export function quoted(title: string): string {
 
 /** A short label for an issue, and its address if it is a web address. */
 export function issueLink(issue: string): { label: string; href?: string } {
-  if (!/^https?:\/\//i.test(issue) || !URL.canParse(issue)) return { label: issue };
+  if (!isWebAddress(issue)) return { label: issue };
   const { href, hostname, pathname } = new URL(issue);
   const [, number, key] = /\/issues\/(\d+)|\/([A-Z][A-Z\d]*-\d+)/.exec(pathname) ?? [];
   return { label: number ? `#${number}` : (key ?? hostname), href };

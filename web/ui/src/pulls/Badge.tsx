@@ -11,6 +11,7 @@ import {
 } from "lucide-react";
 import type { MouseEvent } from "react";
 import type { PullLink } from "../api/types";
+import { isWebAddress } from "../lib/address.logic";
 import { clean } from "../lib/text.logic";
 import { isFailing, nameOf, shown, stateOf, toneOf, type Tone } from "./pulls.logic";
 
@@ -53,6 +54,7 @@ export function Badge(props: { link: PullLink; more?: number; inLink?: boolean }
       {more > 0 && <span>+{more}</span>}
     </>
   );
+  if (!isWebAddress(link.url)) return <span {...shared}>{face}</span>;
   const open = (event: MouseEvent) => {
     event.preventDefault();
     event.stopPropagation();

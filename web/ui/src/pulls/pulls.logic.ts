@@ -1,6 +1,7 @@
 // What a pull request's badge shows, and which link of a conversation an address means.
 
 import type { LinkSource, PullLink } from "../api/types";
+import { isWebAddress } from "../lib/address.logic";
 
 export type Tone = "open" | "review" | "merged" | "closed" | "draft" | "unknown";
 
@@ -55,7 +56,7 @@ export function sourceOf({ source, unlinked }: PullLink): string {
 
 /** The repository and number of the pull request that a web address leads to. */
 export function pullAt(href: string): Pick<PullLink, "repository" | "number"> | null {
-  if (!/^https?:\/\//i.test(href) || !URL.canParse(href)) return null;
+  if (!isWebAddress(href)) return null;
   const { hostname, pathname } = new URL(href);
   const [, path, number] =
     /^(\/[^/]+\/.+?)\/(?:pull|(?:-\/)?merge_requests)\/(\d+)(?:\/|$)/.exec(pathname) ?? [];

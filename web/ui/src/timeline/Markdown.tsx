@@ -7,11 +7,11 @@ import { memo, useDeferredValue, useState } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Code } from "../code/Code";
+import { isSafeLink } from "../lib/address.logic";
 import { clean } from "../lib/text.logic";
 import { PullAnchor } from "../pulls/PullAnchor";
 import { Boundary } from "../ui/Boundary";
 import { blocksOf, fenced } from "./blocks.logic";
-import { safeLink } from "./timeline.logic";
 
 /** Longer text would take too long to parse, and is shown as it is. */
 const LONGEST = 100_000;
@@ -21,9 +21,9 @@ const plugins = [[remarkGfm, { singleTilde: false }]] satisfies Parameters<
 >[0]["remarkPlugins"];
 
 const components: Components = {
-  a: ({ href, children }) =>
-    safeLink(href) ? (
-      <PullAnchor href={href ?? ""}>
+  a: ({ href = "", children }) =>
+    isSafeLink(href) ? (
+      <PullAnchor href={href}>
         <a href={href} title={href} target="_blank" rel="noreferrer">
           {children}
         </a>

@@ -6,6 +6,7 @@ import { useState } from "react";
 import { call } from "../api/client";
 import type { Request } from "../api/types";
 import { imageTypeOf } from "../composer/attachments.logic";
+import { inertFile } from "../lib/address.logic";
 import { clean } from "../lib/text.logic";
 import { Lightbox } from "../ui/Lightbox";
 import { report } from "../ui/Toasts";
@@ -70,7 +71,7 @@ function Thumbnail(props: {
   const [open, setOpen] = useState(false);
   const { data, error, refetch } = useQuery({
     queryKey: ["picture", request],
-    queryFn: () => call(request),
+    queryFn: () => call(request).then(inertFile),
     gcTime: 30_000,
   });
   return (
@@ -95,6 +96,6 @@ function givenName(name: string): string {
 }
 
 async function download(id: string, name: string): Promise<void> {
-  const href = await call({ type: "attachment", id, name });
+  const href = inertFile(await call({ type: "attachment", id, name }));
   Object.assign(document.createElement("a"), { href, download: givenName(name) }).click();
 }

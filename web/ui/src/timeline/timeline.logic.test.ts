@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { diffRuns, diffSize, relativeTo, safeLink, shareShown } from "./timeline.logic";
+import { diffRuns, diffSize, relativeTo, shareShown } from "./timeline.logic";
 
 test("the share shown is never none or all", () => {
   const pages = [
@@ -25,20 +25,6 @@ test("a diff is cut into runs and counted", () => {
     ["added", "+new\n+more\n"],
   ]);
   expect(diffSize(diff)).toEqual({ added: 2, removed: 1 });
-});
-
-test("d5 only web and mail links are kept", () => {
-  const refused = [
-    "javascript:x()",
-    " JavaScript:x()//https://",
-    "data:text/html,x",
-    "//host/x",
-    "/api",
-    "file:///x",
-    undefined,
-  ];
-  expect(refused.filter(safeLink)).toEqual([]);
-  expect(["https://example.com/a", "mailto:a@example.com"].filter(safeLink)).toHaveLength(2);
 });
 
 test("only a path below the folder is shortened", () => {

@@ -70,11 +70,6 @@ export function diffSize(diff: string): { added: number; removed: number } {
   return { added: diff.match(/^\+/gm)?.length ?? 0, removed: diff.match(/^-/gm)?.length ?? 0 };
 }
 
-/** The address if a link may lead there: only the web and mail, never a script or this origin's paths. */
-export function safeLink(address: string | undefined): string | undefined {
-  return address && /^(https?:\/\/|mailto:)/i.test(address) ? address : undefined;
-}
-
 function percent(share: number): number {
   return Math.min(Math.max(Math.round(100 * share), 1), 99);
 }
