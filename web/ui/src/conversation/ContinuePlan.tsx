@@ -24,13 +24,13 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
       </p>
       <dl className="facts">
         <dt>From</dt>
-        <dd>{plan.from}</dd>
+        <dd>{clean(plan.from)}</dd>
         <dt>Agent</dt>
         <dd>
           <AgentPicker plan={plan} set={set} />
         </dd>
         <dt>Folder</dt>
-        <dd>{cwd ? <code>{cwd}</code> : "Not settled yet"}</dd>
+        <dd>{cwd ? <code>{clean(cwd)}</code> : "Not settled yet"}</dd>
         <dt>Snapshot</dt>
         <dd>
           {snapshot ? (
@@ -44,7 +44,7 @@ export function Plan({ plan, set }: { plan: ContinuePlan; set: SetOptions }) {
         {snapshot && (
           <>
             <dt>Branch</dt>
-            <dd>{snapshot.branch ? <code>{snapshot.branch}</code> : "Detached HEAD"}</dd>
+            <dd>{snapshot.branch ? <code>{clean(snapshot.branch)}</code> : "Detached HEAD"}</dd>
             <dt>Changes</dt>
             <dd>{changes(snapshot)}</dd>
           </>

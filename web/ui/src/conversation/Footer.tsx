@@ -1,6 +1,6 @@
 import { ArrowDownToLine } from "lucide-react";
 import type { Conversation } from "../api/types";
-import { agentNames, count, size } from "../lib/text.logic";
+import { agentNames, clean, count, size } from "../lib/text.logic";
 import { Age } from "../ui/Age";
 import { Command } from "../ui/Copy";
 import { AgentIcon, StateMark } from "../ui/Marks";
@@ -19,7 +19,7 @@ export function Footer({ conversation, onContinue }: Props) {
       <div className="whose">
         <AgentIcon harness={harness} />
         <div className="grow">
-          <p className="truncate">Read-only copy from {machine}</p>
+          <p className="truncate">Read-only copy from {clean(machine)}</p>
           <p className="aside truncate">
             {agentNames[harness]} · {count(conversation.turns, "turn")} · {size(conversation.bytes)}{" "}
             · <Age at={conversation.updated_at} long />

@@ -92,7 +92,7 @@ function Row({ row, siblings }: { row: Forgotten; siblings: number }) {
             <summary>{count(files.length, "file")} left alone</summary>
             {files.map(({ machine, path, kind }) => (
               <p key={machine + path}>
-                {remainingKinds[kind]} on {machine}: <code>{clean(path)}</code>
+                {remainingKinds[kind]} on {clean(machine)}: <code>{clean(path)}</code>
               </p>
             ))}
           </details>

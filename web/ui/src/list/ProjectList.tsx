@@ -87,7 +87,9 @@ function ListLine({ line, open, showMore }: { line: Line; open?: string; showMor
           <ChevronRight className="chevron" />
           <span className="grow truncate">
             {clean(group.name)}
-            {group.ambiguous && <span className="aside whereabouts">{whereabouts(group.key)}</span>}
+            {group.ambiguous && (
+              <span className="aside whereabouts">{clean(whereabouts(group.key))}</span>
+            )}
           </span>
           {group.excluded && <KeptHere />}
           <span className="aside">{grouped(group.total)}</span>

@@ -6,7 +6,7 @@ import { useState, type ReactNode } from "react";
 import { call } from "../api/client";
 import type { Status } from "../api/types";
 import { LeaveDialog } from "../keeping/LeaveDialog";
-import { count } from "../lib/text.logic";
+import { clean, count } from "../lib/text.logic";
 import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
 import { MemberDialog, type Change } from "./MemberDialog";
@@ -103,7 +103,7 @@ function Machine({ icon: Icon, name, detail, state, online, children }: MachineP
         <Icon />
       </span>
       <div className="grow">
-        <p className="truncate strong">{name}</p>
+        <p className="truncate strong">{clean(name)}</p>
         <p className="aside wrap">{detail}</p>
       </div>
       <span className="state">

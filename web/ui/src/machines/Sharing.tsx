@@ -7,7 +7,7 @@ import { VList } from "virtua";
 import { call } from "../api/client";
 import { refresh, useProjects } from "../api/queries";
 import type { ProjectRow, ProjectUse, Status } from "../api/types";
-import { count, size, whereabouts } from "../lib/text.logic";
+import { clean, count, size, whereabouts } from "../lib/text.logic";
 import { IconButton } from "../ui/IconButton";
 import { Modal } from "../ui/Modal";
 import { Callout, Loading, Problem, Sentence, Spinner } from "../ui/Notices";
@@ -155,7 +155,7 @@ function Project({ project, use, flip, forget }: ProjectProps) {
   return (
     <div className="entry">
       <div className="grow">
-        <p className="truncate strong">{project.name}</p>
+        <p className="truncate strong">{clean(project.name)}</p>
         <p className="aside truncate" title={project.key}>
           {[
             use && size(use.stored + use.code),

@@ -1,6 +1,7 @@
 // What every section of the settings is made of.
 
 import type { ReactNode } from "react";
+import { clean } from "../lib/text.logic";
 
 interface Props {
   title: string;
@@ -23,7 +24,7 @@ export function Setting({ title, about, children }: Props) {
   return (
     <div className="entry setting">
       <div className="grow">
-        <p className="strong">{title}</p>
+        <p className="strong">{clean(title)}</p>
         <p className="aside wrap">{about}</p>
       </div>
       {children}

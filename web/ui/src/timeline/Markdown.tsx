@@ -16,9 +16,23 @@ import { blocksOf, fenced } from "./blocks.logic";
 /** Longer text would take too long to parse, and is shown as it is. */
 const LONGEST = 100_000;
 
-const plugins = [[remarkGfm, { singleTilde: false }]] satisfies Parameters<
+const plugins = [[remarkGfm, { singleTilde: false }], () => cleanTree] satisfies Parameters<
   typeof ReactMarkdown
 >[0]["remarkPlugins"];
+
+interface Syntax {
+  type: string;
+  value?: string;
+  alt?: string | null;
+  children?: Syntax[];
+}
+
+/** A reference such as `&#x202e;` becomes its character only as it is parsed. */
+function cleanTree(node: Syntax): void {
+  node.value &&= clean(node.value);
+  node.alt &&= clean(node.alt);
+  node.children?.forEach(cleanTree);
+}
 
 const components: Components = {
   a: ({ href = "", children }) =>

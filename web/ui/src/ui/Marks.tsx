@@ -67,9 +67,9 @@ export function LeadMark({ row }: { row: Conversation }) {
 
 export function MachineChip({ machine }: { machine: string }) {
   return (
-    <span className="chip machine" title={`Read-only copy from ${machine}`}>
+    <span className="chip machine" title={`Read-only copy from ${clean(machine)}`}>
       <span className="from">from </span>
-      {machine}
+      {clean(machine)}
     </span>
   );
 }

@@ -1,6 +1,7 @@
 import { Dialog } from "@base-ui/react/dialog";
 import { X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
+import { clean } from "../lib/text.logic";
 
 /** Of a group of radio buttons, only the chosen one takes the focus. */
 const FIELD = "form :is(input:not([type=radio]), :checked, textarea)";
@@ -43,7 +44,7 @@ export function Modal({
           initialFocus={() => popup.current?.querySelector<HTMLElement>(FIELD) ?? popup.current}
         >
           <header>
-            <Dialog.Title>{title}</Dialog.Title>
+            <Dialog.Title>{clean(title)}</Dialog.Title>
             <Dialog.Description className="muted">{description}</Dialog.Description>
           </header>
           {children && <div className="modal-body">{children}</div>}
