@@ -21,7 +21,7 @@ use std::pin::Pin;
 use pan_model::api::{Abilities, Skill, State, Trouble, Tuning};
 
 pub use self::oneshot::{Answering, Question};
-pub use self::process::{Child, Runner};
+pub use self::process::{Child, Runner, ask_to_end};
 pub use self::protocol::{Effect, Ending, Image, Likeness, Link, Order, Prompt, Report, Reports};
 pub use self::trouble::classify;
 use crate::{Environment, Error};

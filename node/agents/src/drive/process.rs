@@ -224,9 +224,13 @@ async fn wait(
         status = process.wait() => return status.ok(),
         _ = dropped => {}
     }
-    // It has not been waited for, so the id is still its own.
+    ask_to_end(&process);
+    process.wait().await.ok()
+}
+
+/// Sends SIGTERM to a child. One that has been waited for has no id, so no other process gets it.
+pub fn ask_to_end(process: &tokio::process::Child) {
     if let Some(pid) = process.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
         let _ = kill_process(pid, Signal::TERM);
     }
-    process.wait().await.ok()
 }

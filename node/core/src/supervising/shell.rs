@@ -6,12 +6,11 @@ use std::process::Stdio;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use pan_agents::drive::Command;
+use pan_agents::drive::{Command, ask_to_end};
 use pan_index::Row;
 use pan_model::ConversationId;
 use pan_model::api::{Aside, Failure, Happening};
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::AsyncReadExt;
 use tokio::sync::Notify;
 
@@ -101,11 +100,7 @@ pub async fn output_of(
     let status = match ended {
         Some(status) => status.code(),
         None => {
-            child
-                .id()
-                .and_then(|id| Pid::from_raw(id.try_into().ok()?))
-                .map(|pid| kill_process(pid, Signal::TERM))
-                .transpose()?;
+            ask_to_end(&child);
             child.wait().await.map(|_| None)?
         }
     };

@@ -4,9 +4,8 @@ use std::io;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use pan_agents::drive::Command;
+use pan_agents::drive::{Command, ask_to_end};
 use pan_model::api::{Size, TerminalKind};
-use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::Child;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
@@ -72,10 +71,7 @@ impl Process {
         tokio::select! {
             _ = guard.wait() => {}
             () = end.notified() => {
-                // It has not been waited for, so the id is still its own.
-                if let Some(pid) = guard.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-                    let _ = kill_process(pid, Signal::TERM);
-                }
+                ask_to_end(&guard);
                 // A shell ignores that signal, and leaves in good order when it is hung up on.
                 if pty.describe().kind == TerminalKind::Shell {
                     carrying.abort();
