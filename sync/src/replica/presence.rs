@@ -11,7 +11,8 @@ use super::{Fault, Message, Node};
 
 /// The largest presence, in bytes; a larger one is not sent.
 pub const MAX_PRESENCE: usize = 1 << 20;
-const MAX_RELAYS: usize = 4;
+/// Enough for twenty machines in a chain.
+const MAX_RELAYS: usize = 18;
 const MAX_OWNERS: usize = 256;
 
 #[derive(Clone, PartialEq)]

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
+use pan_model::ConversationId;
 use pan_sync::replica::Message;
 use pan_vault::{Entry, EntryId, Kind, MachineId, Role, Scope, Summary};
 
-use crate::ledger::Write;
+use crate::ledger::{Edited, Write};
 use crate::machine::Machine;
 use crate::network::World;
 use crate::work::{CODE, CONTESTED, CONVERSATIONS, FORGOTTEN};
@@ -84,7 +85,7 @@ impl World {
             if is_original && !unshared.contains(&entry.seq) && !self.may_be_dropped(entry) {
                 let mut others = self.machines.iter().filter(|it| it.id != entry.machine);
                 assert!(
-                    others.any(|it| it.flushed.contains(&entry.id)),
+                    others.any(|it| it.ever_flushed.contains(&entry.id)),
                     "only m{author} has {entry:?}"
                 );
             }
@@ -167,7 +168,8 @@ impl World {
             let apart: Vec<_> = ours.symmetric_difference(&theirs).collect();
             assert!(apart.is_empty(), "m{number} and m0 differ in {apart:?}");
             if machine.role == Role::Full {
-                self.check_nothing_lost(number);
+                let due = self.check_nothing_lost(number);
+                self.check_edits(number, &due);
                 assert_eq!(shown(machine), shown(first), "the conversations on m{number}");
             } else {
                 assert!(ours.iter().all(|&id| machine.vault().open_body(id).is_err()));
@@ -186,21 +188,37 @@ impl World {
 
     /// Even with a copy of it, a removed machine cannot open what was written in that knowledge.
     fn check_removed_reads_nothing(&self) {
-        let Some(removal) = &self.ledger.removal else { return };
-        let thief = self.machines[removal.machine].vault();
-        for write in self.ledger.writes.iter().filter(|write| write.after_removal) {
-            if let Ok(entry) = self.machines[0].vault().entry(write.entry.id) {
-                thief.insert(&entry).unwrap();
-                assert!(
-                    thief.open_body(entry.id).is_err(),
-                    "the removed machine reads {:?}",
-                    write.entry
-                );
+        for write in &self.ledger.writes {
+            let Ok(entry) = self.machines[0].vault().entry(write.entry.id) else { continue };
+            for &thief in &write.shut_out {
+                let vault = self.machines[thief].vault();
+                vault.insert(&entry).unwrap();
+                assert!(vault.open_body(entry.id).is_err(), "m{thief} reads {:?}", write.entry);
             }
         }
     }
 
-    fn check_nothing_lost(&self, number: usize) {
+    /// An edit shows unless one that it had seen is lost, and overrules those whatever the clocks say.
+    fn check_edits(&self, number: usize, due: &BTreeSet<usize>) {
+        for scope in CONVERSATIONS {
+            let facts = self.machines[number].view(|view| view.facts(scope));
+            let labels = BTreeSet::from_iter(facts.bookmarks().into_iter().map(|mark| mark.label));
+            let title = facts.decisions(ConversationId::root(scope.0)).title;
+            for Edited { write, label, seen } in &self.ledger.edits {
+                if labels.contains(label) {
+                    let title = title.as_ref().expect("each edit gives a title");
+                    assert!(!seen.contains(title), "on m{number}, {title} outlived {label}");
+                } else {
+                    let is_due = due.contains(write) && seen.is_subset(&labels);
+                    let is_of_scope = self.ledger.writes[*write].entry.scope == scope;
+                    assert!(!(is_due && is_of_scope), "m{number} does not show {label}");
+                }
+            }
+        }
+    }
+
+    /// Returns the numbers of the writes that it held the machine to.
+    fn check_nothing_lost(&self, number: usize) -> BTreeSet<usize> {
         let vault = self.machines[number].vault();
         let live = vault.live_data().unwrap();
         let readable: BTreeMap<_, _> = (live.iter())
@@ -214,22 +232,26 @@ impl World {
         let packs = live.iter().filter(|entry| entry.wide).filter_map(|it| readable.get(&it.id));
         let packed: String = packs.map(|pack| String::from_utf8_lossy(pack)).collect();
 
+        let (survivors, mut due) = (self.survivors(), BTreeSet::new());
         for (count, Write { entry, author, content, .. }) in self.ledger.writes.iter().enumerate() {
             let is_here = readable.get(&entry.id) == Some(content)
                 || entry.scope != CODE
                     && self.ledger.repacked.contains(&entry.id)
                     && packed.contains(&*String::from_utf8_lossy(content));
-            let removal = self.ledger.removal.as_ref().filter(|it| it.machine == *author);
-            if removal.is_some_and(|removal| count >= removal.after) {
+            let last_removal = self.ledger.removals_of(*author).map(|it| it.after).max();
+            if last_removal.is_some_and(|after| count >= after) {
                 assert!(!readable.contains_key(&entry.id), "write {count} outlived the removal");
             }
+            let is_accepted = last_removal.is_none()
+                || self.ledger.removals_of(*author).any(|it| it.accepted.contains(&entry.id));
             let was_safe =
-                self.survivors().iter().any(|&it| self.machines[it].flushed.contains(&entry.id));
-            let is_due = was_safe
-                && !self.ledger.erased.contains(&entry.scope)
-                && removal.is_none_or(|removal| removal.accepted.contains(&entry.id));
-            assert!(is_here || !is_due, "m{number} cannot read write {count}, by m{author}");
+                survivors.iter().any(|&it| self.machines[it].flushed.contains(&entry.id));
+            if was_safe && is_accepted && !self.ledger.erased.contains(&entry.scope) {
+                assert!(is_here, "m{number} cannot read write {count}, by m{author}");
+                due.insert(count);
+            }
         }
+        due
     }
 
     fn may_be_dropped(&self, entry: &Summary) -> bool {

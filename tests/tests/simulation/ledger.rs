@@ -7,6 +7,7 @@ use pan_vault::{EntryId, ObjectId, Scope, Summary};
 #[derive(Default)]
 pub struct Ledger {
     pub writes: Vec<Write>,
+    pub edits: Vec<Edited>,
     /// Entries that a repack may have replaced.
     pub repacked: BTreeSet<EntryId>,
     /// The author and scope of each object.
@@ -14,7 +15,9 @@ pub struct Ledger {
     pub withheld: BTreeSet<(usize, Scope)>,
     pub ever_withheld: BTreeSet<(usize, Scope)>,
     pub erased: BTreeSet<Scope>,
-    pub removal: Option<Removal>,
+    pub removals: Vec<Removal>,
+    /// Entries that the story's end depends on, so that no restore may take their last copy.
+    pub vital: BTreeSet<EntryId>,
     pub calls: BTreeMap<u64, Call>,
     /// Makes each line, key and token new.
     count: u64,
@@ -24,11 +27,20 @@ pub struct Write {
     pub entry: Summary,
     pub author: usize,
     pub content: Vec<u8>,
-    /// Its author knew of the removal.
-    pub after_removal: bool,
+    /// The machines that its author knew to be removed.
+    pub shut_out: Vec<usize>,
+}
+
+/// A write that made its label the title, and a bookmark.
+pub struct Edited {
+    pub write: usize,
+    pub label: String,
+    /// The labels that its author could see.
+    pub seen: BTreeSet<String>,
 }
 
 pub struct Removal {
+    pub remover: usize,
     pub machine: usize,
     /// What the remover had of the machine's work, and could read.
     pub accepted: BTreeSet<EntryId>,
@@ -48,7 +60,11 @@ impl Ledger {
         self.count
     }
 
+    pub fn removals_of(&self, machine: usize) -> impl Iterator<Item = &Removal> {
+        self.removals.iter().filter(move |removal| removal.machine == machine)
+    }
+
     pub fn is_removed(&self, machine: usize) -> bool {
-        self.removal.as_ref().is_some_and(|removal| removal.machine == machine)
+        self.removals_of(machine).next().is_some()
     }
 }

@@ -1,6 +1,8 @@
 //! One simulated machine: what its disk holds, and what a crash takes with it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use pan_index::{Index, View};
@@ -17,7 +19,13 @@ pub struct Machine {
     /// `None` while it is down.
     pub process: Option<Process>,
     /// Everything that was ever on its disk.
+    pub ever_flushed: BTreeSet<EntryId>,
+    /// The same, less what went when a backup was restored.
     pub flushed: BTreeSet<EntryId>,
+    /// What was on its disk at its last backup.
+    pub backup: Option<BTreeSet<EntryId>>,
+    /// How far its clock is ahead, in milliseconds.
+    pub skew: i64,
     name: String,
     folder: TempDir,
 }
@@ -37,6 +45,8 @@ pub struct Process {
     pub presence: BTreeMap<MachineId, Vec<u8>>,
     pub own_presence: Option<Vec<u8>>,
     pub receiving: bool,
+    /// How far `flushed` has followed the vault.
+    noted: i64,
 }
 
 impl Machine {
@@ -46,7 +56,18 @@ impl Machine {
         let key = folder.path().join("key");
         let id = Identity::from_seed(rng.random()).saved(&key).unwrap().machine();
         let name = format!("m{number}");
-        let mut machine = Self { id, role, process: None, flushed: BTreeSet::new(), name, folder };
+        let (ever_flushed, flushed) = Default::default();
+        let mut machine = Self {
+            id,
+            role,
+            process: None,
+            ever_flushed,
+            flushed,
+            backup: None,
+            skew: 0,
+            name,
+            folder,
+        };
         machine.start(rng);
         machine
     }
@@ -72,6 +93,7 @@ impl Machine {
             presence: BTreeMap::new(),
             own_presence: None,
             receiving: false,
+            noted: 0,
         });
     }
 
@@ -82,6 +104,20 @@ impl Machine {
         if power_cut {
             process.vault.lose_unflushed().unwrap();
         }
+    }
+
+    /// Copies its vault, as a backup program would between two writes.
+    pub fn back_up(&mut self) {
+        self.flush();
+        self.note_flushed();
+        self.backup = Some(self.flushed.clone());
+        replace(&self.folder.path().join("backup"), &self.folder.path().join("vault"));
+    }
+
+    /// Puts the backup in place while the machine is down. The index stays as it was.
+    pub fn restore(&mut self) {
+        self.flushed.clone_from(self.backup.as_ref().expect("it has a backup"));
+        replace(&self.folder.path().join("vault"), &self.folder.path().join("backup"));
     }
 
     pub fn up(&self) -> &Process {
@@ -121,10 +157,27 @@ impl Machine {
     /// Call before entries can be dropped.
     pub fn note_flushed(&mut self) {
         let (vault, flushed) = (self.up().vault.clone(), self.vault().flushed());
-        let entries = vault.listing().unwrap().into_iter();
-        let entries = entries.map(|entry| (entry.id, entry.seq));
+        if std::mem::replace(&mut self.up_mut().noted, flushed) == flushed {
+            return;
+        }
+        let entries = vault.listing().unwrap().into_iter().map(|entry| (entry.id, entry.seq));
         let live = vault.live_data().unwrap().into_iter().map(|entry| (entry.id, entry.seq));
-        self.flushed
-            .extend(entries.chain(live).filter(|&(_, seq)| seq <= flushed).map(|(id, _)| id));
+        for (id, _) in entries.chain(live).filter(|&(_, seq)| seq <= flushed) {
+            self.flushed.insert(id);
+            self.ever_flushed.insert(id);
+        }
+    }
+}
+
+fn replace(folder: &Path, by: &Path) {
+    let _ = fs::remove_dir_all(folder);
+    for found in walkdir::WalkDir::new(by) {
+        let found = found.unwrap();
+        let to = folder.join(found.path().strip_prefix(by).unwrap());
+        if found.file_type().is_dir() {
+            fs::create_dir_all(to).unwrap();
+        } else {
+            fs::copy(found.path(), to).unwrap();
+        }
     }
 }

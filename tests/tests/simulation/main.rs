@@ -13,31 +13,32 @@ mod work;
 use std::ops::Range;
 use std::panic;
 
-const QUICK: Range<u64> = 0..20;
+/// Small stories, two of a middle size and one large.
+const QUICK: Range<u64> = 170..210;
 
 #[test]
-fn even_seeds_converge_and_lose_nothing() {
-    seeds().filter(|seed| seed % 2 == 0).for_each(run);
-}
-
-#[test]
-fn odd_seeds_converge_and_lose_nothing() {
-    seeds().filter(|seed| seed % 2 == 1).for_each(run);
+fn seeds_converge_and_lose_nothing() {
+    let seeds = seeds();
+    let verbose = seeds.end - seeds.start == 1;
+    let mut failed = Vec::new();
+    for seed in seeds {
+        if panic::catch_unwind(|| story::run(seed, verbose)).is_err() {
+            println!("seed {seed} failed; replay it with PAN_SIM_SEEDS={seed}");
+            failed.push(seed);
+        }
+        if failed.len() == 10 {
+            break;
+        }
+    }
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
 #[test]
 fn a_seed_replays_step_for_step() {
-    for seed in [3, 4] {
+    for seed in [3, 4, 5] {
         let (first, second) = (story::run(seed, false), story::run(seed, false));
         let difference = first.iter().zip(&second).find(|(one, other)| one != other);
         assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
-    }
-}
-
-fn run(seed: u64) {
-    let verbose = seeds().count() == 1;
-    if panic::catch_unwind(|| story::run(seed, verbose)).is_err() {
-        panic!("seed {seed} failed; replay it with PAN_SIM_SEEDS={seed}");
     }
 }
 

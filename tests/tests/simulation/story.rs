@@ -8,26 +8,41 @@ use rand::{RngExt, SeedableRng};
 use crate::ledger::Ledger;
 use crate::machine::Machine;
 use crate::network::World;
-use crate::work::{CODE, CONTESTED, CONVERSATIONS};
+use crate::work::{CODE, CONTESTED, CONVERSATIONS, FORGOTTEN};
 
-const STORM: usize = 70;
+/// How many machines a seed has, and how many faults and pieces of work each storm. Most faults
+/// show among few machines, and a large story takes a hundred times as long.
+fn size(seed: u64, rng: &mut StdRng) -> (usize, usize) {
+    match seed % 200 {
+        199 => (rng.random_range(9..=20), 70),
+        rest if rest % 20 == 18 => (rng.random_range(3..=8), 70),
+        _ => (rng.random_range(2..=3), rng.random_range(4..=16)),
+    }
+}
 
 /// Runs a seed to its end, and returns its steps. Panics if a promise is broken.
 pub fn run(seed: u64, verbose: bool) -> Vec<String> {
     let mut rng = StdRng::seed_from_u64(seed);
-    let count = 2 + (seed % 5) as usize;
-    // The first two always have keys and are never removed.
-    let keeper = (count > 2 && rng.random_bool(0.6)).then(|| rng.random_range(2..count));
-    let role = |number| if Some(number) == keeper { Role::Keeper } else { Role::Full };
-    let machines = (0..count).map(|number| Machine::new(number, role(number), &mut rng)).collect();
+    let (count, storm) = size(seed, &mut rng);
+    let machines = (0..count).map(|number| {
+        // The first two always have keys and are never removed.
+        let is_keeper = number >= 2 && rng.random_bool(0.3);
+        Machine::new(number, if is_keeper { Role::Keeper } else { Role::Full }, &mut rng)
+    });
+    let machines = machines.collect();
     let (connections, ledger, trace) = (Vec::new(), Ledger::default(), Vec::new());
     let mut world = World { rng, machines, connections, ledger, trace, verbose };
 
     world.pair();
     let opening = world.turn(0, CONTESTED);
     world.machines[0].flush();
-    world.storm(false);
+    world.storm(storm, false);
     world.heal();
+    for machine in 0..count {
+        if world.rng.random_bool(0.4) {
+            world.machines[machine].back_up();
+        }
+    }
 
     let sides = [0, 1].map(|machine| {
         world.cut(|a, b| a == machine || b == machine);
@@ -36,7 +51,7 @@ pub fn run(seed: u64, verbose: bool) -> Vec<String> {
         world.machines[machine].flush();
         (world.machines[machine].id, opening.clone() + &lines)
     });
-    world.storm(true);
+    world.storm(storm, true);
     world.heal();
     world.check_end(&sides);
     world.trace
@@ -60,10 +75,11 @@ impl World {
         }
     }
 
-    fn storm(&mut self, with_removal: bool) {
+    /// Backups and removals wait for the second storm, when all have heard of each other.
+    fn storm(&mut self, length: usize, is_second: bool) {
         let count = self.machines.len();
         let pace = [3, 12, 40][self.rng.random_range(0..3)];
-        for _ in 0..STORM {
+        for _ in 0..length {
             let [machine, other] = [(); 2].map(|()| self.rng.random_range(0..count));
             if self.machines[machine].process.is_none() {
                 self.log(format!("start m{machine}"));
@@ -76,8 +92,8 @@ impl World {
                 }
                 4..9 => self.cut(|a, b| [a, b] == [machine, other] || [b, a] == [machine, other]),
                 9..11 => {
-                    let side: u8 = self.rng.random();
-                    self.log(format!("partition {side:08b}"));
+                    let side = self.rng.random_range(0..1_u32 << count);
+                    self.log(format!("partition {side:b}"));
                     self.cut(|a, b| side >> a & 1 != side >> b & 1);
                 }
                 11..25 => self.connect(machine, other),
@@ -94,7 +110,10 @@ impl World {
                     let scope = CONVERSATIONS.get(self.rng.random_range(0..6)).copied();
                     self.sync(machine, other, scope);
                 }
-                55..58 if with_removal && self.may_remove(machine, other) => {
+                62..64 => self.set_clock(machine),
+                64..66 if is_second => self.machines[machine].back_up(),
+                66..72 if is_second => self.restore_backup(machine),
+                55..58 | 72..74 if is_second && self.may_remove(machine, other) => {
                     self.remove(machine, other);
                 }
                 58..62 if self.machines[machine].role == Role::Full => {
@@ -110,9 +129,11 @@ impl World {
         }
     }
 
+    /// Several machines may be removed at once, and one by several. A remover stays in.
     fn may_remove(&self, remover: usize, machine: usize) -> bool {
         let roster = self.machines[remover].vault().roster();
-        (self.ledger.removal.is_none() && machine >= 2 && machine != remover)
+        (machine >= 2 && machine != remover && !self.ledger.is_removed(remover))
+            && self.ledger.removals.iter().all(|removal| removal.remover != machine)
             && self.machines[remover].role == Role::Full
             && roster.is_active(self.machines[machine].id)
     }
@@ -133,6 +154,7 @@ impl World {
                 self.withhold(machine, scope, !self.ledger.withheld.contains(&(machine, scope)));
             }
             7 => self.forget(machine),
+            10..14 => self.edit(machine, if scope == FORGOTTEN { CONVERSATIONS[0] } else { scope }),
             8..10 => {
                 (0..7).for_each(|_| _ = self.turn(machine, scope));
                 (0..self.rng.random_range(0..30)).all(|_| self.step());
@@ -162,11 +184,14 @@ impl World {
         // A machine connects only to members that it has heard of, which can take a few turns.
         for _ in 0..members.len() {
             for &(a, b) in &pairs {
-                if !self.reachable(a, |it| members.contains(&it)).contains(&b) {
+                if a != b && !self.reachable(a, |it| members.contains(&it)).contains(&b) {
                     self.connect(a, b);
                 }
             }
             self.calm();
+            if self.reachable(0, |it| members.contains(&it)).len() == members.len() {
+                break;
+            }
         }
         self.check_calm();
     }

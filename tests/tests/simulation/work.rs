@@ -1,13 +1,16 @@
 //! What people and their agents do on a machine.
 
 use pan_index::Row;
-use pan_model::{Claim, Harness, Key, Position, Project, Record, Save, Session, Snapshot};
+use pan_model::{
+    Claim, ConversationId, Decision, Edit, Harness, Key, Position, Project, Record, Save, Session,
+    Snapshot,
+};
 use pan_sync::replica::{Event, Extent};
-use pan_vault::{Commit, Kind, Scope, Standing};
+use pan_vault::{Commit, Kind, Scope};
 use rand::RngExt;
 use serde_json::json;
 
-use crate::ledger::{Call, Removal, Write};
+use crate::ledger::{Call, Edited, Removal, Write};
 use crate::network::World;
 
 pub const CONVERSATIONS: [Scope; 3] = [Scope([1; 16]), Scope([2; 16]), Scope([3; 16])];
@@ -23,10 +26,11 @@ impl World {
         let (rows, sessions) =
             self.machines[machine].view(|view| Ok((view.in_scope(scope)?, view.sessions(scope)?)));
         let last = sessions.iter().map(|session| session.record.generation()).max();
+        let made_at = self.now(machine);
         let claim = |row: &Row| Claim {
             at: row.tip,
             generation: last.unwrap_or(0) + 1,
-            made_at: 0,
+            made_at,
             left: None,
         };
         let claim = rows.iter().find(|row| row.parent.is_none()).map(claim);
@@ -64,19 +68,37 @@ impl World {
                 json!({"type": role, "uuid": format!("{role} {text}"), "message": message})
             )
         });
+        let at = self.now(machine);
         let sessions = &mut self.machines[machine].up_mut().sessions;
         let (session, from) = sessions[&scope];
-        let to = lines.iter().fold(from, |at, line| at.after(line.as_bytes()));
+        let to = lines.iter().fold(from, |end, line| end.after(line.as_bytes()));
         sessions.insert(scope, (session, to));
-        let save = Save { session, file: String::new(), from, to, replaces: None, at: 0 };
+        let save = Save { session, file: String::new(), from, to, replaces: None, at };
         self.write(machine, scope, Record::Save(save), lines.concat().into());
         lines.concat()
+    }
+
+    /// Renames a conversation and adds a bookmark, as the node does: on disk before it returns.
+    pub fn edit(&mut self, machine: usize, scope: Scope) {
+        self.machines[machine].tidy();
+        let mut catalog = self.machines[machine].view(|view| view.catalog(scope));
+        let seen = catalog.facts().bookmarks().into_iter().map(|mark| mark.label).collect();
+        let number = self.ledger.next();
+        let label = format!("edit {number} on m{machine}");
+        let edits = vec![
+            Decision::Title(Some(label.clone())).edit(ConversationId::root(scope.0)),
+            Edit::bookmark(format!("{number:x}-1").parse().unwrap(), Some(label.clone())),
+        ];
+        let change = catalog.edit(self.machines[machine].up().node.feed, edits).unwrap().unwrap();
+        self.ledger.edits.push(Edited { write: self.ledger.writes.len(), label, seen });
+        self.write(machine, scope, Record::Catalog(change), Vec::new());
+        self.machines[machine].flush();
     }
 
     /// Saves one of a few large packs, so that entries have objects and share them.
     pub fn snapshot(&mut self, machine: usize) {
         let variant = self.rng.random_range(0..4);
-        let mut pack = vec![0; [100 << 10, 110 << 10, 500 << 10, 1500 << 10][variant]];
+        let mut pack = vec![0; [100 << 10, 105 << 10, 110 << 10, 600 << 10][variant]];
         blake3::Hasher::new().update(&[variant as u8]).finalize_xof().fill(&mut pack);
         let (key, pack_len) = (Key(self.ledger.next() as i64), pack.len() as u64);
         let snapshot = Snapshot { key, number: 0, base: None, state: Vec::new(), pack_len, at: 0 };
@@ -133,8 +155,40 @@ impl World {
         let accepted = accepted.filter(|&entry| vault.open_body(entry).is_ok()).collect();
         vault.remove(id).unwrap();
         vault.flush().unwrap();
-        self.ledger.removal = Some(Removal { machine, accepted, after: self.ledger.writes.len() });
+        let roster = vault.in_scope(Scope::ROSTER).unwrap();
+        self.ledger.vital.extend(roster.iter().rfind(|it| it.kind == Kind::REMOVE).map(|it| it.id));
+        let after = self.ledger.writes.len();
+        self.ledger.removals.push(Removal { remover, machine, accepted, after });
         self.pump(remover);
+    }
+
+    /// Puts a machine back to its backup, unless that would take the last safe copy of something vital.
+    pub fn restore_backup(&mut self, machine: usize) {
+        let Some(backup) = &self.machines[machine].backup else { return };
+        let others =
+            Vec::from_iter((0..2).filter(|&it| it != machine).map(|it| &self.machines[it]));
+        let is_safe = |id| backup.contains(id) || others.iter().any(|it| it.flushed.contains(id));
+        if !self.ledger.vital.iter().all(is_safe) {
+            return;
+        }
+        self.crash(machine, false);
+        self.log(format!("m{machine} is restored from its backup"));
+        self.machines[machine].restore();
+        self.machines[machine].start(&mut self.rng);
+        let vault = self.machines[machine].vault();
+        for &(_, scope) in self.ledger.ever_withheld.iter().filter(|(it, _)| *it == machine) {
+            match vault.is_withheld(scope).unwrap() {
+                true => self.ledger.withheld.insert((machine, scope)),
+                false => self.ledger.withheld.remove(&(machine, scope)),
+            };
+        }
+    }
+
+    pub fn set_clock(&mut self, machine: usize) {
+        const YEAR: i64 = 365 * 86_400_000;
+        let skews = [0, -3_600_000, 3 * YEAR, -60 * YEAR, 8000 * YEAR];
+        self.machines[machine].skew = skews[self.rng.random_range(0..skews.len())];
+        self.log(format!("m{machine}'s clock is {} ms ahead", self.machines[machine].skew));
     }
 
     pub fn set_presence(&mut self, machine: usize) {
@@ -167,9 +221,14 @@ impl World {
         self.handle(caller, Event::Sync { peer: self.machines[peer].up().node, token, extent });
     }
 
+    /// What a machine takes the time to be.
+    fn now(&mut self, machine: usize) -> i64 {
+        1_800_000_000_000 + self.ledger.next() as i64 + self.machines[machine].skew
+    }
+
     fn write(&mut self, author: usize, scope: Scope, record: Record, content: Vec<u8>) {
-        // Clocks differ, and some work is an import of old history.
-        let at = self.ledger.next() as i64 + self.rng.random_range(-40..=10);
+        // Some work is an import of old history.
+        let at = self.now(author) + self.rng.random_range(-80..=20);
         let vault = self.machines[author].vault();
         let mut draft = vault.draft(scope);
         draft.append(&content).unwrap();
@@ -177,9 +236,13 @@ impl World {
         let entry = draft.commit(commit).unwrap();
         let objects = vault.entry(entry.id).unwrap().objects;
         self.ledger.objects.extend(objects.into_iter().map(|object| (object, (author, scope))));
-        let after_removal = vault.roster().members().any(|it| it.standing != Standing::Active);
+        let roster = vault.roster();
+        let is_out =
+            |&it: &usize| roster.get(self.machines[it].id).is_some_and(|it| it.standing.is_out());
+        let shut_out = (0..self.machines.len()).filter(is_out).collect();
+        self.ledger.vital.extend((scope == CONTESTED).then_some(entry.id));
         self.log(format!("m{author} writes number {} in {scope:?}", self.ledger.writes.len()));
-        self.ledger.writes.push(Write { entry, author, content, after_removal });
+        self.ledger.writes.push(Write { entry, author, content, shut_out });
         self.pump(author);
     }
 }
