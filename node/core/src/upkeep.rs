@@ -57,7 +57,23 @@ impl Node {
         }
     }
 
-    fn perform(&self, chore: Chore) -> Result<()> {
+    /// Repacks every conversation that is worth it, without waiting for it to fall quiet.
+    pub fn repack_all(&self) -> Result<()> {
+        let scopes = if self.is_keeper() { Vec::new() } else { self.index.fragmented(1)? };
+        scopes.into_iter().try_for_each(|scope| self.repack(scope))
+    }
+
+    fn repack(&self, scope: Scope) -> Result<()> {
+        // Peers keep the entries that they got before an exclusion, and would offer them back for ever.
+        let is_stuck = self.vault.is_withheld(scope)? && self.vault.was_sent(scope)?;
+        // A checkout's scope has no conversation, and its packs are compressed already.
+        if !is_stuck && self.index.read(|view| view.count_in(&[scope]))? > 0 {
+            self.index.repack(scope)?;
+        }
+        Ok(())
+    }
+
+    pub fn perform(&self, chore: Chore) -> Result<()> {
         match chore {
             Chore::Flush => self.vault.flush()?,
             Chore::Retire if self.is_keeper() => self.retire_unread()?,
@@ -69,12 +85,7 @@ impl Node {
             }
             Chore::Repack(scope) => {
                 self.summaries.quiet(scope);
-                // Peers keep the entries that they got before an exclusion, and would offer them back for ever.
-                let is_stuck = self.vault.is_withheld(scope)? && self.vault.was_sent(scope)?;
-                // A checkout's scope has no conversation, and its packs are compressed already.
-                if !is_stuck && self.index.read(|view| view.count_in(&[scope]))? > 0 {
-                    self.index.repack(scope)?;
-                }
+                self.repack(scope)?;
             }
             Chore::Hide(scope) => self.follow_forget(scope)?,
             Chore::Erase => self.erase_due(false)?,

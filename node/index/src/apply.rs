@@ -197,8 +197,11 @@ impl View<'_> {
             claim_len,
             Json(session)
         ];
-        let sql = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9) ON CONFLICT
-                   DO UPDATE SET project = ?5, revision = ?7, record = ?9 WHERE (revision, record) < (?7, ?9)";
+        // A machine goes by the paths in its own sessions, so no other may revise one.
+        let sql =
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9) ON CONFLICT
+                   DO UPDATE SET project = ?5, revision = ?7, record = ?9
+                   WHERE machine = ?3 AND (revision, record) < (?7, ?9)";
         if self.run(sql, values)? > 0 {
             self.attach_all(entry.scope)?;
         }

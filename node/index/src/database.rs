@@ -20,6 +20,8 @@ pub struct Index {
     readers: Mutex<Vec<Connection>>,
     /// Readers share it, so that no entry they are about to open is dropped from the vault.
     pub(crate) reading: RwLock<()>,
+    /// Two repacks of the same entries would not supersede each other.
+    pub(crate) repacking: Mutex<()>,
 }
 
 /// The index at one moment.
@@ -45,6 +47,7 @@ impl Index {
             writer: writer.into(),
             readers: Mutex::default(),
             reading: RwLock::new(()),
+            repacking: Mutex::default(),
         })
     }
 

@@ -19,10 +19,15 @@ const MAX_REPACK: u64 = 8 << 20;
 impl Index {
     /// Writes this machine's small entries of a conversation again as a few well-compressed ones.
     pub fn repack(&self, scope: Scope) -> Result<Vec<Summary>> {
+        let _one_at_a_time = self.repacking.lock();
         let _reading = self.reading.read_recursive();
         let vault = &self.vault;
         let mut small = vault.in_scope(scope)?;
         small.retain(|entry| self.is_small_and_own(entry));
+        if small.len() >= WORTH_REPACKING {
+            // An earlier repack counts only once it is on disk.
+            vault.flush()?;
+        }
         let doomed: Vec<_> = vault.superseding()?.into_iter().flat_map(|(_, old)| old).collect();
         small.retain(|entry| !doomed.contains(entry));
         if small.len() < WORTH_REPACKING {
@@ -40,15 +45,15 @@ impl Index {
         Ok(written)
     }
 
-    /// The scopes in which this machine has far more small entries than a repack would leave.
-    pub fn fragmented(&self) -> Result<Vec<Scope>> {
+    /// The scopes in which this machine has enough small entries for this many repacks.
+    pub fn fragmented(&self, repacks: usize) -> Result<Vec<Scope>> {
         let mut counts: HashMap<Scope, usize> = HashMap::new();
         for entry in self.vault.live_data()?.iter().filter(|entry| self.is_small_and_own(entry)) {
             *counts.entry(entry.scope).or_default() += 1;
         }
         Ok(counts
             .into_iter()
-            .filter(|&(_, count)| count >= 8 * WORTH_REPACKING)
+            .filter(|&(_, count)| count >= repacks * WORTH_REPACKING)
             .map(|(scope, _)| scope)
             .collect())
     }

@@ -59,7 +59,7 @@ fn review(node: &Node, damaged: bool) -> Result<()> {
     if damaged || thrown_out {
         node.schedule(Chore::Relist);
     }
-    node.index.fragmented()?.into_iter().for_each(|scope| node.schedule(Chore::Repack(scope)));
+    node.index.fragmented(8)?.into_iter().for_each(|scope| node.schedule(Chore::Repack(scope)));
     spread(node, node.index.retry_waiting()?)
 }
 

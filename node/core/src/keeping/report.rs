@@ -57,8 +57,10 @@ impl Node {
 
     /// Erases what is due here and in this machine's stores, or with `at_once` all that is forgotten.
     pub fn collect_garbage(&self, at_once: bool, audience: Audience) -> Result<Vec<Forgotten>> {
+        self.repack_all()?;
         // The others get the deletion itself while this machine still has it, and an undo of theirs is heard.
         self.sync()?;
+        self.perform(crate::upkeep::Chore::Retire)?;
         let before = self.vault.erased()?;
         self.erase_due(at_once)?;
         if self.vault.erased()? != before {

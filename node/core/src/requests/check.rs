@@ -5,9 +5,10 @@ use pan_vault::Rebuilt;
 
 use crate::error::{Error, Result};
 use crate::node::Node;
+use crate::sharing::Audience;
 
 impl Node {
-    pub(super) fn check(&self) -> Result<Checked> {
+    pub(super) fn check(&self, audience: Audience) -> Result<Checked> {
         if !self.index.is_sound() {
             self.indexer.rebuild();
             self.indexer.settle();
@@ -25,7 +26,8 @@ impl Node {
         }
         let mut damaged = Vec::new();
         for (entry, error) in report.damaged {
-            let rows = self.index.read(|view| view.in_scope(entry.scope))?;
+            let rows =
+                self.visible(self.index.read(|view| view.in_scope(entry.scope))?, audience)?;
             let of = rows
                 .first()
                 .map(|row| format!(" It is part of conversation {} ({:?}).", row.id, row.title));

@@ -193,7 +193,7 @@ impl Node {
             }
             Request::NewIdentity { name } => Reply::NewIdentity(self.new_identity(name)?),
             Request::Sync {} => Reply::Sync(self.sync()?),
-            Request::Check {} => Reply::Check(self.check()?),
+            Request::Check {} => Reply::Check(self.check(audience)?),
             Request::SetUpStore { access, name } => {
                 Reply::SetUpStore(self.set_up_store(access, name.as_deref())?)
             }
