@@ -16,6 +16,7 @@ use crate::home::is_own;
 use crate::node::Node;
 use crate::place::text;
 use crate::sharing::Audience;
+use crate::worktrees::{checkouts_below, contents_of};
 
 impl Node {
     /// Saves and sends what it can, and says what would then still be only here.
@@ -110,11 +111,11 @@ pub fn wipe(home: &Home) -> std::result::Result<Vec<PathBuf>, Failure> {
 }
 
 fn has_checkout(folder: &Path) -> bool {
-    !crate::worktrees::checkouts_below(folder).is_empty()
+    !checkouts_below(folder).is_empty()
 }
 
 fn worktrees(home: &Home) -> Vec<PathBuf> {
-    crate::worktrees::checkouts_below(&home.worktrees())
+    checkouts_below(&home.worktrees())
 }
 
 /// The worktree in a folder, or why removing it would lose something.
@@ -122,10 +123,42 @@ fn removable(folder: &Path) -> std::result::Result<Checkout, String> {
     let unreadable = |error| format!("it cannot be read ({})", Error::from(error));
     let checkout = Checkout::discover(folder).map_err(unreadable)?.filter(|it| it.root == folder);
     let checkout = checkout.ok_or("git no longer knows it")?;
-    let Contents { work, ignored } = pan_git::contents_of(&checkout).map_err(unreadable)?;
+    let Contents { work, ignored } = contents_of(&checkout).map_err(unreadable)?;
     match (work, ignored.first()) {
         (Some(work), _) => Err(work.into()),
         (None, Some(path)) => Err(format!("it holds the ignored {path}")),
         (None, None) => Ok(checkout),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn an_env_file_among_build_output_keeps_a_worktree() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let git = |words: &str| {
+            let mut git = Command::new("git");
+            git.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+            git.args(["-c", "user.name=pan", "-c", "user.email=pan@example.com"]);
+            let ran = git.args(words.split(' ')).current_dir(&root).output().unwrap();
+            assert!(ran.status.success(), "{ran:?}");
+        };
+        git("init shop");
+        fs::write(root.join("shop/.gitignore"), "build/\n").unwrap();
+        git("-C shop add .gitignore");
+        git("-C shop commit -m first");
+        git("-C shop worktree add ../side");
+
+        let folder = root.join("side");
+        fs::create_dir(folder.join("build")).unwrap();
+        fs::write(folder.join("build/app.js"), "").unwrap();
+        assert_eq!(removable(&folder).err(), None);
+        fs::write(folder.join("build/.env"), "").unwrap();
+        assert_eq!(removable(&folder).err().unwrap(), "it holds the ignored build/.env");
     }
 }

@@ -21,6 +21,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub use self::cleanup::checkouts_below;
+pub use self::contents::contents_of;
 pub use self::targets::pull_of;
 use crate::error::Result;
 use crate::node::Node;
