@@ -3,16 +3,19 @@
 //! Erasing drops the scope's cursors, so that what is saved later is whole. Those of its transcripts
 //! are kept aside as remnants, which tell old lines from new ones.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use pan_agents::{Log, Rows};
-use pan_model::{Harness, Kind, TRANSCRIPT};
+use pan_model::{Content, Harness, Kind, TRANSCRIPT};
 use pan_vault::{Note, Scope};
 
 use super::cursor::{Cursor, Native};
 use super::file::Visit;
 use crate::error::{Error, Result};
 use crate::node::Node;
+
+/// A line this long is taken for work unread. A timeline does not parse a longer one either.
+const MAX_LINE: u64 = 24 << 20;
 
 impl Node {
     /// Erases a forgotten scope, and remembers how far its transcripts had come.
@@ -95,12 +98,31 @@ impl Visit<'_> {
 }
 
 /// Whether some lines add to a timeline, as those of opening and closing a session do not.
-fn has_work(harness: Harness, lines: impl BufRead) -> io::Result<bool> {
-    for line in lines.split(b'\n') {
-        let items = pan_agents::parse(harness, &line?).items;
-        if items.iter().any(|item| !matches!(item.kind, Kind::Command | Kind::Notice)) {
+fn has_work(harness: Harness, mut lines: impl BufRead) -> io::Result<bool> {
+    let is_work = |item: &Content| !matches!(item.kind, Kind::Command | Kind::Notice);
+    let mut line = Vec::new();
+    while lines.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
+        let record = line.strip_suffix(b"\n").unwrap_or(&line);
+        if line.len() as u64 == MAX_LINE
+            || pan_agents::parse(harness, record).items.iter().any(is_work)
+        {
             return Ok(true);
         }
+        line.clear();
     }
     Ok(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_is_too_long_counts_as_work_and_is_not_read_to_its_end() {
+        assert!(!has_work(Harness::ClaudeCode, &b"{}\n{}\n"[..]).unwrap());
+        let long = vec![0; MAX_LINE as usize + 10];
+        let mut unread = &long[..];
+        assert!(has_work(Harness::ClaudeCode, &mut unread).unwrap());
+        assert_eq!(unread.len(), 10);
+    }
 }
