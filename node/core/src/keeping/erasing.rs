@@ -4,7 +4,7 @@
 //! all the conversations that name them are forgotten. Every step can be cut short and done again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::BufRead;
+use std::io::{self, Read};
 use std::sync::atomic::Ordering;
 
 use pan_index::Row;
@@ -15,6 +15,9 @@ use pan_vault::{Forgotten, Kind, Scope};
 use crate::error::Result;
 use crate::node::{Node, now};
 use crate::upkeep::Chore;
+
+/// How many bytes of a transcript are searched at a time.
+const STRETCH: u64 = 64 << 10;
 
 impl Node {
     /// Erases what is due, or all that is forgotten, and has itself called again when more will be due.
@@ -178,15 +181,11 @@ impl Node {
             return Ok(());
         }
         for fork in self.index.read(|view| view.forks_of(row))? {
-            let (mut unnamed, mut named) = (attachments.clone(), Vec::new());
-            self.index.read(|view| {
-                for line in view.read_history(&view.history(&fork)?).split(b'\n') {
-                    let line = line?;
-                    let is_named =
-                        |name: &str| memchr::memmem::find(&line, name.as_bytes()).is_some();
-                    named.extend(unnamed.extract_if(.., |attachment| is_named(&attachment.name)));
-                }
-                Ok::<_, pan_index::Error>(())
+            let named = self.index.read(|view| {
+                let history = view.history(&fork)?;
+                let text = view.read_history(&history);
+                let named = named_in(text, attachments.clone(), |it| it.name.as_str())?;
+                Ok::<_, pan_index::Error>(named)
             })?;
             for attachment in named {
                 let bytes = self.index.read(|view| view.read_attachment(&attachment))?;
@@ -195,5 +194,33 @@ impl Node {
             }
         }
         Ok(())
+    }
+}
+
+/// The things whose names occur in a text, which may have lines of any length.
+fn named_in<T>(
+    mut text: impl Read,
+    mut things: Vec<T>,
+    name: impl Fn(&T) -> &str,
+) -> io::Result<Vec<T>> {
+    let overlap = things.iter().map(|it| name(it).len()).max().unwrap_or(0);
+    let (mut named, mut window) = (Vec::new(), Vec::new());
+    while text.by_ref().take(STRETCH).read_to_end(&mut window)? > 0 {
+        let occurs = |it: &mut T| memchr::memmem::find(&window, name(it).as_bytes()).is_some();
+        named.extend(things.extract_if(.., occurs));
+        window.drain(..window.len().saturating_sub(overlap));
+    }
+    Ok(named)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_across_two_stretches() {
+        let text = " ".repeat(STRETCH as usize - 3) + "plan.png";
+        let names = Vec::from(["logo.png", "plan.png"].map(String::from));
+        assert_eq!(named_in(text.as_bytes(), names, String::as_str).unwrap(), ["plan.png"]);
     }
 }
