@@ -30,12 +30,12 @@ impl Node {
                 row.owner.record.id.parse().unwrap_or_else(|_| uuid::Uuid::new_v4()).to_string(),
             ),
             Some((id, _)) if self.is_open(row, &id) => return Err(open_elsewhere(row).into()),
-            Some((id, transcript))
+            Some((id, Some(transcript)))
                 if instance.holds(&transcript) && instance.agent.has_session(&transcript) =>
             {
                 Session::Resume { id, transcript }
             }
-            // The agent has swept it away, or it is in another instance's folder.
+            // The agent has swept it away, or it is not in this instance's folders.
             Some(_) => {
                 let (id, transcript) = self.put_back(row, &*instance.agent, &cwd)?;
                 Session::Resume { id, transcript }
@@ -112,7 +112,9 @@ impl Node {
     }
 
     /// The native id and transcript of a conversation of this machine's, once its agent has written any.
-    pub(super) fn native_session(&self, row: &Row) -> Result<Option<(String, PathBuf)>> {
+    ///
+    /// The record comes from the vault, so a transcript that is in no instance's folders is left out.
+    pub(super) fn native_session(&self, row: &Row) -> Result<Option<(String, Option<PathBuf>)>> {
         let mut session = Some(row.owner.clone()).filter(|owner| !owner.record.path.is_empty());
         if session.is_none() {
             let sessions = self.index.read(|view| view.sessions(row.scope))?;
@@ -123,7 +125,8 @@ impl Node {
             });
         }
         let home = self.agent(row.owner.record.harness)?.home();
-        Ok(session.map(|session| (session.record.id, home.join(session.record.path))))
+        let is_held = |path: &PathBuf| self.instances.all().iter().any(|it| it.holds(path));
+        Ok(session.map(|it| (it.record.id, Some(home.join(it.record.path)).filter(is_held))))
     }
 
     /// Fails if a process that pan did not start has the conversation open.

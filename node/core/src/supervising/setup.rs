@@ -139,10 +139,8 @@ impl Node {
 
     /// The tuning that a conversation's transcript ends with.
     pub(super) fn last_tuning(&self, row: &Row, instance: &Instance) -> Result<Tuning> {
-        let session = self.native_session(row)?;
-        Ok(session
-            .map(|(_, transcript)| instance.agent.driver().last_tuning(&transcript))
-            .unwrap_or_default())
+        let transcript = self.native_session(row)?.and_then(|(_, transcript)| transcript);
+        Ok(transcript.map(|it| instance.agent.driver().last_tuning(&it)).unwrap_or_default())
     }
 
     /// Refuses what an instance is known not to take; the agent itself has the last word on models.
