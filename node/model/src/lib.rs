@@ -3,6 +3,7 @@
 pub mod api;
 mod attachment;
 mod catalog;
+mod cutting;
 mod decisions;
 mod ids;
 pub mod moves;
@@ -18,6 +19,7 @@ pub mod tree;
 
 pub use attachment::Attached;
 pub use catalog::{Catalog, CatalogError, Edit, Facts};
+pub use cutting::cut_text;
 pub use decisions::{Decision, Decisions, Deletion};
 pub use ids::{BadId, ConversationId, Harness, Key, conversation_scope};
 pub use paths::is_below;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use pan_model::api::{Ask, Shown, State};
-use pan_model::{Content, ConversationId};
+use pan_model::{ConversationId, cut_text};
 use pan_supervise::Now;
 use pan_vault::MachineId;
 use serde::{Deserialize, Serialize};
@@ -171,16 +171,12 @@ pub async fn follow_mesh(node: Arc<Node>) {
 }
 
 fn shorten(shown: &mut Shown) {
-    let cut = |text: &mut String| text.truncate(text.floor_char_boundary(MAX_TEXT));
-    let cut_content = |content: &mut Content| {
-        [Some(&mut content.text), content.detail.as_mut()].into_iter().flatten().for_each(cut)
-    };
-    shown.drafts.iter_mut().for_each(|draft| cut_content(&mut draft.content));
-    shown.queue.iter_mut().for_each(|queued| cut(&mut queued.message.text));
+    shown.drafts.iter_mut().for_each(|draft| _ = draft.content.cut_to(MAX_TEXT));
+    shown.queue.iter_mut().for_each(|queued| _ = cut_text(&mut queued.message.text, MAX_TEXT));
     for card in &mut shown.cards {
         match &mut card.ask {
-            Ask::Approval { tool, .. } => cut_content(tool),
-            Ask::Plan { text } => cut(text),
+            Ask::Approval { tool, .. } => _ = tool.cut_to(MAX_TEXT),
+            Ask::Plan { text } => _ = cut_text(text, MAX_TEXT),
             Ask::Question { .. } | Ask::Consent(_) => {}
         }
     }

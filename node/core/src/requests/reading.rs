@@ -117,7 +117,7 @@ impl Node {
             let slice = |window| {
                 view.slice(harness, &history, window, limit.min(MAX_PAGE), |item| {
                     if !whole {
-                        shorten(item)
+                        item.cut |= item.content.cut_to(PAGE_TEXT);
                     }
                 })
             };
@@ -251,11 +251,4 @@ impl Node {
 pub fn no_item(row: &Row, item: ItemId) -> Error {
     let hint = format!("`pan vault show {} --ids` gives each item's id.", row.id);
     Failure::new(format!("Conversation {} has no item {item}.", row.id)).hint(hint).into()
-}
-
-fn shorten(item: &mut Item) {
-    for text in [Some(&mut item.content.text), item.content.detail.as_mut()].into_iter().flatten() {
-        item.cut |= text.len() > PAGE_TEXT;
-        text.truncate(text.floor_char_boundary(PAGE_TEXT));
-    }
 }

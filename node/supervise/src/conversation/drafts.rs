@@ -38,9 +38,7 @@ impl Drafts {
         if self.landed.contains(&name) {
             return;
         }
-        for text in [Some(&mut content.text), content.detail.as_mut()].into_iter().flatten() {
-            text.truncate(text.floor_char_boundary(MAX_TEXT));
-        }
+        content.cut_to(MAX_TEXT);
         let at = match self.position(&name) {
             Some(at) => {
                 self.open[at].1.content = content;
