@@ -179,7 +179,8 @@ impl Agents {
 /// A machine's name as it is kept, if it can be one.
 pub(crate) fn machine_name(typed: &str) -> std::result::Result<String, Failure> {
     let name = typed.trim();
-    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+    let is_unprintable = |it: char| it.is_control() || pan_model::drives_terminal(it);
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(is_unprintable) {
         return Err(Failure::new(format!(
             "{name:?} cannot be a machine's name: it needs 1 to {MAX_NAME_CHARS} printable characters."
         )));
@@ -284,4 +285,18 @@ fn host_name() -> String {
     let system = rustix::system::uname();
     let name = system.nodename().to_string_lossy();
     name.split('.').next().filter(|name| !name.is_empty()).unwrap_or("machine").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_machines_name_is_one_short_line_that_reads_as_it_is_written() {
+        assert_eq!(machine_name(" büro 2 ").unwrap(), "büro 2");
+        let long = "a".repeat(MAX_NAME_CHARS + 1);
+        for name in ["", "a\tb", "a\nb", "a\u{202e}b", "a\u{2066}b", long.as_str()] {
+            assert!(machine_name(name).is_err(), "{name:?}");
+        }
+    }
 }
