@@ -19,6 +19,8 @@ const GRACE_SECONDS: u32 = 120;
 const HANDOFF_SECONDS: u32 = 5 * 60;
 const IDLE_SECONDS: u32 = 30 * 60;
 const MAX_NAME_CHARS: usize = 64;
+const SETTINGS: &str = "name, port, listen, mdns, proxy_host, keeper, agent, mode, notify, \
+    idle_seconds, checkpoint_ms, handoff_seconds and the tables agents, carry and summaries";
 
 /// Settings as a command line gives them, each of which may be missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -278,7 +280,7 @@ fn unreadable(home: &Home, error: impl std::fmt::Display) -> Failure {
         home.join(FILE).display(),
         error.to_string().trim_end()
     ))
-    .hint("Correct that line. The settings are name, port, listen, mdns, keeper, agent, mode, notify, idle_seconds, checkpoint_ms, handoff_seconds and the tables agents, carry and summaries.")
+    .hint(format!("Correct that line. The settings are {SETTINGS}."))
 }
 
 fn host_name() -> String {
@@ -297,6 +299,16 @@ mod tests {
         let long = "a".repeat(MAX_NAME_CHARS + 1);
         for name in ["", "a\tb", "a\nb", "a\u{202e}b", "a\u{2066}b", long.as_str()] {
             assert!(machine_name(name).is_err(), "{name:?}");
+        }
+    }
+
+    #[test]
+    fn the_hint_names_every_setting() {
+        let error = toml::from_str::<File>("prot = 1").err().unwrap();
+        let expected: Vec<_> = error.message().split('`').skip(3).step_by(2).collect();
+        assert!(expected.contains(&"proxy_host"), "{error}");
+        for key in expected {
+            assert!(SETTINGS.split([' ', ',']).any(|word| word == key), "{key}");
         }
     }
 }
