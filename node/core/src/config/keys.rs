@@ -1,9 +1,13 @@
 //! Reading and changing one setting by its dotted key. No change is written that the node could not read.
 
-use pan_model::api::Failure;
+use pan_model::api::{Failure, Mode};
+use serde_json::json;
 use toml_edit::{DocumentMut, Item, Key, Value};
 
-use super::{FILE, File, Flags, edit, machine_name};
+use super::{
+    CHECKPOINT_MS, FILE, File, Flags, GRACE_SECONDS, HANDOFF_SECONDS, IDLE_SECONDS, edit,
+    machine_name,
+};
 use crate::Home;
 use crate::error::Result;
 
@@ -16,6 +20,8 @@ pub fn get(home: &Home, key: Option<&str>) -> std::result::Result<serde_json::Va
     all["port"] = config.port.into();
     all["listen"] = config.listen.to_string().into();
     all["mdns"] = config.mdns.into();
+    all["keeper"] = config.keeper.into();
+    fill_in(&mut all, defaults());
     let Some(key) = key else { return Ok(all) };
     let found = path(key)?.iter().try_fold(&all, |table, name| table.get(name.get()));
     found.cloned().ok_or_else(|| {
@@ -43,6 +49,31 @@ pub fn set(home: &Home, key: &str, typed: Option<&str>) -> std::result::Result<(
         }
     })?;
     outcome.map_err(|reason| Failure::new(format!("Cannot set {key}: {reason}")))
+}
+
+/// The defaults of the settings that no flag gives.
+fn defaults() -> serde_json::Value {
+    json!({
+        "mode": Mode::default(),
+        "idle_seconds": IDLE_SECONDS,
+        "checkpoint_ms": CHECKPOINT_MS,
+        "handoff_seconds": HANDOFF_SECONDS,
+        "summaries": { "written": false, "grace_seconds": GRACE_SECONDS },
+    })
+}
+
+/// Adds what a table lacks, at any depth.
+fn fill_in(value: &mut serde_json::Value, defaults: serde_json::Value) {
+    let (Some(table), serde_json::Value::Object(defaults)) = (value.as_object_mut(), defaults)
+    else {
+        return;
+    };
+    for (key, default) in defaults {
+        match table.get_mut(&key) {
+            Some(given) => fill_in(given, default),
+            None => _ = table.insert(key, default),
+        }
+    }
 }
 
 fn path(key: &str) -> Result<Vec<Key>> {
@@ -81,4 +112,23 @@ fn validate(document: &DocumentMut) -> std::result::Result<(), String> {
     let file: File =
         toml::from_str(&document.to_string()).map_err(|error| format!("{}.", error.message()))?;
     file.name.map_or(Ok(()), |name| machine_name(&name).map(drop).map_err(|it| it.message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_that_is_not_in_the_file_has_its_default() {
+        let mut all = json!({ "checkpoint_ms": 9, "summaries": { "written": true } });
+        fill_in(&mut all, defaults());
+        let expected = json!({
+            "mode": "ask",
+            "idle_seconds": 1800,
+            "checkpoint_ms": 9,
+            "handoff_seconds": 300,
+            "summaries": { "written": true, "grace_seconds": 120 },
+        });
+        assert_eq!(all, expected);
+    }
 }
