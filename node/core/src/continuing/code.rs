@@ -78,6 +78,12 @@ impl Node {
         repositories.iter().for_each(|repository| planner.describe(repository));
 
         let mut plan = planner.plan;
+        if plan.question.is_none() && !options.clone {
+            plan.question = ask_to_clone(plan.steps.iter().filter_map(|(_, step)| match step {
+                Step::Clone { url, into, .. } => Some((url.as_deref(), into.as_path())),
+                _ => None,
+            }));
+        }
         if plan.question.is_none() && !plan.drift.is_empty() && options.on_drift.is_none() {
             plan.question = Some(Question::Drift { differences: plan.drift.clone() });
         }
@@ -251,15 +257,7 @@ impl Planner<'_> {
                 );
                 Ok(Some(Step::Stay { root: checkout.root.clone() }))
             }
-            (_, None, Some(into)) => {
-                let step = repository.clone_into(wanted, into.clone())?;
-                if step.is_some() && !self.options.clone {
-                    let from =
-                        repository.theirs.project.url.clone().unwrap_or_else(|| "the vault".into());
-                    self.plan.question.get_or_insert(Question::Clone { from, into: text(&into) });
-                }
-                Ok(step)
-            }
+            (_, None, Some(into)) => repository.clone_into(wanted, into),
             (_, None, None) => Ok(None),
         }
     }
@@ -361,6 +359,13 @@ impl CodePlan {
     }
 }
 
+/// The question before clones, given each one's URL and folder. One answer allows them all, so it names them all.
+fn ask_to_clone<'a>(clones: impl Iterator<Item = (Option<&'a str>, &'a Path)>) -> Option<Question> {
+    let (from, into): (Vec<_>, Vec<_>) =
+        clones.map(|(url, into)| (url.unwrap_or("the vault"), text(into))).unzip();
+    (!from.is_empty()).then(|| Question::Clone { from: from.join(", "), into: into.join(", ") })
+}
+
 /// The most that happens to any repository.
 fn overall(outcomes: impl Iterator<Item = CodeOutcome>) -> CodeOutcome {
     outcomes.min().unwrap_or(CodeOutcome::None)
@@ -411,5 +416,14 @@ mod tests {
         for folder in ["", "out", "out/new", "dangling/new"] {
             assert_eq!(within(&root, Path::new(folder)), root);
         }
+    }
+
+    #[test]
+    fn the_question_before_cloning_names_every_repository() {
+        let clones = [(Some("host:api"), "/w/api"), (None, "/w/notes"), (Some("far:ui"), "/w/ui")];
+        let asked = ask_to_clone(clones.into_iter().map(|(url, into)| (url, Path::new(into))));
+        let (from, into) = ("host:api, the vault, far:ui".into(), "/w/api, /w/notes, /w/ui".into());
+        assert_eq!(asked, Some(Question::Clone { from, into }));
+        assert_eq!(ask_to_clone(std::iter::empty()), None);
     }
 }
