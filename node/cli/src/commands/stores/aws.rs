@@ -3,10 +3,12 @@
 //! Only what is written there counts: no helper program is run, and no service is asked.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use pan_model::api::{Secret, StoreAccess};
+use pan_model::api::{Failure, Secret, StoreAccess};
 
+use crate::Result;
 use crate::args::Bucket;
 
 /// Flags go before variables, and variables before files. A profile that is named by flag brings its own keys.
@@ -15,18 +17,25 @@ pub fn access(
     flags: Bucket,
     home: &Path,
     variable: impl Fn(&str) -> Option<String>,
-) -> StoreAccess {
+) -> Result<StoreAccess> {
     let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
     let name =
         flags.profile.clone().or_else(|| variable("AWS_PROFILE")).unwrap_or("default".into());
-    let read = |moved_by, usual| {
-        let file = variable(moved_by).map_or_else(|| home.join(".aws").join(usual), PathBuf::from);
-        std::fs::read_to_string(file).unwrap_or_default()
+    let file = |moved_by, usual| {
+        variable(moved_by).map_or_else(|| home.join(".aws").join(usual), PathBuf::from)
     };
-    let config = read("AWS_CONFIG_FILE", "config");
+    let config_file = file("AWS_CONFIG_FILE", "config");
+    let keys_file = file("AWS_SHARED_CREDENTIALS_FILE", "credentials");
+    let config = read(&config_file)?;
     let mut profile = section(&config, &name);
     profile.extend(section(&config, &format!("profile {name}")));
-    profile.extend(section(&read("AWS_SHARED_CREDENTIALS_FILE", "credentials"), &name));
+    profile.extend(section(&read(&keys_file)?, &name));
+    if profile.is_empty() && name != "default" {
+        let (keys, config) = (keys_file.display(), config_file.display());
+        let message = format!("Neither {keys} nor {config} has settings for the profile {name:?}.");
+        let named_by = if flags.profile.is_some() { "--profile" } else { "AWS_PROFILE" };
+        return Err(Failure::new(message).hint(format!("Check the name in {named_by}.")));
+    }
     let services = profile.get("services").map(|it| section(&config, &format!("services {it}")));
 
     // A key and a secret from different places never belong together.
@@ -41,7 +50,7 @@ pub fn access(
         profile.get("endpoint_url"),
         profile.get("s3.endpoint_url"),
     ];
-    StoreAccess {
+    Ok(StoreAccess {
         location,
         endpoint: (flags.endpoint)
             .or_else(|| first(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]))
@@ -52,6 +61,16 @@ pub fn access(
         key_id: key("aws_access_key_id"),
         secret: key("aws_secret_access_key").map(Secret),
         token: key("aws_session_token").map(Secret),
+    })
+}
+
+/// A file's text, which is empty if there is no such file.
+fn read(file: &Path) -> Result<String> {
+    match std::fs::read_to_string(file) {
+        Ok(text) => Ok(text),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(Failure::new(format!("Cannot read {}: {error}.", file.display()))
+            .hint("Mend it, or name another with AWS_CONFIG_FILE or AWS_SHARED_CREDENTIALS_FILE.")),
     }
 }
 
@@ -95,7 +114,7 @@ mod tests {
             let flags = Bucket { endpoint: None, region: None, profile: profile.map(Into::into) };
             let variable =
                 |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.into());
-            let it = access("s3://b".into(), flags, home.path(), variable);
+            let it = access("s3://b".into(), flags, home.path(), variable).unwrap();
             [it.key_id, it.secret.map(|it| it.0), it.token.map(|it| it.0), it.region, it.endpoint]
                 .map(|value| value.unwrap_or("-".into()))
                 .join(" ")
@@ -108,6 +127,19 @@ mod tests {
             found(None, &[("AWS_PROFILE", "nas"), ("AWS_ENDPOINT_URL", "http://x")]),
             "N n - - http://x"
         );
-        assert_eq!(found(Some("none"), &[]), "- - - - -");
+    }
+
+    #[test]
+    fn an_unknown_profile_and_an_unreadable_file_are_named() {
+        let home = tempfile::tempdir().unwrap();
+        let refusal = |profile: Option<&str>| {
+            let flags = Bucket { endpoint: None, region: None, profile: profile.map(Into::into) };
+            access("s3://b".into(), flags, home.path(), |_| None).err().map(|it| it.message)
+        };
+        assert_eq!(refusal(None), None);
+        assert!(refusal(Some("nas")).unwrap().contains("the profile \"nas\""));
+        std::fs::create_dir_all(home.path().join(".aws/credentials")).unwrap();
+        let message = refusal(None).unwrap();
+        assert!(message.starts_with("Cannot read") && message.contains("credentials"), "{message}");
     }
 }

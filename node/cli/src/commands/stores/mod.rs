@@ -151,7 +151,7 @@ fn access(client: &Client, location: String, flags: Bucket) -> Result<StoreAcces
     let folder = StoreAccess { location, ..StoreAccess::default() };
     Ok(match folder.is_bucket() {
         true => {
-            aws::access(folder.location, flags, client.home.user(), |it| std::env::var(it).ok())
+            aws::access(folder.location, flags, client.home.user(), |it| std::env::var(it).ok())?
         }
         false if folder.location.starts_with("~/") => folder,
         false => StoreAccess { location: absolute(Path::new(&folder.location))?, ..folder },
