@@ -7,6 +7,7 @@
 
 mod api;
 mod bundle;
+mod connections;
 mod door;
 mod link;
 mod proxy;
@@ -17,7 +18,6 @@ use std::sync::Arc;
 
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use pan_model::api::TerminalInput;
 use tokio::net::TcpListener;
 use tokio::sync::{broadcast, mpsc};
@@ -54,11 +54,8 @@ pub async fn serve(
     let app = api::routes(door::Token::new(token)?, handler)
         .fallback(get(bundle::file))
         .layer(from_fn_with_state(proxy, door::same_origin));
-    let listener = listener.tap_io(|stream| {
-        // Without it the connection only gets slower, so a failure is no reason to refuse it.
-        stream.set_nodelay(true).ok();
-    });
-    axum::serve(listener, app).await
+    connections::serve(listener, app, connections::PATIENCE).await;
+    Ok(())
 }
 
 /// The address that opens the dashboard and signs the browser in; a fragment is never sent.

@@ -11,6 +11,8 @@ use axum::response::Redirect;
 use axum::routing::get;
 use tokio::net::TcpListener;
 
+use crate::connections::{PATIENCE, serve};
+
 const LIFETIME: Duration = Duration::from_secs(60);
 
 /// A link that leads to `url` once, within a minute.
@@ -24,7 +26,7 @@ pub async fn one_use_link(url: String) -> io::Result<String> {
         url.map(|url| Redirect::to(&url))
             .ok_or((StatusCode::GONE, "This link was used. Run `pan` again."))
     };
-    let serve = axum::serve(listener, Router::new().route(&path, get(follow)));
-    tokio::spawn(tokio::time::timeout(LIFETIME, serve.into_future()));
+    let app = Router::new().route(&path, get(follow));
+    tokio::spawn(tokio::time::timeout(LIFETIME, serve(listener, app, PATIENCE)));
     Ok(link)
 }

@@ -1,0 +1,50 @@
+//! Accepting connections, and closing those on which no request comes, which `axum::serve` keeps for ever.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1::Builder;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+
+/// How long a client has for a request's headers, from connecting or from the last reply.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Serves every connection to a listener, and never returns.
+pub async fn serve(mut listener: TcpListener, app: Router, patience: Duration) {
+    loop {
+        // Unlike the listener's own method, this waits out a failure.
+        let (stream, _) = Listener::accept(&mut listener).await;
+        // Without it the connection only gets slower, so a failure is no reason to refuse it.
+        stream.set_nodelay(true).ok();
+        let connection = Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(patience)
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(app.clone()));
+        tokio::spawn(connection.with_upgrades());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::TcpStream;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_connection_that_never_finishes_its_headers_is_closed() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(serve(listener, Router::new(), Duration::from_millis(10)));
+        for sent in ["", "GET / HTTP/1.1\r\nHost: "] {
+            let mut stream = TcpStream::connect(address).await.unwrap();
+            stream.write_all(sent.as_bytes()).await.unwrap();
+            let mut reply = Vec::new();
+            let end = tokio::time::timeout(Duration::from_secs(5), stream.read_to_end(&mut reply));
+            assert!(end.await.is_ok(), "{sent:?}");
+        }
+    }
+}
