@@ -26,7 +26,7 @@ pub struct Presence {
     told: Mutex<peers::LastTold>,
     /// Held while hearing, for the same reason.
     hearing: Mutex<()>,
-    /// Its size in bytes, for those who must not wait.
+    /// The size of the last telling in bytes, for those who must not wait.
     told_size: AtomicUsize,
 }
 

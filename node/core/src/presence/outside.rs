@@ -50,7 +50,7 @@ impl Node {
         }
         if self.presence.watch.open.lock().contains(&row.owner.record.id) {
             self.schedule(Chore::Presence);
-        } else if row.owner.machine == self.vault.machine() && row.updated_at > now() - JUST_NOW {
+        } else if self.owns(row) && row.updated_at > now() - JUST_NOW {
             // Some agents give no sign of starting but the lines that they write.
             self.chores.within(Duration::from_secs(1), Chore::Presence);
         }
@@ -89,9 +89,9 @@ impl Node {
         for (native, session) in sessions.iter_mut() {
             let rows = self.index.read(|view| view.with_session_id(native))?;
             is_watching |= rows.is_empty();
-            for row in rows.into_iter().filter(|row| {
-                row.owner.machine == self.vault.machine() && row.owner.record.id == *native
-            }) {
+            for row in
+                rows.into_iter().filter(|row| self.owns(row) && row.owner.record.id == *native)
+            {
                 let holder = self.presence.holder(row.id);
                 if holder == Some(Holder::Pan)
                     || holder != Some(Holder::Terminal) && driven_before.contains(&row.id)
