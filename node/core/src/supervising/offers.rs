@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use pan_agents::drive::{Link, Report, Runner, Session};
+use pan_model::Harness;
 use pan_model::api::{Cause, Offer, Setup, Skill, Trouble};
 use parking_lot::Mutex;
 
@@ -17,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Held while an agent is asked, so that a second request waits for the first's answer.
 #[derive(Default)]
-pub struct Offers([Mutex<()>; 4]);
+pub struct Offers([Mutex<()>; Harness::ALL.len()]);
 
 impl Node {
     /// What an instance offers in a folder; with `fresh`, as it says now.
