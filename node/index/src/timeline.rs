@@ -134,6 +134,11 @@ impl View<'_> {
             .map(|Text(id)| id))
     }
 
+    /// An item's time in milliseconds since 1970, or 0 if it has none; `None` if the scope lacks the item.
+    pub fn time_of(&self, scope: Scope, item: ItemId) -> Result<Option<i64>> {
+        Ok(self.place(scope, item)?.map(|place| place.at))
+    }
+
     /// One item of any of a scope's timelines.
     pub fn item(&self, scope: Scope, harness: Harness, item: ItemId) -> Result<Option<Item>> {
         let Some(place) = self.place(scope, item)? else { return Ok(None) };

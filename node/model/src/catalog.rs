@@ -89,10 +89,10 @@ impl Edit {
 }
 
 impl Facts {
-    /// The bookmarks of every fork, in timeline order.
+    /// The bookmarks of every fork, in timeline order, without what only a transcript tells.
     pub fn bookmarks(&self) -> Vec<Bookmark> {
         let mark = |(item, label): (&str, &str)| {
-            Some(Bookmark { item: item.parse().ok()?, label: label.into() })
+            Some(Bookmark { item: item.parse().ok()?, label: label.into(), at: None, gone: false })
         };
         let mut marks: Vec<_> = self.under("bookmark/").filter_map(mark).collect();
         marks.sort_by_key(|mark| mark.item);

@@ -27,6 +27,8 @@ fn t10_the_agent_remembers_exactly_up_to_each_cut(harness: Harness) {
     let (one, looking) = (at("assistant", "echo: one"), at("assistant", "looking"));
     let (three, four) = (at("assistant", "echo: three"), at("assistant", "echo: four"));
     talk.pan("bookmark", &[&four]);
+    let written = talk.item("assistant", "echo: four")["at"].clone();
+    assert_eq!(talk.pan("bookmarks", &[])[0]["at"], written);
     let before = talk.items();
 
     // A reply in the middle of a turn is kept without the calls that it announced.

@@ -291,8 +291,10 @@ fn renames_and_bookmarks_made_apart_merge() {
     assert_eq!(laptop.conversation(&one).title, desktop.conversation(&one).title);
     for machine in [&laptop, &desktop] {
         assert_eq!(machine.conversation(&other).title, "only the desktop named this");
-        let expected = json!([{"item": items[0].id, "label": "one"}, {"item": items[1].id, "label": "second"}]);
-        assert_eq!(machine.pan_json::<Value>(&["conv", "bookmarks", &one]), expected);
+        let listed: Vec<Value> = machine.pan_json(&["conv", "bookmarks", &one]);
+        let marks = listed.iter().map(|mark| json!([mark["item"], mark["label"], mark["gone"]]));
+        let expected = [json!([items[0].id, "one", false]), json!([items[1].id, "second", false])];
+        assert_eq!(marks.collect::<Vec<_>>(), expected);
     }
     desktop.pan(&["conv", "rename", &one, "--undo"]);
     desktop.pan(&["conv", "bookmark", &one, &items[0].id, "--remove"]);

@@ -6,7 +6,7 @@ use pan_model::api::{Bookmark, Conversation, Request};
 use super::listing::short;
 use crate::Result;
 use crate::client::Client;
-use crate::output::{self, cell, line, remark, table};
+use crate::output::{self, ago, cell, line, remark, table};
 
 pub fn rename(mut client: Client, id: String, title: String, json: bool) -> Result {
     let renamed: Conversation = client.call(Request::Rename { id, title })?;
@@ -35,10 +35,28 @@ pub fn bookmarks(mut client: Client, id: String, json: bool) -> Result {
 fn print(bookmarks: Vec<Bookmark>, json: bool) -> Result {
     output::result(json, &bookmarks, |bookmarks| match &bookmarks[..] {
         [] => remark("No bookmarks."),
-        bookmarks => table(
-            ["ITEM", "LABEL"],
-            bookmarks.iter().map(|mark| [mark.item.to_string(), mark.label.clone()]),
-        ),
+        bookmarks => table(["ITEM", "WRITTEN", "LABEL"], bookmarks.iter().map(row)),
     });
     Ok(())
+}
+
+fn row(mark: &Bookmark) -> [String; 3] {
+    let written = if mark.gone { "gone".into() } else { mark.at.map(ago).unwrap_or_default() };
+    [mark.item.to_string(), written, mark.label.clone()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bookmark_says_when_its_item_was_written_or_that_it_is_gone() {
+        let written = |at, gone| {
+            let item = "1-2".parse().unwrap();
+            row(&Bookmark { item, label: String::new(), at, gone })[1].clone()
+        };
+        let at = Some(jiff::Timestamp::UNIX_EPOCH);
+        assert_eq!(written(at, false), ago(jiff::Timestamp::UNIX_EPOCH));
+        assert_eq!([written(None, false), written(at, true)], ["", "gone"]);
+    }
 }

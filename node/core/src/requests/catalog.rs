@@ -7,6 +7,7 @@ use pan_model::{Decision, Edit, ItemId};
 use super::reading::no_item;
 use crate::error::{Error, Result};
 use crate::node::Node;
+use crate::status::timestamp;
 
 /// The longest title or label.
 const MAX_CHARS: usize = 500;
@@ -31,7 +32,7 @@ impl Node {
                 return Err(Failure::new(format!("Item {item} has no bookmark.")).into());
             }
             (true, ..) => None,
-            _ if self.index.read(|view| view.branch_with(row, item))?.is_none() => {
+            (false, _, None) if self.index.read(|view| view.branch_with(row, item))?.is_none() => {
                 return Err(no_item(row, item));
             }
             (false, Some(label), _) => Some(one_line("label", &label)?),
@@ -45,13 +46,23 @@ impl Node {
     }
 
     /// The bookmarks on all of a conversation's branches; those before a fork show on both.
+    /// One whose item is gone stays in the list, so that it can be removed.
     pub(super) fn bookmarks(&self, row: &Row) -> Result<Vec<Bookmark>> {
         self.index.read(|view| {
             let (history, mut marks) = (view.history(row)?, Vec::new());
             for mark in view.facts(row.scope)?.bookmarks() {
-                if view.shows(&history, mark.item)? || view.branch_with(row, mark.item)?.is_some() {
-                    marks.push(mark);
+                let item = mark.item;
+                let time = view.time_of(row.scope, item)?;
+                let gone = !view.shows(&history, item)? && view.branch_with(row, item)?.is_none();
+                // A fork shares the catalog, and keeps the marks on its own side, even once deleted.
+                if gone && time.is_some() && view.holder(row.scope, item)? != Some(row.id) {
+                    continue;
                 }
+                marks.push(Bookmark {
+                    at: time.filter(|&at| at != 0).map(timestamp),
+                    gone,
+                    ..mark
+                });
             }
             Ok::<_, Error>(marks)
         })

@@ -192,6 +192,11 @@ pub struct Hit {
 pub struct Bookmark {
     pub item: ItemId,
     pub label: String,
+    /// The item's time, where its agent recorded one.
+    #[ts(type = "string | null")]
+    pub at: Option<Timestamp>,
+    /// No branch of the conversation has the item on this machine.
+    pub gone: bool,
 }
 
 /// Where a restore wrote.

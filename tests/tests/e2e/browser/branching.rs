@@ -61,6 +61,7 @@ fn a_conversation_is_forked_cloned_and_moved_in_its_tree() {
 
     // A bookmark leads to the branch that was left.
     tab.click("[title=Bookmarks]");
+    tab.sees(".bookmark time");
     tab.click(&with(".bookmark .row", "plums"));
     tab.sees(&with(".is-assistant", "echo: pears"));
     tab.audit();

@@ -144,7 +144,15 @@ remember?: boolean, };
 /**
  * A marked item.
  */
-export type Bookmark = { item: ItemId, label: string, };
+export type Bookmark = { item: ItemId, label: string, 
+/**
+ * The item's time, where its agent recorded one.
+ */
+at: string | null, 
+/**
+ * No branch of the conversation has the item on this machine.
+ */
+gone: boolean, };
 
 /**
  * A conversation that stands at a cut, with no agent started.

@@ -5,6 +5,7 @@ import { call } from "../api/client";
 import { refresh, useBookmarks } from "../api/queries";
 import { clean } from "../lib/text.logic";
 import { jumpTo } from "../routes";
+import { Age } from "../ui/Age";
 import { IconButton } from "../ui/IconButton";
 import { InlineEdit } from "../ui/InlineEdit";
 import { Problem } from "../ui/Notices";
@@ -48,7 +49,7 @@ export function Bookmarks({ id }: { id: string }) {
               <p className="hint">None yet. Point at a message and press its bookmark button.</p>
             )}
             <ul>
-              {bookmarks?.map(({ item, label }) => (
+              {bookmarks?.map(({ item, label, at, gone }) => (
                 <li key={item} className="bookmark">
                   {editing === item ? (
                     <InlineEdit
@@ -57,10 +58,20 @@ export function Bookmarks({ id }: { id: string }) {
                       onSave={(to) => editBookmark(id, item, { label: to })}
                       onDone={() => setEditing(null)}
                     />
+                  ) : gone ? (
+                    <p className="gone">
+                      <span className="truncate">{clean(label) || "Bookmark"}</span>
+                      <span className="aside wrap">This message is not in the transcript.</span>
+                    </p>
                   ) : (
                     <button type="button" className="row" onClick={() => jump(item)}>
                       <span className="truncate">{clean(label) || "Bookmark"}</span>
                     </button>
+                  )}
+                  {at && (
+                    <span className="aside">
+                      <Age at={at} />
+                    </span>
                   )}
                   <IconButton icon={Pencil} label="Edit label" onClick={() => setEditing(item)} />
                   <IconButton
