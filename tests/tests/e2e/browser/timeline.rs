@@ -148,10 +148,18 @@ fn a_message_is_found_quoted_bookmarked_and_returned_to() {
     tab.click(&format!("{outlined} >> {}", role("button", "Copy link")));
     tab.sees(&role("button", "Copied"));
     assert_eq!(tab.clipboard(), tab.address());
-    tab.click(&format!("{outlined} >> {}", role("button", "Bookmark")));
+    let mark = format!("{outlined} >> {}", role("button", "Bookmark"));
+    tab.click(&mark);
+    tab.sees(".bookmarked");
+    tab.click(&mark);
+    tab.enter(&role("textbox", "Label"), "Halfway");
+    tab.audit();
+    tab.push("Rename");
+    tab.gone(".bookmark-editor");
     tab.push("Latest");
     tab.sees(&message(600));
     tab.push("Bookmarks 1");
+    tab.sees(&role("button", "Halfway"));
     tab.push("Edit label");
     tab.enter(&role("textbox", "Label"), "The middle");
     tab.press("Enter");
@@ -166,6 +174,13 @@ fn a_message_is_found_quoted_bookmarked_and_returned_to() {
     tab.gone(&role("button", "The middle"));
     assert!(!bookmarks().contains("The middle"));
     tab.press("Escape");
+    tab.gone(".bookmarked");
+    tab.hover(&outlined);
+    tab.click(&mark);
+    tab.sees(".bookmarked");
+    tab.click(&mark);
+    tab.push("Remove");
+    tab.gone(".bookmarked");
 
     tab.click("h1 button");
     tab.enter(&role("textbox", "Title"), "Counting");

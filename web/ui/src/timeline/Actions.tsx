@@ -1,11 +1,10 @@
 import { Bookmark, Link2 } from "lucide-react";
 import type { Item } from "../api/types";
 import { MessageBranching } from "../branching/BranchButtons";
-import { editBookmark } from "../conversation/Bookmarks";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
 import { CopyButton } from "../ui/Copy";
-import { IconButton } from "../ui/IconButton";
+import { BookmarkButton } from "./BookmarkButton";
 import { useSurroundings } from "./context";
 
 /** What can be done with an item; shown when its row is hovered or focused. */
@@ -25,14 +24,7 @@ export function Actions({ item, bookmark }: { item: Item; bookmark?: string }) {
         )}
         <CopyButton text={link} label="Copy link" icon={Link2} />
         {!subagent && (
-          <IconButton
-            icon={Bookmark}
-            label="Bookmark"
-            aria-pressed={bookmark !== undefined}
-            onClick={() =>
-              editBookmark(conversation, bookmark ?? item.id, { remove: bookmark !== undefined })
-            }
-          />
+          <BookmarkButton id={conversation} item={bookmark ?? item.id} marked={!!bookmark} />
         )}
       </div>
     </>
