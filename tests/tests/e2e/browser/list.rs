@@ -108,6 +108,9 @@ fn a_conversation_is_renamed_filed_exported_and_deleted_with_undo() {
 
     command(&tab, "lock");
     tab.sees(&format!("{listed} [title=Locked]"));
+    tab.gone(&format!("{} > button", with(".tab", "Sweets")));
+    tab.press("Alt+w");
+    tab.sees(&with(".toast", "Unlock the conversation to close its tab"));
     tab.menu(&with(".tabs a", "Sweets"));
     tab.sees(&with("[role=menuitem][aria-disabled=true]", "Delete"));
     tab.sees(&with("[role=menuitem][aria-disabled=true]", "Archive"));

@@ -9,7 +9,7 @@ import { ConversationArea } from "../conversation/ConversationMenu";
 import { useStore } from "../lib/store";
 import { conversationPath, useOpenId } from "../routes";
 import { LeadMark, Locked, titleOf } from "../ui/Marks";
-import { closeTab, openTab, tabs } from "./tabs";
+import { closeTab, dismissTab, makeRoom, openTab, tabs } from "./tabs";
 import { around } from "./tabs.logic";
 
 /** The open conversations; visiting one opens it. */
@@ -27,7 +27,11 @@ export function TabBar() {
   const any = ids.length > 0;
   useCommand({ id: "view.next-tab", run: () => step(1), when: any });
   useCommand({ id: "view.previous-tab", run: () => step(-1), when: any });
-  useCommand({ id: "view.close-tab", run: () => open && closeTab(open), when: open !== undefined });
+  useCommand({
+    id: "view.close-tab",
+    run: () => open && dismissTab(open),
+    when: open !== undefined,
+  });
 
   if (!any) return null;
   return (
@@ -47,6 +51,10 @@ function Tab({ id, current }: { id: string; current: boolean }) {
   useEffect(() => {
     if (gone && !current) closeTab(id);
   }, [gone, current, id]);
+  const locked = row?.locked;
+  useEffect(() => {
+    if (locked !== undefined) makeRoom();
+  }, [locked]);
   const link = useRef<HTMLAnchorElement>(null);
   useEffect(() => {
     if (current)
@@ -64,21 +72,23 @@ function Tab({ id, current }: { id: string; current: boolean }) {
         onAuxClick={(event) => {
           if (event.button !== 1) return;
           event.preventDefault();
-          closeTab(id);
+          dismissTab(id);
         }}
       >
         {row && <LeadMark row={row} />}
         <span className="grow truncate">{title}</span>
-        {row?.locked && <Locked />}
+        {locked && <Locked />}
       </Link>
-      <button
-        type="button"
-        className="icon-button"
-        aria-label={`Close tab: ${title}`}
-        onClick={() => closeTab(id)}
-      >
-        <X />
-      </button>
+      {!locked && (
+        <button
+          type="button"
+          className="icon-button"
+          aria-label={`Close tab: ${title}`}
+          onClick={() => closeTab(id)}
+        >
+          <X />
+        </button>
+      )}
     </li>
   );
 }

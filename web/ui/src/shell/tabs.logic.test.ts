@@ -1,11 +1,17 @@
 import { expect, test } from "vitest";
-import { around, heir, MOST_TABS, withTab } from "./tabs.logic";
+import { around, heir, MOST_TABS, trimmed, withTab } from "./tabs.logic";
 
 test("a conversation has one tab, which may take the place of one passed through", () => {
   expect(withTab(["a", "b"], "a")).toEqual(["a", "b"]);
   expect(withTab(["a", "b"], "c", "a")).toEqual(["c", "b"]);
-  const full = Array.from({ length: MOST_TABS }, (_, index) => `${index}`);
-  expect(withTab(full, "new")).toEqual([...full.slice(1), "new"]);
+});
+
+test("the oldest tab that is known not to be locked makes room", () => {
+  const over = Array.from({ length: MOST_TABS + 1 }, (_, index) => `${index}`);
+  expect(trimmed(over, () => false)).toEqual(over.slice(1));
+  expect(trimmed(over, (id) => id === "0")).toEqual(over.toSpliced(1, 1));
+  expect(trimmed(over, () => true)).toBe(over);
+  expect(trimmed(over, (id) => (id === "0" ? undefined : false))).toBe(over);
 });
 
 test("closing and stepping find a neighbour", () => {

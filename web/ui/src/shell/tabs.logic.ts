@@ -2,11 +2,27 @@
 
 export const MOST_TABS = 12;
 
-/** The tabs with `id` among them, in the place of `passing` or else last; the oldest makes room. */
+/** The tabs with `id` among them, in the place of `passing` or else last. */
 export function withTab(tabs: readonly string[], id: string, passing?: string): readonly string[] {
   if (tabs.includes(id)) return tabs;
   if (passing && tabs.includes(passing)) return tabs.map((tab) => (tab === passing ? id : tab));
-  return [...tabs, id].slice(-MOST_TABS);
+  return [...tabs, id];
+}
+
+/**
+ * The tabs without the oldest that are too many, of those that need not stay.
+ * It stops at one of which that is not known yet.
+ */
+export function trimmed(
+  tabs: readonly string[],
+  stays: (id: string) => boolean | undefined,
+): readonly string[] {
+  let left = tabs;
+  for (const id of tabs) {
+    if (left.length <= MOST_TABS || stays(id) === undefined) break;
+    if (!stays(id)) left = left.filter((tab) => tab !== id);
+  }
+  return left;
 }
 
 /** The tab to show once `id` is closed: the one to its right, else to its left. */
