@@ -329,6 +329,12 @@ pub struct List {
     /// Only those linked to an issue, by its id or URL
     #[arg(long)]
     pub issue: Option<String>,
+    /// Only those that an agent has open, on any machine in reach
+    #[arg(long, conflicts_with = "deleted")]
+    pub live: bool,
+    /// Only those in a turn, also while it waits for an approval or an answer
+    #[arg(long, conflicts_with = "deleted")]
+    pub running: bool,
     /// Those that were deleted and can still be brought back
     #[arg(long)]
     pub deleted: bool,

@@ -78,6 +78,7 @@ try search pan search zucchini
 try show pan conv show zucchini
 try own pan conv show self
 try list pan conv list
+try live pan conv list --live
 try long pan search "$(printf '%09000d' 7)"
 try status pan status
 try up pan up --no-open
@@ -122,6 +123,7 @@ fn a7_codexs_sandbox_reads_conversations_and_does_nothing_else() {
         let (session_id, check) = run(mode);
         check("current", 0, &session_id);
         check("own", 0, "RUN: sh commands");
+        check("live", 0, "");
         check("long", 0, "");
         ["search", "show", "list"].into_iter().for_each(|name| check(name, 0, "grow zucchini"));
         for name in ["status", "up", "down", "rename", "link", "send", "shell", "follow"] {

@@ -14,13 +14,18 @@ use crate::{Result, prompt, when};
 const SCREENFUL: u32 = 30;
 
 pub fn list(mut client: Client, list: List, json: bool) -> Result {
-    let List { limit, machine, project, pr, issue, deleted } = list;
-    let is_filtered = [&machine, &project, &pr, &issue].iter().any(|it| it.is_some()) || deleted;
+    let List { limit, machine, project, pr, issue, live, running, deleted } = list;
+    let is_filtered = [&machine, &project, &pr, &issue].iter().any(|it| it.is_some())
+        || live
+        || running
+        || deleted;
     let filter = Filter {
         machine,
         project: project_name(project)?,
         pull: pr,
         issue,
+        live: Some(live),
+        running: Some(running),
         deleted: Some(deleted),
         limit: limit.or((!json).then_some(SCREENFUL)),
         ..Filter::default()

@@ -1,11 +1,13 @@
 //! Finding the one conversation, and the version of it, that some text names. Several matches are never guessed among.
+//! Also finding those whose agents are active.
 
-use pan_index::{History, Row, View};
-use pan_model::api::{Failure, FailureKind};
+use pan_index::{History, Row, Selection, View};
+use pan_model::api::{Failure, FailureKind, State};
 use pan_model::{ConversationId, Mark};
 
 use crate::error::Result;
 use crate::node::Node;
+use crate::presence::Now;
 use crate::sharing::{Audience, kept_back};
 
 /// How many of several matches an error lists.
@@ -76,6 +78,21 @@ impl Node {
                 .hint("Leave out @VERSION.")
                 .into()),
         }
+    }
+
+    /// Narrows a selection to those that an agent has open, or to those in a turn.
+    pub(super) fn only_active(
+        &self,
+        selection: Selection,
+        live: bool,
+        running: bool,
+    ) -> Result<Selection> {
+        if !live && !running {
+            return Ok(selection);
+        }
+        let (mut rows, _) = self.index.read(|view| view.list(&selection, 0, u32::MAX))?;
+        rows.retain(|row| is_active(&self.presence.now(row), running));
+        Ok(Selection { ids: Some(rows.iter().map(|row| row.id).collect()), ..selection })
     }
 
     /// A conversation as the index has it now.
@@ -159,4 +176,29 @@ pub fn not_found(text: &str) -> Failure {
 fn no_version(row: &Row, version: impl std::fmt::Display) -> Failure {
     Failure::new(format!("Conversation {} has no version {version}.", row.id))
         .hint(format!("`pan vault versions {}` lists them.", row.id))
+}
+
+/// A turn may begin before any process holds the conversation, as while its worktree is made.
+fn is_active(now: &Now, only_in_turn: bool) -> bool {
+    now.state >= State::Running || (!only_in_turn && now.holder.is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use pan_model::api::Holder;
+
+    use super::*;
+
+    #[test]
+    fn an_open_conversation_is_live_and_one_that_waits_in_a_turn_is_running() {
+        let scopes = |state, holder| {
+            let now = Now { state, holder, ..Now::STOPPED };
+            [is_active(&now, false), is_active(&now, true)]
+        };
+        assert_eq!(scopes(State::Stopped, None), [false, false]);
+        assert_eq!(scopes(State::Error, None), [false, false]);
+        assert_eq!(scopes(State::Idle, Some(Holder::Outside)), [true, false]);
+        assert_eq!(scopes(State::Running, None), [true, true]);
+        assert_eq!(scopes(State::Blocked, Some(Holder::Pan)), [true, true]);
+    }
 }

@@ -22,8 +22,19 @@ const PAGE_TEXT: usize = 16 << 10;
 
 impl Node {
     pub(super) fn list(&self, filter: Filter, audience: Audience) -> Result<Listing> {
-        let Filter { machine, project, title, pull, issue, parent, deleted, offset, limit } =
-            filter;
+        let Filter {
+            machine,
+            project,
+            title,
+            pull,
+            issue,
+            parent,
+            live,
+            running,
+            deleted,
+            offset,
+            limit,
+        } = filter;
         let linked = (pull.is_some() || issue.is_some())
             .then(|| self.linked_to(pull.as_deref(), issue.as_deref()))
             .transpose()?;
@@ -40,6 +51,7 @@ impl Node {
             deleted: deleted.unwrap_or(false),
             ..self.select(machine, project)?
         };
+        let selection = self.only_active(selection, live == Some(true), running == Some(true))?;
         let selection = self.narrow(selection, audience)?;
         let (rows, total) = self
             .index

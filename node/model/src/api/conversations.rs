@@ -115,6 +115,10 @@ pub struct Filter {
     pub issue: Option<String>,
     /// The children of this conversation.
     pub parent: Option<ConversationId>,
+    /// Only those that an agent has open, on whichever machine.
+    pub live: Option<bool>,
+    /// Only those in a turn, also while it waits for the user.
+    pub running: Option<bool>,
     /// Those that were deleted and can be brought back, in place of the others.
     pub deleted: Option<bool>,
     pub offset: Option<u32>,

@@ -100,6 +100,12 @@ fn d6_the_inbox_misses_nothing_when_the_connection_drops_or_the_node_restarts() 
     let reconnecting = with("output", "Reconnecting to laptop");
     roses.turn("Prune them");
     sweets.hold("sugar");
+    sweets.wait_until("state", "running");
+    let listed = |scope: &str| {
+        let rows: Vec<serde_json::Value> = laptop.pan_json(&["conv", "list", scope]);
+        rows.len()
+    };
+    assert_eq!([listed("--live"), listed("--running")], [2, 1]);
 
     let browser = Browser::start();
     let tab = browser.tab();

@@ -888,6 +888,14 @@ issue?: string,
  */
 parent?: ConversationId, 
 /**
+ * Only those that an agent has open, on whichever machine.
+ */
+live?: boolean, 
+/**
+ * Only those in a turn, also while it waits for the user.
+ */
+running?: boolean, 
+/**
  * Those that were deleted and can be brought back, in place of the others.
  */
 deleted?: boolean, offset?: number, limit?: number, };
