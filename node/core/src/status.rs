@@ -115,7 +115,8 @@ impl Node {
         let state = if self.is_unseen(&row) { state.max(State::Unseen) } else { state };
         let first_words = row.is_unnamed().then(|| self.presence.first_words(&row)).flatten();
         let pulls = row.decisions.pulls.iter().map(|link| link.pull.clone()).collect();
-        let origin = row.decisions.origin;
+        let (origin, usage) = (row.decisions.origin, row.decisions.usage);
+        let branch = self.last_known_branch(&row)?;
         let preview = crate::summarising::preview(&row);
         let (project, standing) = (row.project(), self.standing(&row));
         let Row { turns, prompts, compactions, .. } = row;
@@ -142,6 +143,8 @@ impl Node {
             holder,
             standing,
             pulls,
+            branch,
+            usage,
             compactions,
             turns,
             prompts,
@@ -154,6 +157,16 @@ impl Node {
             only_here,
             excluded: self.vault.is_withheld(scope)?,
         })
+    }
+
+    /// From the index alone, so that a list opens no checkout and every machine says the same.
+    fn last_known_branch(&self, row: &Row) -> Result<Option<String>> {
+        let session = &row.owner.record;
+        let [checkout] = &session.checkouts[..] else { return Ok(None) };
+        let stored = self
+            .index
+            .read(|view| view.session_snapshot(row.scope, session.key, &checkout.folder))?;
+        Ok(stored.and_then(|stored| crate::code::state_of(&stored).ok()?.head.branch))
     }
 
     /// Tells the clients, making the event only if there are any.

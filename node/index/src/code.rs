@@ -122,6 +122,18 @@ impl<'a> View<'a> {
         Ok(self.snapshots("scope = ? ORDER BY number DESC, at DESC LIMIT 1", [scope])?.pop())
     }
 
+    /// The snapshot of a session's last checkpoint in one checkout, of those whose snapshot has arrived.
+    pub fn session_snapshot(
+        &self,
+        scope: Scope,
+        session: Key,
+        folder: &str,
+    ) -> Result<Option<StoredSnapshot>> {
+        let last = "(scope, key) = (SELECT code, snapshot FROM checkpoints c CROSS JOIN snapshots s ON s.scope = code AND s.key = snapshot
+                    WHERE c.scope = ? AND session = ? AND folder = ? ORDER BY count DESC, snapshot DESC LIMIT 1)";
+        Ok(self.snapshots(last, params![scope, session.0, folder])?.pop())
+    }
+
     /// The scopes of the conversations that have checkpoints in a checkout's scope.
     pub fn users_of(&self, code: Scope) -> Result<Vec<Scope>> {
         self.column("SELECT DISTINCT scope FROM checkpoints WHERE code = ?", [code])

@@ -1,7 +1,7 @@
 //! Conversations that pan has begun, and what it adds to them.
 
 use pan_model::api::Window;
-use pan_model::{Attached, Claim, Key, Position, Record};
+use pan_model::{Attached, Checkpoint, Claim, Key, Position, Record, Snapshot};
 
 use crate::kit::{SCOPE, machines, meet, turn};
 
@@ -43,4 +43,31 @@ fn attachments_outlive_a_repack_and_one_with_a_false_name_or_bytes_is_left_out()
         let bytes = all[1].view(|view| view.read_attachment(&attachment));
         assert_eq!(Attached::new("a.txt", &bytes).name, attachment.name);
     }
+}
+
+#[test]
+fn a_sessions_snapshot_is_the_last_of_its_own_that_has_arrived() {
+    let [machine] = machines();
+    let name = |session, count, snapshot| {
+        let (session, snapshot, position) = (Key(session), Key(snapshot), Position::ORIGIN);
+        let checkpoint =
+            Checkpoint { session, position, folder: String::new(), code: SCOPE.0, snapshot, count };
+        machine.write(&[Record::Checkpoint(checkpoint)], "");
+    };
+    let take = |key| {
+        let snapshot =
+            Snapshot { key: Key(key), base: None, number: 0, state: vec![0], pack_len: 4, at: 0 };
+        machine.write(&[Record::Snapshot(snapshot)], "pack");
+    };
+    let last =
+        || machine.view(|view| view.session_snapshot(SCOPE, Key(1), "")).map(|it| it.record.key);
+    name(1, 1, 30);
+    name(1, 2, 20);
+    name(2, 3, 10);
+    take(10);
+    assert_eq!(last(), None);
+    take(30);
+    assert_eq!(last(), Some(Key(30)));
+    take(20);
+    assert_eq!(last(), Some(Key(20)));
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Activity, Holder, PullLink, Standing, Trouble};
+use super::{Activity, Holder, PullLink, Standing, Trouble, Usage};
 use crate::{ConversationId, Harness, Item, ItemId, Mark, Project};
 
 /// A row of the conversation list.
@@ -37,6 +37,14 @@ pub struct Conversation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<Vec<PullLink>>", optional)]
     pub pulls: Vec<PullLink>,
+    /// The branch in the newest snapshot of its checkout, if it has exactly one checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub branch: Option<String>,
+    /// What it has used in the turns that pan ran, as last stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub usage: Option<Usage>,
     /// How many times the agent has shortened its context.
     pub compactions: u32,
     /// How many turns have begun, whoever put their prompts.

@@ -19,6 +19,7 @@ fn the_inbox_puts_what_needs_the_user_first_and_is_cleared_by_key() {
     tab.sees(&row("Roses", "Needs approval"));
     laptop.model().release("sugar");
     tab.sees(&row("Sweets", "Finished"));
+    tab.sees(&format!("{} .context-ring", row("Sweets", "tokens")));
     assert!(tab.top(&with("main h2", "garden")) < tab.top(&with("main h2", "shop")));
     counts(&tab, "(2) Inbox · pan");
     let told = ["Roses: Needs approval · garden · laptop", "Sweets: Finished · shop · laptop"];

@@ -51,6 +51,7 @@ fn a_plan_is_implemented_in_a_worktree_that_is_set_up_followed_and_cleaned() {
     planner.wait_for_live("the plan is dismissed", |live| live["cards"][0].is_null());
 
     let branch = worktree.git(&["branch", "--show-current"]);
+    tab.sees(&with("nav a[aria-current=page] .row-branch", branch.trim()));
     worktree.git(&["checkout", "-b", "stray"]);
     tab.sees(&with("[role=alert]", &format!("from {} to stray", branch.trim())));
     tab.push("Switch back");

@@ -199,6 +199,14 @@ trouble: Trouble | null, holder: Holder | null,
  */
 pulls?: Array<PullLink>, 
 /**
+ * The branch in the newest snapshot of its checkout, if it has exactly one checkout.
+ */
+branch?: string, 
+/**
+ * What it has used in the turns that pan ran, as last stored.
+ */
+usage?: Usage, 
+/**
  * How many times the agent has shortened its context.
  */
 compactions: number, 
@@ -596,6 +604,14 @@ trouble: Trouble | null, holder: Holder | null,
  * Its pull requests: the one that its badge shows first, and the unlinked ones last.
  */
 pulls?: Array<PullLink>, 
+/**
+ * The branch in the newest snapshot of its checkout, if it has exactly one checkout.
+ */
+branch?: string, 
+/**
+ * What it has used in the turns that pan ran, as last stored.
+ */
+usage?: Usage, 
 /**
  * How many times the agent has shortened its context.
  */
@@ -1374,6 +1390,14 @@ trouble: Trouble | null, holder: Holder | null,
  * Its pull requests: the one that its badge shows first, and the unlinked ones last.
  */
 pulls?: Array<PullLink>, 
+/**
+ * The branch in the newest snapshot of its checkout, if it has exactly one checkout.
+ */
+branch?: string, 
+/**
+ * What it has used in the turns that pan ran, as last stored.
+ */
+usage?: Usage, 
 /**
  * How many times the agent has shortened its context.
  */
@@ -2193,6 +2217,14 @@ trouble: Trouble | null, holder: Holder | null,
  * Its pull requests: the one that its badge shows first, and the unlinked ones last.
  */
 pulls?: Array<PullLink>, 
+/**
+ * The branch in the newest snapshot of its checkout, if it has exactly one checkout.
+ */
+branch?: string, 
+/**
+ * What it has used in the turns that pan ran, as last stored.
+ */
+usage?: Usage, 
 /**
  * How many times the agent has shortened its context.
  */

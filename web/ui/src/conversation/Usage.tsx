@@ -1,9 +1,11 @@
+import "./ring.css";
+
 import { FoldVertical } from "lucide-react";
 import { useLive } from "../api/live";
 import type { Conversation } from "../api/types";
 import { count } from "../lib/text.logic";
 import { Popover } from "../ui/Popover";
-import { dollars, tokens } from "./usage.logic";
+import { dollars, readout, tokens } from "./usage.logic";
 
 /** From here on the ring warns, in percent. */
 const NEARLY_FULL = 85;
@@ -11,10 +13,11 @@ const NEARLY_FULL = 85;
 /** How full the context is, what the conversation has cost, and how often it was compacted. */
 export function Usage({ conversation: { id, compactions } }: { conversation: Conversation }) {
   const told = useLive(id, (live) => live.usage);
-  const usage = told && (told.context || told.input + told.output > 0) ? told : undefined;
+  const shown = readout(told);
+  const usage = shown && told;
   if (!usage && compactions === 0) return null;
   const { context = null, window = null, cost = null } = usage ?? {};
-  const full = context !== null && window ? Math.round((100 * context) / window) : null;
+  const full = shown?.full ?? null;
   const facts = {
     Context:
       context !== null && `${tokens(context)}${window ? ` of ${tokens(window)}` : ""} tokens`,
@@ -27,11 +30,7 @@ export function Usage({ conversation: { id, compactions } }: { conversation: Con
     <button type="button" className="button quiet usage" title="Usage">
       <span className="unseen">Usage </span>
       {full !== null && <Ring percent={full} />}
-      {usage && (
-        <span>
-          {full !== null ? `${full}%` : `${tokens(context ?? usage.input + usage.output)} tokens`}
-        </span>
-      )}
+      {shown && <span>{full !== null ? `${full}%` : shown.text}</span>}
       {cost !== null && <span className="minor">{dollars(cost)}</span>}
       {compactions > 0 && (
         <span className={usage ? "minor" : undefined}>
@@ -56,6 +55,19 @@ export function Usage({ conversation: { id, compactions } }: { conversation: Con
         )}
       </dl>
     </Popover>
+  );
+}
+
+/** For a row: the tokens and the ring, from what the row itself holds. */
+export function RowUsage({ row }: { row: Conversation }) {
+  const shown = readout(row.usage);
+  if (!shown) return null;
+  const { text, full } = shown;
+  return (
+    <span className="aside row-usage" title={full === null ? undefined : `${full}% of the context`}>
+      {full !== null && <Ring percent={full} />}
+      {text}
+    </span>
   );
 }
 

@@ -1,5 +1,16 @@
 // A conversation's use of tokens and money, in few characters.
 
+import type { Usage } from "../api/types";
+
+/** The tokens in the context, else all that were used, and how full the window is in percent. */
+export function readout(usage: Usage | null | undefined) {
+  if (!usage) return undefined;
+  const { context, window, input, output } = usage;
+  if (!context && input + output === 0) return undefined;
+  const full = context !== null && window ? Math.round((100 * context) / window) : null;
+  return { text: `${tokens(context ?? input + output)} tokens`, full };
+}
+
 /** Such as "950", "12.3k" or "1.2M". */
 export function tokens(number: number): string {
   if (number < 1000) return String(number);

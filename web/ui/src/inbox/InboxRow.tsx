@@ -4,7 +4,9 @@ import { Link } from "wouter";
 import type { Conversation } from "../api/types";
 import { settling } from "../conversation/actions";
 import { ConversationMenu, SnoozeChoices } from "../conversation/ConversationMenu";
+import { RowUsage } from "../conversation/Usage";
 import { clean, firstLine } from "../lib/text.logic";
+import { RowBranch } from "../list/RowBranch";
 import { PullBadge } from "../pulls/Badge";
 import { conversationPath } from "../routes";
 import { Age } from "../ui/Age";
@@ -35,8 +37,15 @@ export const InboxRow = memo(function InboxRow({ row, fold, chosen }: Props) {
           <span className="title truncate">{titleOf(row)}</span>
           {row.woke && <Woke />}
           <Marks row={row} />
+          <RowBranch row={row} />
           <PullBadge pulls={row.pulls} inLink />
           <span className="aside truncate gist">{gist(row, fold)}</span>
+          {row.compactions > 0 && (
+            <span className="aside compacted">
+              compacted {row.compactions === 1 ? "once" : `${row.compactions}×`}
+            </span>
+          )}
+          <RowUsage row={row} />
         </span>
         <span className="tail">
           <AgentIcon harness={row.harness} />
@@ -79,7 +88,6 @@ function gist(row: Conversation, fold: Fold | null): string {
     fold && clean(row.project.name),
     fold === "Snoozed" && row.snoozed_until && `until ${soon(new Date(row.snoozed_until))}`,
     row.state === "error" && row.trouble && firstLine(row.trouble.message).replaceAll("`", ""),
-    row.compactions > 0 && `compacted ${row.compactions === 1 ? "once" : `${row.compactions}×`}`,
     row.preview && clean(row.preview),
   ]
     .filter(Boolean)

@@ -18,8 +18,11 @@ import { Age } from "../ui/Age";
 import { KeptHere, LeadMark, Marks, titleOf } from "../ui/Marks";
 import { Loading, Problem } from "../ui/Notices";
 import { listLines, neighbour, type Line } from "./list.logic";
+import { RowBranch } from "./RowBranch";
 
 const MORE = 50;
+/** The branches that the sidebar, which is narrow, does not mention. */
+const TRUNKS = new Set<string | undefined>(["main", "master"]);
 
 const folds = stored<readonly string[]>("pan.folded", []);
 
@@ -147,6 +150,7 @@ const Row = memo(function Row(props: { row: Conversation; nested: boolean; curre
         {titleOf(row)}
       </span>
       <Marks row={row} nested={nested} />
+      {!TRUNKS.has(row.branch) && <RowBranch row={row} brief />}
       <PullBadge pulls={row.pulls} inLink />
       <span className="aside age">
         <Age at={row.updated_at} />
