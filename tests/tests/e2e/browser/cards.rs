@@ -97,6 +97,7 @@ fn questions_are_answered_in_steps_and_a_plan_is_refined_and_implemented() {
     assert!(result["text"].as_str().unwrap().contains("Pecan"), "{result}");
     conversation.finish();
     tab.sees(".composer textarea:focus");
+    tab.sees(&with("[data-shelved=true] .fold:has(.pin)", "Which nut?"));
 
     send(&tab, "ASK: What shall the label say?");
     tab.sees(&role("button", "Answer"));

@@ -1,6 +1,13 @@
 // An entry that is folded to one line.
 
-import { Bot, ChevronRight, FilePen, ImageIcon, ListChecks } from "lucide-react";
+import {
+  Bot,
+  ChevronRight,
+  FilePen,
+  ImageIcon,
+  ListChecks,
+  MessageCircleQuestion,
+} from "lucide-react";
 import type { MouseEvent, ReactNode } from "react";
 import { Link } from "wouter";
 import { firstLine } from "../lib/text.logic";
@@ -22,6 +29,7 @@ const pins = {
   capture: <ImageIcon className="pin" />,
   file: <FilePen className="pin" />,
   plan: <ListChecks className="pin" />,
+  question: <MessageCircleQuestion className="pin" />,
 };
 
 export function Fold(props: FoldProps & { children: ReactNode }) {

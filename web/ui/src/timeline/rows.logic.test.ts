@@ -43,6 +43,16 @@ test("a closed shelf keeps subagents, files, plans and captures in view", () => 
   expect(toolsOf(timelineRows(items, view)[0].steps)).toBe("Read ×2, propose_plan");
 });
 
+test("a closed shelf keeps questions in view, dismissed ones too", () => {
+  const items = [
+    item("a", "tool", "1", { name: "Read" }),
+    item("b", "tool", "2", { name: "AskUserQuestion" }),
+    item("c", "tool", "3", { name: "ask_user" }),
+    item("C", "result", "3", { failed: true }),
+  ];
+  expect(sketch(items)).toEqual(["shelf a", "b", "cC"]);
+});
+
 test("a shelf stays open when earlier steps join it, and thinking alone needs none", () => {
   const items = [item("a", "tool"), item("b", "tool"), item("c", "user"), item("d", "reasoning")];
   expect(sketch(items, { flipped: new Set(["shelf b"]) })).toEqual(["shelf b", "a", "b", "c", "d"]);

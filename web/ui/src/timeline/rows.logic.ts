@@ -74,10 +74,14 @@ export function holds(row: Row, id: string | undefined): boolean {
   return id !== undefined && row.is === "entry" && (row.item.id === id || row.result?.id === id);
 }
 
+/** The tools with which the agents ask the user. */
+const ASKING = new Set(["AskUserQuestion", "request_user_input", "ask_user", "question"]);
+
 /** Why a step stays in view while its shelf is closed, if it does. */
 export function pinOf({ item, result, progress }: Pick<Step, "item" | "result" | "progress">) {
   if (item.subagent || result?.subagent || progress !== undefined) return "subagent";
   if (item.images || result?.images) return "capture";
+  if (ASKING.has(item.name ?? "")) return "question";
   if (result?.failed) return undefined;
   if (item.format === "diff") return "file";
   return item.format === "markdown" && /plan/i.test(item.name ?? "") ? "plan" : undefined;
