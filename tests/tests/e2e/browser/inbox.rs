@@ -10,6 +10,10 @@ fn the_inbox_puts_what_needs_the_user_first_and_is_cleared_by_key() {
     let browser = Browser::start();
     let tab = browser.open(&url.replace("/#", "/inbox#"));
     tab.sees(&role("heading", "Nothing is under way"));
+    tab.click("nav a[href='/']");
+    tab.gone(&role("heading", "Nothing is under way"));
+    tab.press("Control+Shift+J");
+    tab.sees(&role("heading", "Nothing is under way"));
     tab.listen();
 
     let (sweets, roses) = (named(&laptop, "shop", "Sweets"), named(&laptop, "garden", "Roses"));

@@ -32,7 +32,7 @@ export function Attention() {
         open,
       );
       visited.current = step.visited;
-      if (step.next) navigate(conversationPath(step.next));
+      navigate(step.next ? conversationPath(step.next) : "/inbox");
     },
   });
 
