@@ -240,7 +240,11 @@ fn a_machine_leaves_with_what_it_has_pairs_again_and_is_wiped_but_for_work() {
 
     let own = laptop.pan_home().join("my notes.txt");
     write(&own, "not pan's");
+    laptop.pan(&["skill", "install"]);
+    let skill = laptop.agent(pan_tests::Harness::ClaudeCode).folder().join("skills/pan");
+    assert!(skill.exists());
     let wiped: Value = laptop.pan_json(&["vault", "leave", "--wipe", "--yes"]);
+    assert!(!skill.exists());
     assert_eq!(wiped["kept"], json!([dirty, own]));
     assert!(dirty.join("idea.txt").exists() && !clean.exists() && alone.path.exists());
     assert!(checkout.git(&["branch"]).contains("clean"));

@@ -243,6 +243,9 @@ fn wipe_home(mut client: Client) -> Result<Vec<String>> {
     if let Err(failure) = client.call::<Vec<String>>(Request::Hooks { installed: false }) {
         remark(format!("Warning: pan's hooks may still be installed. {failure}"));
     }
+    if let Err(failure) = client.call::<Vec<String>>(Request::Skill { installed: false }) {
+        remark(format!("Warning: pan's skill may still be installed. {failure}"));
+    }
     super::node::stop(&home, true)?;
     let service = Service::of(&home);
     if service.is_installed() {
