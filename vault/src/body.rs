@@ -66,8 +66,8 @@ impl Vault {
 
     /// Opens a sealed entry. Fails with [`Error::NoKey`] until every key that it needs has arrived.
     pub fn open_body(&self, id: EntryId) -> Result<Body> {
-        if let Some((_, body)) = self.last_body.lock().as_ref().filter(|(last, _)| *last == id) {
-            return Ok(body.clone());
+        if let Some(body) = self.opened.lock().get(id) {
+            return Ok(body);
         }
         let entry = self.entry(id)?;
         let epoch = self.epoch(entry.epoch.ok_or(Error::BadEntry("it is not sealed"))?)?;
@@ -78,7 +78,7 @@ impl Vault {
             self.epoch(epoch)?;
         }
         let body = Body { records: records.into_vec(), pieces, tail: tail.into_vec() };
-        *self.last_body.lock() = Some((id, body.clone()));
+        self.opened.lock().put(id, body.clone());
         Ok(body)
     }
 }
@@ -115,10 +115,15 @@ impl Draft<'_> {
         let stored: Stored = (commit.records.into(), pieces, pending.into());
         let body = seal::seal(&epoch.recipient, &to_cbor(&stored))?;
         let (kind, cover, epoch) = (Kind::DATA, Cover::union(covers), Some(epoch.id));
-        vault.write(
-            Unsigned { kind, scope, at: commit.at, objects, cover, epoch, body },
-            commit.notes,
-        )
+        let unsigned = Unsigned { kind, scope, at: commit.at, objects, cover, epoch, body };
+        let entry = unsigned.sign(&vault.identity)?;
+        // Listeners may open it before the write returns.
+        let (records, pieces, tail) = stored;
+        vault
+            .opened
+            .lock()
+            .put(entry.id, Body { records: records.into_vec(), pieces, tail: tail.into_vec() });
+        vault.write(&entry, commit.notes)
     }
 
     /// Makes pieces until fewer than `keep` bytes are pending.
@@ -176,6 +181,11 @@ impl Body {
     /// The length of the content.
     pub fn content_len(&self) -> u64 {
         content_len(&self.pieces, &self.tail)
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn size(&self) -> usize {
+        self.records.len() + size_of_val(&self.pieces[..]) + self.tail.len()
     }
 
     /// A reader over the whole content.

@@ -21,6 +21,7 @@ mod leaving;
 mod local;
 mod members;
 mod objects;
+mod opened;
 mod outline;
 mod phrase;
 mod rebuild;

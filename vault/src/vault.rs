@@ -13,10 +13,11 @@ use crate::cover::Cover;
 use crate::entry::{Unsigned, to_cbor};
 use crate::epochs::Epochs;
 use crate::objects::{self, Objects};
+use crate::opened::Opened;
 use crate::rebuild::{self, Rebuilt};
 use crate::store::{DATABASE, LOG, Store};
 use crate::{
-    Body, Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
+    Entry, EntryId, Error, Identity, Kind, MachineId, Note, ObjectId, Result, Roster, Scope,
 };
 
 /// One machine's copy of the vault. Only one process may have it open.
@@ -28,8 +29,7 @@ pub struct Vault {
     pub(crate) store: Mutex<Store>,
     pub(crate) roster: RwLock<Arc<Roster>>,
     pub(crate) epochs: Mutex<Epochs>,
-    /// A new entry is opened to be indexed, and at once again to be shown.
-    pub(crate) last_body: Mutex<Option<(EntryId, Body)>>,
+    pub(crate) opened: Mutex<Opened>,
     /// The others are being told that this machine leaves, so its own leaving has no effect here yet.
     pub(crate) is_leaving: AtomicBool,
     /// A stranger's entry was declined, and would not be if its author became a member.
@@ -122,7 +122,7 @@ impl Vault {
             has_declined: AtomicBool::default(),
             rebuilt: None,
             epochs: Mutex::default(),
-            last_body: Mutex::default(),
+            opened: Mutex::default(),
             feed,
             numbers: Mutex::default(),
             flushing: Mutex::default(),
@@ -244,7 +244,7 @@ impl Vault {
     /// Gives back the memory that caches hold.
     pub fn shrink(&self) -> Result<()> {
         crate::seal::release();
-        *self.last_body.lock() = None;
+        *self.opened.lock() = Opened::default();
         Ok(self.store.lock().db.execute_batch("PRAGMA shrink_memory")?)
     }
 
@@ -261,9 +261,9 @@ impl Vault {
         Cover::one(self.feed, *number)
     }
 
-    /// Signs and adds an entry of this machine's.
-    pub(crate) fn write(&self, unsigned: Unsigned, notes: &[Note]) -> Result<Summary> {
-        match self.add(&unsigned.sign(&self.identity)?, false, notes)? {
+    /// Adds an entry of this machine's.
+    pub(crate) fn write(&self, entry: &Entry, notes: &[Note]) -> Result<Summary> {
+        match self.add(entry, false, notes)? {
             Inserted::New(summary) | Inserted::Known(summary) => Ok(summary),
             Inserted::Missing(objects) => Err(Error::DamagedObject(objects[0])),
             Inserted::Erased | Inserted::Declined => Err(Error::BadEntry("its scope was erased")),
@@ -277,7 +277,7 @@ impl Vault {
         scope: Scope,
         body: &impl serde::Serialize,
     ) -> Result<Summary> {
-        self.write(self.clear(kind, scope, body), &[])
+        self.write(&self.clear(kind, scope, body).sign(&self.identity)?, &[])
     }
 
     pub(crate) fn clear(&self, kind: Kind, scope: Scope, body: &impl serde::Serialize) -> Unsigned {
@@ -393,6 +393,7 @@ impl Vault {
             }
         }
         transaction.commit()?;
+        *self.opened.lock() = Opened::default();
         if !unneeded.is_empty() {
             // Otherwise a power cut could bring an entry back without its objects.
             self.sync_log()?;
