@@ -225,6 +225,28 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_members_frame_that_is_too_long_or_too_deep_ends_the_connection() {
+        let too_long = u32::try_from(wire::MAX_FRAME + 1).unwrap().to_be_bytes().to_vec();
+        let deep = [&b"\xa1\x65Links\xa1\x61x"[..], &[0x81; 1 << 16]].concat();
+        let endless = b"\xa1\x64Have\x9b\x7f\xff\xff\xff\xff\xff\xff\xff".to_vec();
+        let framed = |body: Vec<u8>| [(body.len() as u32).to_be_bytes().to_vec(), body].concat();
+        for frame in [too_long, framed(deep), framed(endless)] {
+            let ((mesh, vault, _folder), (member, id)) = (node(1), bare());
+            vault.admit(id, "desk", Role::Full).unwrap();
+            let (connection, _) = member.reach([mesh.listen()], |_| true).await.unwrap();
+            let mut talk = Talk::open(&connection, &Greeting::Member { feed: 1 }).await.unwrap();
+            talk.hear::<u64>().await.unwrap();
+            if id < vault.machine() {
+                talk.say(&1).await.unwrap();
+            }
+            let mut lane = connection.open_uni().await.unwrap();
+            lane.write_all(&[&[0][..], &frame].concat()).await.unwrap();
+            connection.closed().await;
+            assert_eq!(Reason::given(&connection), Some(Reason::Malformed));
+        }
+    }
+
+    #[tokio::test]
     async fn a_pairing_that_passes_through_another_tls_session_admits_nobody() {
         let ((inviter, ours, _a), (joiner, theirs, _b), (middle, _)) = (node(1), node(2), bare());
         let (code, address) = (inviter.invite().code, middle.listen.to_string());

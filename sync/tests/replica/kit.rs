@@ -27,14 +27,28 @@ pub struct Machine {
 impl Net {
     /// Machines that have admitted each other and never met.
     pub fn new(count: u8) -> Self {
-        let machines: Vec<_> =
-            (0..count).map(|number| Machine::new(number, number.into())).collect();
+        Self::with_roles(&vec![Role::Full; count.into()])
+    }
+
+    fn with_roles(roles: &[Role]) -> Self {
+        let machines: Vec<_> = (0..)
+            .zip(roles)
+            .map(|(number, &role)| Machine::new(number, number.into(), role))
+            .collect();
         for (one, other) in machines.iter().flat_map(|a| machines.iter().map(move |b| (a, b))) {
             if one.node != other.node {
-                one.vault.admit(other.node.machine, "", Role::Full).unwrap();
+                one.vault.admit(other.node.machine, "", other.vault.role()).unwrap();
             }
         }
         Self { machines, links: Vec::new(), log: Vec::new() }
+    }
+
+    /// Three machines that have shared their members and keys, of which the last is a keeper.
+    pub fn with_keeper() -> Self {
+        let mut net = Self::with_roles(&[Role::Full, Role::Full, Role::Keeper]);
+        [(0, 1), (0, 2), (1, 2)].into_iter().for_each(|(a, b)| net.connect(a, b));
+        net.run();
+        net
     }
 
     /// Machines that have shared their members and keys over these connections.
@@ -48,7 +62,7 @@ impl Net {
 
     /// Gives a disconnected machine an empty vault, as the oldest of backups would.
     pub fn wipe(&mut self, machine: usize) {
-        let wiped = Machine::new(machine as u8, 1000);
+        let wiped = Machine::new(machine as u8, 1000, Role::Full);
         for other in self.machines.iter().filter(|it| it.node.machine != wiped.node.machine) {
             wiped.vault.admit(other.node.machine, "", Role::Full).unwrap();
         }
@@ -143,12 +157,14 @@ impl Net {
 }
 
 impl Machine {
-    fn new(number: u8, feed: u64) -> Self {
+    pub fn new(number: u8, feed: u64, role: Role) -> Self {
         let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let identity = Identity::from_seed([number; 32]);
         let vault = Arc::new(Vault::open(folder.path(), identity, feed).unwrap());
-        vault.introduce(&format!("m{number}"), Role::Full).unwrap();
-        vault.seal_message(b"starts an epoch").unwrap();
+        vault.introduce(&format!("m{number}"), role).unwrap();
+        if role == Role::Full {
+            vault.seal_message(b"starts an epoch").unwrap();
+        }
         let (tell, changes) = mpsc::channel();
         vault.listen(move |change| _ = tell.send(change.clone()));
         Self {

@@ -1,5 +1,6 @@
 //! What the state machine sends, to whom and in which order.
 
+mod keepers;
 mod kit;
 
 use kit::{Net, noise};
