@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,6 @@ use parking_lot::Mutex;
 use rustix::process::Signal;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
-use walkdir::os::unix::FileTypeExt;
 
 use crate::process::{is_alive, kill_tree, signal};
 use crate::runtime::RUNTIME;
