@@ -17,6 +17,7 @@ pub struct Status {
     pub listen: SocketAddr,
     pub conversations: usize,
     pub peers: Vec<Peer>,
+    pub warnings: Vec<String>,
 }
 
 /// Another machine in a [`Status`].

@@ -6,9 +6,12 @@ use std::sync::OnceLock;
 
 static PAN: OnceLock<PathBuf> = OnceLock::new();
 
-/// The `pan` binary, which is in the target folder that holds this executable.
+/// The `pan` binary: `$PAN_TEST_BINARY`, or the one in the target folder that holds this executable.
 pub fn pan_binary() -> &'static Path {
     PAN.get_or_init(|| {
+        if let Some(given) = env::var_os("PAN_TEST_BINARY") {
+            return given.into();
+        }
         let executable = env::current_exe().expect("find this executable");
         let folder = executable.parent().expect("a file is in a folder");
         let profile = if folder.ends_with("deps") { folder.parent() } else { None };

@@ -44,6 +44,36 @@ fn check_names_damage_and_repairs_it_from_a_peer() {
 }
 
 #[test]
+fn check_rebuilds_a_damaged_or_missing_database_and_what_is_excluded_stays() {
+    let [laptop, desktop] = mesh(["laptop", "desktop"]);
+    let theirs = Written::new(&desktop, desktop.folder("notes"), "on the desktop");
+    laptop.pan(&["vault", "exclude", laptop.folder("private").to_str().unwrap()]);
+    let private = Written::new(&laptop, laptop.folder("private"), "stays here");
+    let shared = Written::new(&laptop, laptop.folder("notes"), "on the laptop");
+    let database = laptop.pan_home().join("vault/entries.db");
+    let damage: [&dyn Fn(); 2] = [&|| fs::remove_file(&database).unwrap(), &|| {
+        // The list of free pages, which no start reads.
+        let mut bytes = fs::read(&database).unwrap();
+        bytes[39] ^= 1;
+        write(&database, bytes);
+    }];
+    for damage in damage {
+        desktop.sync();
+        laptop.sync();
+        laptop.down();
+        damage();
+        reunite(&laptop, &desktop);
+        assert!(laptop.pan(&["vault", "check"]).contains("all whole"));
+        for written in [&theirs, &private, &shared] {
+            assert!(restored(&laptop, &written.id) == [written.bytes()]);
+        }
+        desktop.sync();
+        assert_eq!(desktop.list().len(), 2);
+    }
+    assert!(laptop.status().warnings.concat().contains("has been rebuilt. Every entry was kept."));
+}
+
+#[test]
 fn a_deleted_or_damaged_index_is_rebuilt_with_the_same_ids() {
     let machine = Machine::new("laptop");
     let history = Generator::new(6).history(&machine, 4, 400_000);

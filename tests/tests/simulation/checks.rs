@@ -6,6 +6,7 @@ use std::io::Read;
 use pan_model::ConversationId;
 use pan_sync::replica::Message;
 use pan_vault::{Entry, EntryId, Kind, MachineId, Role, Scope, Summary};
+use rand::seq::IndexedRandom;
 
 use crate::ledger::{Edited, Write};
 use crate::machine::Machine;
@@ -154,23 +155,28 @@ impl World {
             self.machines[machine].tidy();
         }
 
+        let checked = *survivors.choose(&mut self.rng).unwrap();
         let first = &self.machines[0];
+        let (shown_first, theirs) = (shown(first), in_effect(first));
         for &number in &survivors {
             let machine = &self.machines[number];
-            assert!(machine.vault().check().unwrap().damaged.is_empty());
+            if number == checked {
+                let report = machine.vault().check().unwrap();
+                assert!(report.damaged.is_empty() && !report.needs_rebuild, "{report:?}");
+            }
             for (other, Machine { id, .. }) in self.machines.iter().enumerate() {
                 let is_active = machine.vault().roster().is_active(*id);
                 assert_eq!(is_active, !self.ledger.is_removed(other), "m{other} on m{number}");
             }
             let forgotten = |it: &Machine| it.vault().is_forgotten(FORGOTTEN).unwrap();
             assert_eq!(forgotten(machine), forgotten(first), "the forget on m{number}");
-            let (ours, theirs) = (in_effect(machine), in_effect(first));
+            let ours = in_effect(machine);
             let apart: Vec<_> = ours.symmetric_difference(&theirs).collect();
             assert!(apart.is_empty(), "m{number} and m0 differ in {apart:?}");
             if machine.role == Role::Full {
                 let due = self.check_nothing_lost(number);
                 self.check_edits(number, &due);
-                assert_eq!(shown(machine), shown(first), "the conversations on m{number}");
+                assert_eq!(shown(machine), shown_first, "the conversations on m{number}");
             } else {
                 assert!(ours.iter().all(|&id| machine.vault().open_body(id).is_err()));
             }

@@ -13,7 +13,7 @@ mod work;
 use std::ops::Range;
 use std::panic;
 
-/// Small stories, two of a middle size and one large.
+/// Small stories, one of a middle size and one large.
 const QUICK: Range<u64> = 170..210;
 
 #[test]

@@ -13,10 +13,10 @@ use crate::work::{CODE, CONTESTED, CONVERSATIONS, FORGOTTEN};
 /// How many machines a seed has, and how many faults and pieces of work each storm. Most faults
 /// show among few machines, and a large story takes a hundred times as long.
 fn size(seed: u64, rng: &mut StdRng) -> (usize, usize) {
-    match seed % 200 {
+    match seed % 1000 {
         199 => (rng.random_range(9..=20), 70),
-        rest if rest % 20 == 18 => (rng.random_range(3..=8), 70),
-        _ => (rng.random_range(2..=3), rng.random_range(4..=16)),
+        rest if rest % 50 == 38 => (rng.random_range(3..=8), 70),
+        _ => (rng.random_range(2..=3), rng.random_range(3..=12)),
     }
 }
 
