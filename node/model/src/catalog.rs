@@ -3,6 +3,7 @@
 //! Keys are flat, because two machines that each create the same nested map hide each other's fields.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use automerge::transaction::Transactable;
 use automerge::{ActorId, AutoCommit, ROOT, ReadDoc};
@@ -10,12 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::ItemId;
 use crate::api::Bookmark;
+use crate::change::is_modest;
 
 /// One scope's automerge document.
 pub struct Catalog {
     document: AutoCommit,
     /// The authors of changes that have no effect yet.
     waiting: BTreeSet<ActorId>,
+    facts: Facts,
 }
 
 /// Sets one key, or removes it.
@@ -31,25 +34,36 @@ pub struct Facts(BTreeMap<String, Vec<String>>);
 /// Changes that automerge refuses.
 #[derive(Debug, thiserror::Error)]
 #[error("the catalog is damaged")]
-pub struct CatalogError(#[from] automerge::AutomergeError);
+pub struct CatalogError(#[source] Option<automerge::AutomergeError>);
+
+impl From<automerge::AutomergeError> for CatalogError {
+    fn from(error: automerge::AutomergeError) -> Self {
+        Self(Some(error))
+    }
+}
 
 impl Catalog {
     /// Merges changes given in any order; one whose predecessors are missing has no effect yet.
     pub fn load(changes: impl IntoIterator<Item = Vec<u8>>) -> Result<Self, CatalogError> {
+        let read = |bytes| contained(|| automerge::Change::from_bytes(bytes)).ok()?.ok();
+        // An unreadable one costs only itself.
+        let changes =
+            changes.into_iter().filter(|bytes| is_modest(bytes)).filter_map(read).collect();
+        contained(|| Self::merge(changes))?
+    }
+
+    fn merge(changes: Vec<automerge::Change>) -> Result<Self, CatalogError> {
         let mut document = AutoCommit::new();
-        // One batch, since applying them one by one is quadratic; an unreadable one costs only itself.
-        let changes: Vec<_> = changes
-            .into_iter()
-            .filter_map(|bytes| automerge::Change::from_bytes(bytes).ok())
-            .collect();
         let authors = Vec::from_iter(changes.iter().map(|it| (it.hash(), it.actor_id().clone())));
+        // One batch, since applying them one by one is quadratic.
         document.apply_changes(changes)?;
         let mut waiting = BTreeSet::new();
         if !document.get_missing_deps(&[]).is_empty() {
             let is_waiting = |(hash, _): &(_, _)| document.get_change_by_hash(hash).is_none();
             waiting.extend(authors.into_iter().filter(is_waiting).map(|(_, author)| author));
         }
-        Ok(Self { document, waiting })
+        let facts = Facts::of(&document);
+        Ok(Self { document, waiting, facts })
     }
 
     /// Makes edits as `feed`, and gives the one change to store unless they changed nothing.
@@ -68,17 +82,23 @@ impl Catalog {
         }
         let change =
             self.document.commit().and_then(|hash| self.document.get_change_by_hash(&hash));
-        Ok(change.map(|change| change.raw_bytes().to_vec()))
+        self.facts = Facts::of(&self.document);
+        match change.map(|change| change.raw_bytes().to_vec()) {
+            Some(change) if !is_modest(&change) => Err(CatalogError(None)),
+            change => Ok(change),
+        }
     }
 
     /// What it says now.
     pub fn facts(&self) -> Facts {
-        let read = |key: String| {
-            let values = self.document.get_all(ROOT, &key).unwrap_or_default();
-            (key, values.into_iter().filter_map(|(value, _)| value.into_string().ok()).collect())
-        };
-        Facts(self.document.keys(ROOT).map(read).collect())
+        self.facts.clone()
     }
+}
+
+/// Runs automerge on what another machine wrote. It panics on some changes that make no sense,
+/// which would otherwise stop every node that has one, at every start.
+fn contained<T>(work: impl FnOnce() -> T) -> Result<T, CatalogError> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| CatalogError(None))
 }
 
 impl Edit {
@@ -89,6 +109,14 @@ impl Edit {
 }
 
 impl Facts {
+    fn of(document: &AutoCommit) -> Self {
+        let read = |key: String| {
+            let values = document.get_all(ROOT, &key).unwrap_or_default();
+            (key, values.into_iter().filter_map(|(value, _)| value.into_string().ok()).collect())
+        };
+        Self(document.keys(ROOT).map(read).collect())
+    }
+
     /// The bookmarks of every fork, in timeline order, without what only a transcript tells.
     pub fn bookmarks(&self) -> Vec<Bookmark> {
         let mark = |(item, label): (&str, &str)| {

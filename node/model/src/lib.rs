@@ -3,6 +3,7 @@
 pub mod api;
 mod attachment;
 mod catalog;
+mod change;
 mod cutting;
 mod decisions;
 mod ids;

@@ -8,6 +8,8 @@ mod records;
 mod scratch;
 mod texts;
 
+use ciborium::Value;
+
 /// One parser, or a few that read the same kind of input.
 pub struct Target {
     pub name: &'static str,
@@ -26,6 +28,29 @@ pub static TARGETS: [Target; 6] = [
     Target { name: "snapshots", run: texts::snapshot, seeds: texts::snapshots },
     Target { name: "ids", run: texts::id, seeds: texts::ids },
 ];
+
+/// Some CBOR values with each integer in eight bytes, where changing one byte can make it extreme.
+pub fn widened(mut bytes: &[u8]) -> Vec<u8> {
+    fn widen(value: &Value) -> Vec<u8> {
+        let with_head =
+            |kind: u8, number: u64| [&[kind << 5 | 27][..], &number.to_be_bytes()].concat();
+        let (head, parts) = match value {
+            Value::Integer(number) => match u64::try_from(*number) {
+                Ok(number) => (with_head(0, number), Vec::new()),
+                Err(_) => return cbor(value),
+            },
+            Value::Array(items) => (with_head(4, items.len() as u64), items.iter().collect()),
+            Value::Map(pairs) => {
+                (with_head(5, pairs.len() as u64), pairs.iter().flat_map(|(a, b)| [a, b]).collect())
+            }
+            _ => return cbor(value),
+        };
+        head.into_iter().chain(parts.into_iter().flat_map(widen)).collect()
+    }
+    let values = std::iter::from_fn(|| ciborium::from_reader::<Value, _>(&mut bytes).ok());
+    // An entry begins with its format.
+    values.flat_map(|value| if value.is_integer() { cbor(&value) } else { widen(&value) }).collect()
+}
 
 fn cbor(value: &impl serde::Serialize) -> Vec<u8> {
     let mut bytes = Vec::new();

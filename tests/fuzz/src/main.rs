@@ -3,7 +3,7 @@
 #![no_main]
 
 use std::sync::LazyLock;
-use std::{env, fs};
+use std::{env, fs, panic};
 
 use pan_fuzz::{TARGETS, Target};
 
@@ -12,13 +12,24 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     TARGETS.iter().find(|target| target.name == name).expect("there is such a target")
 });
 
-fn sow() {
+fn prepare() {
+    // libFuzzer's hook ends the run at any panic. One of automerge's counts only if it gets past the catalog.
+    let abort = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        let is_of = |name| panic.location().is_some_and(|at| at.file().contains(name));
+        if !is_of("/automerge-") && !is_of("/hexane-") {
+            abort(panic);
+        }
+    }));
+
     let corpus = env::var("PAN_FUZZ_CORPUS").expect("PAN_FUZZ_CORPUS names a folder");
     for (number, seed) in (TARGET.seeds)().into_iter().enumerate() {
-        fs::write(format!("{corpus}/seed-{number}"), seed).expect("write a seed");
+        for (name, bytes) in [("wide", pan_fuzz::widened(&seed)), ("seed", seed)] {
+            fs::write(format!("{corpus}/{name}-{number}"), bytes).expect("write a seed");
+        }
     }
 }
 
-libfuzzer_sys::fuzz_target!(init: sow(), |bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: prepare(), |bytes: &[u8]| {
     (TARGET.run)(bytes);
 });

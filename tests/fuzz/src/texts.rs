@@ -77,7 +77,7 @@ pub fn id(bytes: &[u8]) -> bool {
         reads_back::<ConversationId>(text),
         reads_back::<ItemId>(text),
         reads_back::<Mark>(text),
-        reads_back::<Harness>(text),
+        text.parse::<Harness>().is_ok(),
         Reference::pull(text).is_some(),
         Reference::issue(text).is_some(),
         pan_vault::Phrase::parse(text).is_ok(),
