@@ -23,6 +23,8 @@ const LAST_PAUSE: Duration = Duration::from_secs(30);
 const STEADY: Duration = Duration::from_secs(5);
 /// A machine that is back at a known address is dialling already, and is given this long to arrive.
 const RETURNING: Duration = Duration::from_millis(500);
+/// The steps of one command follow each other within this time, and wait for an absent member only once.
+const JUST_NOW: Duration = Duration::from_millis(100);
 /// The seconds before each try at a direct way. After the last, only news leads to more.
 const DIRECT_TRIES: [u64; 3] = [0, 4, 30];
 
@@ -83,11 +85,17 @@ pub async fn briefly(shared: &Arc<Shared>, machine: MachineId, limit: Duration) 
     if shared.link(machine).is_some() || ways.is_empty() {
         return;
     }
+    if shared.given_up.lock().get(&machine).is_some_and(|at| at.elapsed() < JUST_NOW) {
+        shared.given_up.lock().insert(machine, Instant::now());
+        return;
+    }
     // A login takes a few more round trips, and starts later.
     let limit = if ways.ssh.is_some() { limit * 3 } else { limit };
     let mesh = shared.clone();
     shared.spawn(async move { _ = once(&mesh, machine, ways).await });
-    let _ = timeout(limit, shared.until_linked(machine)).await;
+    if timeout(limit, shared.until_linked(machine)).await.is_err() {
+        shared.given_up.lock().insert(machine, Instant::now());
+    }
 }
 
 /// Dials a machine and greets it, or gives a phrase for each way that failed.

@@ -91,6 +91,7 @@ impl Mesh {
             invitations: Mutex::default(),
             links: Mutex::default(),
             diallers: Mutex::default(),
+            given_up: Mutex::default(),
             afresh: watch::Sender::default(),
             relays: Mutex::default(),
             strangers: Semaphore::new(relay::STRANGERS),

@@ -33,6 +33,8 @@ pub struct Shared {
     pub links: Mutex<BTreeMap<Node, Link>>,
     /// Wakes the task that keeps a member connected.
     pub diallers: Mutex<BTreeMap<MachineId, Arc<Notify>>>,
+    /// When a caller last gave up waiting for each member.
+    pub given_up: Mutex<BTreeMap<MachineId, std::time::Instant>>,
     /// Has every dialler start again, with no backoff.
     pub afresh: watch::Sender<()>,
     pub relays: Mutex<Relays>,
