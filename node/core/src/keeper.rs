@@ -37,6 +37,7 @@ pub fn allows(request: &Request) -> std::result::Result<(), Failure> {
         Status {} | SignInLink {} | Down {} | Sync {} | Check {} | Doctor { .. } => Ok(()),
         Invite { .. } | Join { .. } | AddSshHost { .. } | Former { .. } | Hosts { .. } => Ok(()),
         Forgotten {} | Gc { .. } | DiskUse {} | PlanLeave {} | Leave {} => Ok(()),
+        Hooks { installed: false } | Skill { installed: false } => Ok(()),
         List { .. } | Inbox {} | Projects {} | Preferences {} | Terminals {} | Instances {} => {
             Ok(())
         }

@@ -41,6 +41,7 @@ pub use database::{Index, View};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use history::{History, HistoryReader};
+pub use lines::MAX_LINE;
 pub use search::Match;
 pub use timeline::Slice;
 pub use tokens::headline;

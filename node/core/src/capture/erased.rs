@@ -6,6 +6,7 @@
 use std::io::{self, BufRead, Read};
 
 use pan_agents::{Log, Rows};
+use pan_index::MAX_LINE;
 use pan_model::{Content, Harness, Kind, TRANSCRIPT};
 use pan_vault::{Note, Scope};
 
@@ -13,9 +14,6 @@ use super::cursor::{Cursor, Native};
 use super::file::Visit;
 use crate::error::{Error, Result};
 use crate::node::Node;
-
-/// A line this long is taken for work unread. A timeline does not parse a longer one either.
-const MAX_LINE: u64 = 24 << 20;
 
 impl Node {
     /// Erases a forgotten scope, and remembers how far its transcripts had come.

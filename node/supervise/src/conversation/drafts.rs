@@ -55,7 +55,8 @@ impl Drafts {
     }
 
     pub fn add_text(&mut self, name: &str, text: &str) -> Growth {
-        let has_room = |&at: &usize| self.open[at].1.content.text.len() + text.len() <= MAX_TEXT;
+        // The piece that passes the limit is taken, or a shorter one after it would leave a gap.
+        let has_room = |&at: &usize| self.open[at].1.content.text.len() < MAX_TEXT;
         let Some(at) = self.position(name).filter(has_room) else { return Growth::Ignored };
         let draft = &mut self.open[at].1;
         draft.content.text.push_str(text);
