@@ -136,7 +136,7 @@ fn write_sample(folder: &Path) {
         generator.conversation(&laptop, Harness::ClaudeCode, laptop.folder("notes"), 5_000);
     for number in 0..10 {
         laptop.sync();
-        append(&long.path.clone(), long.next_remark(&format!("Remark {number}.")));
+        append(long.path.clone(), long.next_remark(&format!("Remark {number}.")));
     }
     let id = &long.session_id;
     laptop.pan(&["conv", "rename", id, "renamed and repacked"]);

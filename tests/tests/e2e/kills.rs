@@ -71,7 +71,7 @@ fn a_kill_during_a_restore_leaves_the_checkout_as_it_was_or_as_it_should_be() {
         (0..20).for_each(|file| source.write(&format!("data/{file}"), format!("{folder} {file}")));
         let mut transcript = generator.conversation(laptop, Harness::ClaudeCode, &source, 100_000);
         transcript.add_prompt("Go on.");
-        append(&transcript.path.clone(), transcript.next_remark("Done."));
+        append(transcript.path.clone(), transcript.next_remark("Done."));
         laptop.sync();
         desktop.sync();
 
