@@ -16,13 +16,13 @@ use serde_json::{Value, json};
 
 use crate::support::{mesh, restored};
 
-/// A conversation takes this many tries before the next begins.
+/// How many tries one conversation, or one pair of machines, takes.
 const TRIES: u32 = 10;
 
 #[test]
 fn a_kill_during_a_capture_loses_nothing() {
-    trial(|run, transcript| {
-        let [laptop, _] = run.machines;
+    trial(|run, machines, transcript| {
+        let [laptop, _] = machines;
         let size = [1_000, 30_000, 600_000][run.rng.random_range(0..3)];
         let lines = String::from_iter((0..4).map(|_| remark(transcript, size)));
         let save = ["vault", "restore", &transcript.session_id, "--to", "unused"];
@@ -36,34 +36,42 @@ fn a_kill_during_a_capture_loses_nothing() {
 
 #[test]
 fn a_kill_during_a_sync_loses_nothing() {
-    trial(|run, transcript| {
-        let [laptop, desktop] = run.machines;
+    trial(|run, machines, transcript| {
+        let [laptop, desktop] = machines;
         desktop.down();
         for size in [500, 500, 300_000, 500, 300_000] {
             save(laptop, transcript, size);
         }
         desktop.up();
-        let victim = &run.machines[run.rng.random_range(0..2)];
+        let victim = &machines[run.rng.random_range(0..2)];
         run.interrupt(victim, || _ = victim.try_pan(&["vault", "sync"]));
     });
 }
 
 #[test]
 fn a_kill_during_a_repack_loses_nothing() {
-    trial(|run, transcript| {
-        let [laptop, _] = run.machines;
+    trial(|run, machines, transcript| {
+        let [laptop, _] = machines;
         (0..12).for_each(|_| save(laptop, transcript, 20_000));
-        let victim = &run.machines[run.rng.random_range(0..2)];
+        let victim = &machines[run.rng.random_range(0..2)];
         run.interrupt(victim, || _ = laptop.try_pan(&["vault", "gc"]));
     });
 }
 
 #[test]
 fn a_kill_during_a_restore_leaves_the_checkout_as_it_was_or_as_it_should_be() {
-    let (machines, remote) = (mesh(["laptop", "desktop"]), Remote::new("shop"));
-    let ([laptop, desktop], mut run) = (&machines, Run::new(&machines));
-    let mut generator = Generator::new(run.rng.random());
+    let mut run = Run::new();
     while !run.is_done() {
+        restore_a_few(&mut run);
+    }
+}
+
+/// Each try has checkouts of its own, which every later sync would read, so the machines are new.
+fn restore_a_few(run: &mut Run) {
+    let (machines, remote) = (mesh(["laptop", "desktop"]), Remote::new("shop"));
+    let ([laptop, desktop], first) = (&machines, run.tries);
+    let mut generator = Generator::new(run.rng.random());
+    while !run.is_done() && run.tries < first + TRIES {
         let folder = format!("shop-{}", run.tries);
         let (source, target) =
             (laptop.clone_of(&remote, &folder), desktop.clone_of(&remote, &folder));
@@ -89,11 +97,10 @@ fn a_kill_during_a_restore_leaves_the_checkout_as_it_was_or_as_it_should_be() {
         target.git(&["fsck", "--no-dangling"]);
         assert_eq!(desktop.conversation(id).prompts, laptop.conversation(id).prompts);
     }
-    run.finish(run.tries as usize);
+    run.finish(&machines, (run.tries - first) as usize);
 }
 
-struct Run<'a> {
-    machines: &'a [Machine; 2],
+struct Run {
     rng: StdRng,
     /// The kill comes within this time, which follows how long the work takes.
     window: Duration,
@@ -101,10 +108,9 @@ struct Run<'a> {
     kills: u32,
 }
 
-impl<'a> Run<'a> {
-    fn new(machines: &'a [Machine; 2]) -> Self {
+impl Run {
+    fn new() -> Self {
         Self {
-            machines,
             rng: StdRng::seed_from_u64(1),
             window: Duration::from_millis(100),
             tries: 0,
@@ -133,13 +139,13 @@ impl<'a> Run<'a> {
             (self.kills, self.window) = (self.kills + 1, self.window.mul_f64(1.05));
             eventually("the node is dead", || !is_alive(node));
         });
-        // The work may have started it already.
-        victim.status();
+        // The work may have started it already. A child that it was just starting holds its socket for a moment.
+        eventually("the node is back", || victim.try_pan(&["status"]).code == Some(0));
     }
 
-    fn finish(&self, conversations: usize) {
-        self.machines.iter().for_each(Machine::sync);
-        for machine in self.machines {
+    fn finish(&self, machines: &[Machine; 2], conversations: usize) {
+        machines.iter().for_each(Machine::sync);
+        for machine in machines {
             let checked = machine.api(json!({"type": "check"}));
             let found = ["repaired", "damaged", "needs_restart"].map(|field| &checked[field]);
             assert_eq!(found, [&json!(0), &json!([]), &Value::Bool(false)]);
@@ -150,9 +156,9 @@ impl<'a> Run<'a> {
 }
 
 /// Repeats an attempt, after each of which both machines must have the transcript as it is.
-fn trial(attempt: impl Fn(&mut Run<'_>, &mut Transcript)) {
+fn trial(attempt: impl Fn(&mut Run, &[Machine; 2], &mut Transcript)) {
     let machines = mesh(["laptop", "desktop"]);
-    let ([laptop, desktop], mut run) = (&machines, Run::new(&machines));
+    let ([laptop, desktop], mut run) = (&machines, Run::new());
     let (mut generator, mut all) = (Generator::new(1), Vec::new());
     let has_all = |transcript: &Transcript| {
         let bytes = fs::read(&transcript.path).unwrap();
@@ -167,13 +173,13 @@ fn trial(attempt: impl Fn(&mut Run<'_>, &mut Transcript)) {
             laptop.sync();
         }
         let transcript = all.last_mut().unwrap();
-        attempt(&mut run, transcript);
+        attempt(&mut run, &machines, transcript);
         laptop.wait_until_connected(desktop);
         laptop.sync();
         desktop.sync();
         has_all(transcript);
     }
-    run.finish(all.len());
+    run.finish(&machines, all.len());
     all.iter().for_each(has_all);
 }
 
