@@ -10,16 +10,15 @@ mod network;
 mod story;
 mod work;
 
-use std::ops::Range;
 use std::panic;
 
-/// Small stories, one of a middle size and one large.
-const QUICK: Range<u64> = 170..210;
+/// The quick set has the first 20 seeds, which are small stories, and these, which are mostly longer.
+const LONGER: [u64; 6] = [38, 88, 138, 168, 188, 199];
 
 #[test]
 fn seeds_converge_and_lose_nothing() {
     let seeds = seeds();
-    let verbose = seeds.end - seeds.start == 1;
+    let verbose = seeds.len() == 1;
     let mut failed = Vec::new();
     for seed in seeds {
         if panic::catch_unwind(|| story::run(seed, verbose)).is_err() {
@@ -42,11 +41,11 @@ fn a_seed_replays_step_for_step() {
     }
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(seeds) = std::env::var("PAN_SIM_SEEDS") else { return QUICK };
+fn seeds() -> Vec<u64> {
+    let Ok(seeds) = std::env::var("PAN_SIM_SEEDS") else { return (0..20).chain(LONGER).collect() };
     let number = |text: &str| text.parse::<u64>().expect("PAN_SIM_SEEDS is N or FROM..TO");
     match seeds.split_once("..") {
-        Some((from, to)) => number(from)..number(to),
-        None => number(&seeds)..number(&seeds) + 1,
+        Some((from, to)) => (number(from)..number(to)).collect(),
+        None => vec![number(&seeds)],
     }
 }

@@ -10,8 +10,8 @@ use crate::machine::Machine;
 use crate::network::World;
 use crate::work::{CODE, CONTESTED, CONVERSATIONS, FORGOTTEN};
 
-/// How many machines a seed has, and how many faults and pieces of work each storm. Most faults
-/// show among few machines, and a large story takes a hundred times as long.
+/// How many machines a seed has, and how many faults and pieces of work each storm. A story of
+/// the middle size takes ten times as long as a small one, and a large one a hundred times.
 fn size(seed: u64, rng: &mut StdRng) -> (usize, usize) {
     match seed % 1000 {
         199 => (rng.random_range(9..=20), 70),
