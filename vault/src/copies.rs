@@ -28,7 +28,7 @@ impl Copies {
 
     /// A copy that fails or is torn is made again by the next start or check.
     pub fn keep(&self, store: &Store, id: EntryId) {
-        if let Ok(entry) = store.entry(id) {
+        if let Ok(entry @ Entry { scope: Scope::ROSTER, .. }) = store.entry(id) {
             let _ = fs::write(self.roster.join(id.to_string()), entry.bytes());
         }
     }
@@ -62,9 +62,10 @@ impl Vault {
         let flushed = self.flushed();
         let stored = self.in_scope(Scope::ROSTER)?.into_iter();
         ids.extend(stored.filter(|entry| entry.seq <= flushed).map(|entry| entry.id));
-        let mut mended = false;
+        let (mut mended, mut whole) = (false, BTreeSet::new());
         for id in ids {
             let (stored, copy) = (self.entry(id).ok(), self.copies.bytes(id));
+            whole.extend(stored.as_ref().map(|it| it.id));
             if stored.as_ref().map(|it| &it.bytes()[..]) == copy.as_deref() {
                 continue;
             }
@@ -72,12 +73,19 @@ impl Vault {
                 Some(entry) => {
                     self.put(&entry, true, &[])?;
                     self.store.lock().set_bytes(&entry)?;
+                    whole.insert(id);
                     mended = true;
                 }
                 None => self.copies.keep(&self.store.lock(), id),
             }
         }
-        Ok(mended)
+        // The members are worked out from this list, which goes by one of the database's indexes.
+        for listed in self.in_scope(Scope::ROSTER)? {
+            if !mended || self.entry(listed.id).is_ok() {
+                whole.remove(&listed.id);
+            }
+        }
+        if whole.is_empty() { Ok(mended) } else { Err(Error::DamagedDatabase) }
     }
 }
 

@@ -94,6 +94,15 @@ impl Vault {
         Ok(forgets.into_iter().map(wish).collect())
     }
 
+    /// The forgets that count, in one scope or in all. Other work may have cancelled them.
+    pub fn forgets(&self, scope: Option<Scope>) -> Result<Vec<Summary>> {
+        let (store, counts) = (self.store.lock(), format!("kind = {} AND live", Kind::FORGET.0));
+        match scope {
+            Some(scope) => store.summaries(&format!("{counts} AND scope = ?"), [scope]),
+            None => store.summaries(&counts, []),
+        }
+    }
+
     /// Every scope that has had a forget, even one that was cancelled.
     pub fn ever_forgotten(&self) -> Result<Vec<Scope>> {
         let sql = format!("SELECT DISTINCT scope FROM entries WHERE kind = {}", Kind::FORGET.0);
