@@ -37,8 +37,8 @@ impl Index {
     /// thrown out first because the vault no longer stands behind it.
     pub fn outstanding(&self) -> Result<(Vec<Summary>, bool)> {
         self.write(|view| {
-            let mut live = self.vault.live_data()?;
-            let ids: HashSet<_> = live.iter().map(|entry| entry.id).collect();
+            let (mut live, forgets) = (self.vault.live_data()?, self.vault.forgets(None)?);
+            let ids: HashSet<_> = live.iter().chain(&forgets).map(|entry| entry.id).collect();
             let taken: Vec<(EntryId, Scope)> =
                 view.all("SELECT id, scope FROM entries", [], |row| row.try_into())?;
             let stale: BTreeSet<_> =
@@ -51,7 +51,13 @@ impl Index {
                 .collect();
             live.retain(|entry| !taken.contains(&entry.id));
             live.sort_by_key(|entry| (std::cmp::Reverse(entry.at), entry.seq));
-            Ok((live, !stale.is_empty()))
+            let mut thrown_out = !stale.is_empty();
+            for forget in forgets.iter().filter(|forget| !taken.contains(&forget.id)) {
+                let Touched { rows, before, .. } =
+                    view.refresh(forget.scope, Changed::default())?;
+                thrown_out |= rows.len() != before.len();
+            }
+            Ok((live, thrown_out))
         })
     }
 

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use crate::{Error, Result};
 
 /// Raise it with any change to the schema, the tokens or what lines parse into.
-const FORMAT: u32 = 8;
+const FORMAT: u32 = 9;
 
 /// What has been computed from one vault.
 pub struct Index {

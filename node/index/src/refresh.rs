@@ -37,6 +37,10 @@ impl View<'_> {
     }
 
     pub(crate) fn refresh(&self, scope: Scope, mut changed: Changed) -> Result<Touched> {
+        // Forgets hide conversations, so the index must notice when the vault loses one.
+        for forget in self.vault.forgets(Some(scope))? {
+            self.run("INSERT OR IGNORE INTO entries VALUES (?, ?)", params![forget.id, scope])?;
+        }
         let before = self.all(
             "DELETE FROM conversations WHERE scope = ? RETURNING id, tip",
             [scope],

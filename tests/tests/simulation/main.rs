@@ -12,8 +12,8 @@ mod work;
 
 use std::panic;
 
-/// The quick set has the first 20 seeds, which are small stories, and these, which are mostly longer.
-const LONGER: [u64; 6] = [38, 88, 138, 168, 188, 199];
+/// The quick set has the first 20 seeds, which are small stories, and these, which are longer or once failed.
+const CHOSEN: [u64; 9] = [38, 88, 138, 168, 188, 199, 17067, 19571, 23455];
 
 #[test]
 fn seeds_converge_and_lose_nothing() {
@@ -42,7 +42,7 @@ fn a_seed_replays_step_for_step() {
 }
 
 fn seeds() -> Vec<u64> {
-    let Ok(seeds) = std::env::var("PAN_SIM_SEEDS") else { return (0..20).chain(LONGER).collect() };
+    let Ok(seeds) = std::env::var("PAN_SIM_SEEDS") else { return (0..20).chain(CHOSEN).collect() };
     let number = |text: &str| text.parse::<u64>().expect("PAN_SIM_SEEDS is N or FROM..TO");
     match seeds.split_once("..") {
         Some((from, to)) => (number(from)..number(to)).collect(),

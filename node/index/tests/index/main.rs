@@ -249,3 +249,18 @@ fn what_is_shown_does_not_depend_on_the_order_of_arrival() {
         }
     }
 }
+
+#[test]
+fn a_forget_hides_a_conversation_until_a_power_cut_takes_the_forget() {
+    let [machine] = machines();
+    machine.begin(1).save(&turn("one"));
+    let shown = || {
+        machine.index.apply(&machine.index.outstanding().unwrap().0, Vec::new()).unwrap();
+        machine.view(|view| view.in_scope(SCOPE)).len()
+    };
+    machine.vault.flush().unwrap();
+    machine.vault.forget(SCOPE).unwrap();
+    assert_eq!(shown(), 0);
+    machine.vault.lose_unflushed().unwrap();
+    assert_eq!(shown(), 1);
+}
