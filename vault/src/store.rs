@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params};
 
 use crate::cover::Cover;
@@ -55,6 +56,8 @@ impl Store {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
              PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST;",
         )?;
+        // Otherwise a statement that binds a kind is compiled again each time, in case a partial index applies.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(48);
         let flushed = db.query_row("SELECT seq FROM flushed", [], |row| row.get(0))?;
         Ok(Self { db, flushed, stamp: Cell::default() })
