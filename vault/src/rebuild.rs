@@ -135,23 +135,30 @@ impl Vault {
         let Ok(mut query) = old.prepare("SELECT seq, bytes FROM bytes WHERE seq > ?") else {
             return Ok(false);
         };
-        let (mut after, mut misses, mut taken) = (0_i64, 0, 0);
-        'scan: while misses < MAX_MISSES {
+        let last =
+            rows(old, "SELECT seq FROM sqlite_sequence").pop().map_or(i64::MAX, |(seq,)| seq);
+        let (mut after, mut misses, mut taken) = (0_i64, 0, BTreeSet::new());
+        'scan: while misses == 0 || misses < MAX_MISSES && after < last {
             let mut found = query.query([after])?;
             while let Ok(row) = found.next() {
                 let Some(row) = row else { break 'scan };
-                after = row.get(0).unwrap_or(after);
-                let bytes = row.get::<_, Vec<u8>>(1).ok();
-                let Some(entry) = bytes.and_then(|it| Entry::verify(it).ok()) else { continue };
+                // A damaged page can lead back to rows that have been read.
+                after = after.max(row.get(0).unwrap_or(after));
+                let entry =
+                    row.get::<_, Vec<u8>>(1).ok().and_then(|it| Entry::decode(it.into()).ok());
+                let new = entry.filter(|entry| !taken.contains(&entry.id));
+                let Some(entry) = new.and_then(|it| Entry::verify(it.bytes().clone()).ok()) else {
+                    continue;
+                };
                 let put = self.put(&entry, !self.is_withheld(entry.scope)?, &[])?;
-                taken += i64::from(!matches!(put, Inserted::Missing(_)));
+                taken.extend((!matches!(put, Inserted::Missing(_))).then_some(entry.id));
             }
             // The scan has met a damaged page, and goes on behind it.
             (after, misses) = (after.saturating_add(1), misses + 1);
         }
         let counts =
             ["entries", "bytes"].map(|it| rows(old, &format!("SELECT count(*) FROM {it}")));
-        Ok(misses == 0 && counts.concat().iter().all(|&(count,): &(i64,)| count <= taken))
+        Ok(misses == 0 && counts.concat().iter().all(|&(count,): &(usize,)| count <= taken.len()))
     }
 }
 

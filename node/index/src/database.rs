@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// Raise it with any change to the schema, the tokens or what lines parse into.
 const FORMAT: u32 = 9;
+/// Each keeps a cache, which a node that is never quiet does not give back.
+const IDLE_READERS: usize = 3;
 
 /// What has been computed from one vault.
 pub struct Index {
@@ -82,7 +84,10 @@ impl Index {
         let transaction = db.unchecked_transaction().map_err(Error::from)?;
         let result = read(View { db: &db, vault: &self.vault });
         drop(transaction);
-        self.readers.lock().push(db);
+        let mut idle = self.readers.lock();
+        if idle.len() < IDLE_READERS {
+            idle.push(db);
+        }
         result
     }
 
