@@ -211,9 +211,13 @@ impl Vault {
         let transaction = store.db.unchecked_transaction()?;
         let changed = change(&store, &self.roster())?;
         transaction.commit()?;
+        let offers_more = store.offers_more.take();
         drop(store);
         if changed {
             self.tell(&Change::Shared);
+        }
+        if offers_more {
+            self.tell(&Change::Reconcile);
         }
         Ok(())
     }
@@ -357,6 +361,10 @@ impl Store {
             let work = from_cbor(&cover).unwrap_or_default();
             if (roster.is_other(author) || held.contains(&work)) != was {
                 self.run("UPDATE entries SET shared = ? WHERE seq = ?", params![!was, seq])?;
+                let withheld = "SELECT 1 FROM scopes WHERE scope = ? AND withheld";
+                if !was && author != roster.me() && self.exists(withheld, [scope])? {
+                    self.offers_more.set(true);
+                }
             }
         }
         Ok(())

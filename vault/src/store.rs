@@ -23,6 +23,8 @@ pub(crate) struct Store {
     pub flushed: i64,
     /// That of the last change to the holdings.
     pub stamp: Cell<i64>,
+    /// A change to the holdings has made another machine's entry in a withheld scope one that is offered.
+    pub offers_more: Cell<bool>,
 }
 
 impl Vault {
@@ -60,7 +62,7 @@ impl Store {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         db.set_prepared_statement_cache_capacity(48);
         let flushed = db.query_row("SELECT seq FROM flushed", [], |row| row.get(0))?;
-        Ok(Self { db, flushed, stamp: Cell::default() })
+        Ok(Self { db, flushed, stamp: Cell::default(), offers_more: Cell::default() })
     }
 
     pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
