@@ -60,7 +60,8 @@ pub fn check(mut client: Client, json: bool) -> Result {
                 format!("{repaired} repaired from other copies, {damaged} damaged")
             }
         };
-        line(format!("Checked {entries} entries and {}: {verdict}.", count(*objects, "object")));
+        let entries = if *entries == 1 { "1 entry".into() } else { format!("{entries} entries") };
+        line(format!("Checked {entries} and {}: {verdict}.", count(*objects, "object")));
         damaged.iter().for_each(|damage| line(cell(damage)));
     });
     if checked.damaged.is_empty() && !checked.needs_restart {
