@@ -261,8 +261,7 @@ impl World {
     }
 
     fn may_be_dropped(&self, entry: &Summary) -> bool {
-        // A machine that has lost a repack of its own may make a wider one.
-        (entry.wide || self.ledger.repacked.contains(&entry.id))
+        self.ledger.repacked.contains(&entry.id)
             || entry.kind == Kind::DATA && self.ledger.erased.contains(&entry.scope)
     }
 

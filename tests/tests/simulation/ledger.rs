@@ -10,6 +10,8 @@ pub struct Ledger {
     pub edits: Vec<Edited>,
     /// Entries that a repack may have replaced.
     pub repacked: BTreeSet<EntryId>,
+    /// The repacks that each machine has written in each scope.
+    pub repacks: BTreeMap<(usize, Scope), Vec<EntryId>>,
     /// The author and scope of each object.
     pub objects: BTreeMap<ObjectId, (usize, Scope)>,
     pub withheld: BTreeSet<(usize, Scope)>,

@@ -112,7 +112,14 @@ impl World {
         own.retain(|entry| entry.machine == process.node.machine);
         match process.index.as_ref().expect("it has keys").repack(scope) {
             Ok(written) if written.is_empty() => {}
-            Ok(_) => self.ledger.repacked.extend(own.iter().map(|entry| entry.id)),
+            Ok(written) => {
+                // It may also stand for an earlier repack, which this machine has lost and a peer has.
+                let earlier = self.ledger.repacks.entry((machine, scope)).or_default();
+                self.ledger
+                    .repacked
+                    .extend(own.iter().map(|entry| entry.id).chain(earlier.drain(..)));
+                earlier.extend(written.iter().map(|entry| entry.id));
+            }
             // A power cut took the grant, and a peer has given the entries back first.
             Err(pan_index::Error::Vault(pan_vault::Error::NoKey)) => {}
             Err(error) => panic!("{error}"),
