@@ -71,13 +71,12 @@ impl Vault {
         }
         let entry = self.entry(id)?;
         let epoch = self.epoch(entry.epoch.ok_or(Error::BadEntry("it is not sealed"))?)?;
-        let (records, pieces, tail): Stored =
-            from_cbor(&seal::open(&epoch.key, &entry.body, MAX_ENTRY)?)
-                .ok_or(Error::BadEntry("its body is malformed"))?;
-        for epoch in pieces.iter().map(|piece| piece.1).collect::<BTreeSet<_>>() {
+        let stored: Stored = from_cbor(&seal::open(&epoch.key, &entry.body, MAX_ENTRY)?)
+            .ok_or(Error::BadEntry("its body is malformed"))?;
+        let body = Body::of(stored);
+        for epoch in body.pieces.iter().map(|piece| piece.1).collect::<BTreeSet<_>>() {
             self.epoch(epoch)?;
         }
-        let body = Body { records: records.into_vec(), pieces, tail: tail.into_vec() };
         self.opened.lock().put(id, body.clone());
         Ok(body)
     }
@@ -118,11 +117,7 @@ impl Draft<'_> {
         let unsigned = Unsigned { kind, scope, at: commit.at, objects, cover, epoch, body };
         let entry = unsigned.sign(&vault.identity)?;
         // Listeners may open it before the write returns.
-        let (records, pieces, tail) = stored;
-        vault
-            .opened
-            .lock()
-            .put(entry.id, Body { records: records.into_vec(), pieces, tail: tail.into_vec() });
+        vault.opened.lock().put(entry.id, Body::of(stored));
         vault.write(&entry, commit.notes)
     }
 
@@ -178,6 +173,10 @@ impl Write for Draft<'_> {
 }
 
 impl Body {
+    fn of((records, pieces, tail): Stored) -> Self {
+        Self { records: records.into_vec(), pieces, tail: tail.into_vec() }
+    }
+
     /// The length of the content.
     pub fn content_len(&self) -> u64 {
         content_len(&self.pieces, &self.tail)

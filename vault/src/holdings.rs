@@ -361,8 +361,7 @@ impl Store {
             let work = from_cbor(&cover).unwrap_or_default();
             if (roster.is_other(author) || held.contains(&work)) != was {
                 self.run("UPDATE entries SET shared = ? WHERE seq = ?", params![!was, seq])?;
-                let withheld = "SELECT 1 FROM scopes WHERE scope = ? AND withheld";
-                if !was && author != roster.me() && self.exists(withheld, [scope])? {
+                if !was && author != roster.me() && self.is_withheld(scope)? {
                     self.offers_more.set(true);
                 }
             }

@@ -39,7 +39,7 @@ impl Vault {
 
     /// Whether this machine's own entries in a scope stay here.
     pub fn is_withheld(&self, scope: Scope) -> Result<bool> {
-        self.store.lock().exists("SELECT 1 FROM scopes WHERE scope = ? AND withheld", [scope])
+        self.store.lock().is_withheld(scope)
     }
 
     /// Records that an entry is about to leave this machine.
@@ -107,6 +107,10 @@ impl Vault {
 }
 
 impl Store {
+    pub fn is_withheld(&self, scope: Scope) -> Result<bool> {
+        self.exists("SELECT 1 FROM scopes WHERE scope = ? AND withheld", [scope])
+    }
+
     pub fn withhold(&self, scope: Scope, withheld: bool) -> Result<()> {
         let sql = "INSERT INTO scopes (scope, withheld) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET withheld = ?2";
         self.run(sql, params![scope, withheld]).map(drop)
