@@ -79,7 +79,15 @@ impl World {
     fn storm(&mut self, length: usize, is_second: bool) {
         let count = self.machines.len();
         let pace = [3, 12, 40][self.rng.random_range(0..3)];
-        for _ in 0..length {
+        // Left to chance alone, a short storm would seldom have a relay or a removal.
+        if self.rng.random() {
+            self.connect_all();
+        }
+        let removal_at = self.rng.random_range(0..2 * length);
+        for at in 0..length {
+            if is_second && at == removal_at {
+                self.remove_and_write();
+            }
             let [machine, other] = [(); 2].map(|()| self.rng.random_range(0..count));
             if self.machines[machine].process.is_none() {
                 self.log(format!("start m{machine}"));
@@ -90,7 +98,7 @@ impl World {
                     let power_cut = self.rng.random_bool(0.75);
                     self.crash(machine, power_cut);
                 }
-                4..9 => self.cut(|a, b| [a, b] == [machine, other] || [b, a] == [machine, other]),
+                4..9 => self.cut_between(machine, other),
                 9..11 => {
                     let side = self.rng.random_range(0..1_u32 << count);
                     self.log(format!("partition {side:b}"));
@@ -112,7 +120,12 @@ impl World {
                 }
                 62..64 => self.set_clock(machine),
                 64..66 if is_second => self.machines[machine].back_up(),
-                66..72 if is_second => self.restore_backup(machine),
+                66..72 if is_second => {
+                    let saved = (0..count).map(|it| (machine + it) % count).find(|&it| {
+                        self.machines[it].backup.is_some() && self.machines[it].process.is_some()
+                    });
+                    saved.into_iter().for_each(|it| self.restore_backup(it));
+                }
                 55..58 | 72..74 if is_second && self.may_remove(machine, other) => {
                     self.remove(machine, other);
                 }
@@ -122,10 +135,41 @@ impl World {
                     self.cut(|a, b| a == machine || b == machine);
                     self.connect(machine, other);
                 }
+                74..79 if self.machines[machine].role == Role::Full => self.lose_midway(machine),
                 _ if self.machines[machine].role == Role::Full => self.work(machine),
                 _ => {}
             }
             (0..self.rng.random_range(0..pace * count)).all(|_| self.step());
+        }
+    }
+
+    fn connect_all(&mut self) {
+        let count = self.machines.len();
+        (0..count * count).for_each(|pair| self.connect(pair / count, pair % count));
+    }
+
+    /// A writer loses one connection while the others count on it to pass its entry on.
+    fn lose_midway(&mut self, writer: usize) {
+        let peers = Vec::from_iter(self.links().into_iter().filter(|link| link.0 == writer));
+        let Some(&(_, peer)) = peers.choose(&mut self.rng) else { return };
+        self.calm();
+        self.turn(writer, CONVERSATIONS[0]);
+        self.cut_between(writer, peer);
+        self.calm();
+        self.check_calm();
+    }
+
+    fn cut_between(&mut self, one: usize, other: usize) {
+        self.cut(|a, b| [a, b] == [one, other] || [b, a] == [one, other]);
+    }
+
+    fn remove_and_write(&mut self) {
+        let remover = self.rng.random_range(0..2);
+        let machine = self.rng.random_range(0..self.machines.len()).max(2);
+        let is_up = self.machines[remover].process.is_some();
+        if is_up && machine < self.machines.len() && self.may_remove(remover, machine) {
+            self.remove(remover, machine);
+            self.turn(remover, CONVERSATIONS[0]);
         }
     }
 
