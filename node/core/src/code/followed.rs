@@ -18,6 +18,8 @@ use crate::node::{Node, now};
 pub struct Followed {
     root: PathBuf,
     pub scope: Scope,
+    /// It is among the checkouts that are worth a watch.
+    pub is_recent: bool,
     snapshotter: Snapshotter,
     /// The last snapshot that is kept for good, then those that it builds on.
     kept: Vec<Snapshot>,
@@ -49,7 +51,7 @@ impl Followed {
         scope: Scope,
         checkout: &Checkout,
         project: &str,
-        on_change: impl Fn() + Send + 'static,
+        on_change: Option<impl Fn() + Send + 'static>,
     ) -> Result<Self> {
         let private = node.agents.iter().map(|agent| agent.home()).chain([node.home.path()]);
         if let Some(folder) = private
@@ -68,7 +70,8 @@ impl Followed {
             None => Ok(None),
         })?;
         let mut snapshotter = Snapshotter::new(&node.store(project)?, checkout);
-        match snapshotter.watch(on_change) {
+        let is_recent = on_change.is_some();
+        match on_change.map_or(Ok(()), |on_change| snapshotter.watch(on_change)) {
             Ok(()) | Err(pan_git::Error::Watch(_)) => {}
             Err(error) => return Err(error.into()),
         }
@@ -76,6 +79,7 @@ impl Followed {
         Ok(Self {
             root: checkout.root.clone(),
             scope,
+            is_recent,
             snapshotter,
             kept,
             passing: None,

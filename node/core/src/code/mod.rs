@@ -31,6 +31,8 @@ use crate::upkeep::Chore;
 const ACTIVE: i64 = 24 * 3600 * 1000;
 /// Each edit costs a checkpoint for each conversation, so only the most recent of a checkout get them.
 const MAX_PER_CHECKOUT: usize = 16;
+/// Each watched checkout takes one of the user's 128 inotify instances, which other programs need too.
+const MAX_WATCHED: usize = 64;
 /// How soon after an edit a snapshot is taken.
 const AFTER_EDIT: Duration = Duration::from_secs(2);
 /// How often a checkout is read when it cannot be watched, or after a failure.
@@ -307,6 +309,8 @@ impl Node {
         if let Some(id) = wanted.filter(|&id| rows.iter().all(|row| row.id != id)) {
             rows.extend(self.index.read(|view| view.conversation(id))?);
         }
+        let roots = rows.iter().flat_map(|row| &row.owner.record.checkouts);
+        let is_recent = is_among_first(roots.map(|checkout| Path::new(&checkout.root)), root);
         rows.retain(|row| row.works_in(root));
         rows.sort_by_key(|row| Some(row.id) != wanted);
         rows.truncate(MAX_PER_CHECKOUT);
@@ -315,7 +319,7 @@ impl Node {
             private &= self.vault.is_withheld(row.scope)?;
         }
         let scope = self.code_scopes(root, private)?.pop().expect("one is always in use");
-        let known = slot.take().filter(|known| known.scope == scope);
+        let known = slot.take().filter(|known| (known.scope, known.is_recent) == (scope, is_recent));
         let Some(checkout) =
             self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
         else {
@@ -329,6 +333,7 @@ impl Node {
             unsaved.lock().insert(changed.clone());
             agenda.within(AFTER_EDIT, job.clone());
         };
+        let on_change = is_recent.then_some(on_change);
         let followed =
             known.map_or_else(|| Followed::new(self, scope, &checkout, project, on_change), Ok)?;
         let followed = slot.insert(followed);
@@ -347,13 +352,18 @@ impl Node {
         );
         self.warn(
             &format!("watch {}", root.display()),
-            (!followed.is_watched()).then_some(warning),
+            (is_recent && !followed.is_watched()).then_some(warning),
         );
         self.code
             .agenda
             .within(if followed.is_watched() { LINGER } else { POLL }, Job::Checkout(root.into()));
         Ok(Some(taken))
     }
+}
+
+/// Whether fewer than [`MAX_WATCHED`] other checkouts come before `root`.
+fn is_among_first<'a>(roots: impl Iterator<Item = &'a Path>, root: &Path) -> bool {
+    BTreeSet::from_iter(roots.take_while(|&other| other != root)).len() < MAX_WATCHED
 }
 
 /// What a stored snapshot says of its checkout.
@@ -367,4 +377,16 @@ fn decode(record: &pan_model::Snapshot) -> Result<pan_git::Snapshot> {
             .hint("Upgrade pan on this machine.")
     };
     Ok(ciborium::from_reader(&record.state[..]).map_err(unreadable)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_most_recent_checkouts_are_watched_however_many_conversations_each_has() {
+        let roots = Vec::from_iter((0..200).map(|count| PathBuf::from((count / 2).to_string())));
+        let is_watched = |root| is_among_first(roots.iter().map(PathBuf::as_path), Path::new(root));
+        assert_eq!(["0", "63", "64", "99"].map(is_watched), [true, true, false, false]);
+    }
 }
