@@ -1,4 +1,6 @@
-//! One flipped bit anywhere in a vault's files. `PAN_FLIPS` is how many are tried, each on a new copy.
+//! One flipped bit anywhere in a vault's files, and the rare kinds of damage that long runs found.
+//!
+//! `PAN_FLIPS` is how many flips are tried, each on a new copy.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -8,6 +10,7 @@ use std::path::{Path, PathBuf};
 use pan_vault::{Commit, Entry, Identity, Inserted, Note, Role, Scope, Vault};
 use rand::rngs::StdRng;
 use rand::{Rng, RngExt, SeedableRng};
+use rusqlite::Connection;
 
 const PRIVATE: Scope = Scope([9; 16]);
 const NOTE: [u8; 16] = [8; 16];
@@ -140,4 +143,76 @@ fn a_flipped_bit_is_found_and_repaired_and_lets_nothing_withheld_leave() {
     }
     println!("{flips} flips, {rebuilds} rebuilds");
     assert!(rebuilds > 0);
+}
+
+/// Damages the database of a vault with one peer and twelve entries, and says how many outlast a check.
+fn entries_left_by(damage: impl FnOnce(&Path)) -> usize {
+    let scratch = tempfile::tempdir().unwrap();
+    let (vault, peer) = (open(scratch.path()), Identity::from_seed([1; 32]).machine());
+    vault.introduce("machine", Role::Full).unwrap();
+    vault.admit(peer, "", Role::Full).unwrap();
+    for number in 0..12 {
+        let mut draft = vault.draft(Scope([1; 16]));
+        draft.append(&[number]).unwrap();
+        draft.commit(Commit::default()).unwrap();
+    }
+    vault.close().unwrap();
+    drop(vault);
+    damage(&scratch.path().join("vault/entries.db"));
+
+    let vault = open(scratch.path());
+    assert!(vault.roster().is_active(peer), "it has lost the peer that could repair it");
+    assert!(vault.rebuilt().is_some() || vault.check().unwrap().needs_rebuild, "it went unseen");
+    drop(vault);
+    drop(open(scratch.path()));
+    let vault = open(scratch.path());
+    assert!(vault.rebuilt().is_none() && !vault.check().unwrap().needs_rebuild, "it lasts");
+    assert!(vault.roster().is_active(peer));
+    contents(&vault).len()
+}
+
+fn run(database: &Path, sql: &str) {
+    Connection::open(database).unwrap().execute_batch(sql).unwrap();
+}
+
+#[test]
+fn entries_that_are_wrongly_listed_among_the_members_or_not_are_put_back() {
+    let (roster, data) = (Scope::ROSTER, Scope([1; 16]));
+    for (from, to) in [(roster, data), (data, roster)] {
+        let sql = format!("UPDATE entries SET scope = x'{to}' WHERE scope = x'{from}'");
+        assert_eq!(entries_left_by(|database| run(database, &sql)), 12);
+    }
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_found() {
+    let left = entries_left_by(|database| {
+        let schema = |from, to| {
+            let sql = format!("UPDATE sqlite_schema SET sql = replace(sql, '{from}', '{to}')");
+            run(database, &format!("PRAGMA writable_schema = ON; {sql}"));
+        };
+        schema("STRICT", "/**/");
+        run(database, "UPDATE entries SET size = x'01' WHERE seq = (SELECT max(seq) FROM entries)");
+        schema("/**/", "STRICT");
+    });
+    assert_eq!(left, 12);
+}
+
+#[test]
+fn a_page_that_leads_back_to_rows_already_read_does_not_hold_up_a_rebuild() {
+    let left = entries_left_by(|database| {
+        let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'bytes'";
+        let root = Connection::open(database).unwrap().query_row(sql, [], |row| row.get(0));
+        let (root, mut bytes): (usize, _) = (root.unwrap(), fs::read(database).unwrap());
+        let page = &mut bytes[root..];
+        assert_eq!(page[0], 5, "it is an interior page");
+        // Every search now starts from the first leaf, and the last leaf is nowhere.
+        for cell in 0..usize::from(page[4]) {
+            let at = u16::from_be_bytes([page[12 + 2 * cell], page[13 + 2 * cell]]);
+            page[usize::from(at) + 4] = 127;
+        }
+        page[8] = 0x40;
+        fs::write(database, bytes).unwrap();
+    });
+    assert!((10..12).contains(&left), "{left}");
 }

@@ -17,6 +17,20 @@ fn a_begun_conversation_is_empty_until_the_agents_own_session_takes_over() {
 }
 
 #[test]
+fn a_session_is_revised_only_by_its_own_machine() {
+    let all = machines::<2>();
+    all[0].begin(1).save(&turn("first"));
+    meet(&all);
+    for (writer, revision, expected) in [(1, 2, "/p"), (0, 1, "/elsewhere")] {
+        let mut session = all[0].root().owner.record;
+        (session.cwd, session.revision) = (Some("/elsewhere".into()), revision);
+        all[writer].write(&[Record::Session(session.into())], "");
+        meet(&all);
+        assert_eq!(all[0].root().owner.record.cwd.as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn attachments_outlive_a_repack_and_one_with_a_false_name_or_bytes_is_left_out() {
     let all = machines::<2>();
     let mut writer = all[0].begin(1);

@@ -106,3 +106,16 @@ fn is_like(draft: &Content, item: &Content) -> bool {
             None => draft.text.trim() == item.text.trim(),
         }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_draft_that_reaches_its_limit_has_no_gap() {
+        let (mut drafts, start) = (Drafts::default(), "a".repeat(MAX_TEXT - 2));
+        drafts.put("reply".into(), Content::new(Kind::Assistant, start.clone()));
+        ["long", "x"].iter().for_each(|piece| _ = drafts.add_text("reply", piece));
+        assert!(drafts.all().map(|draft| &draft.content.text).eq([&(start + "long")]));
+    }
+}
