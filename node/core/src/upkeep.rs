@@ -1,7 +1,7 @@
 //! The chores that follow activity. None recurs by itself, so an idle node does nothing.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pan_model::api::Event;
 use pan_vault::Scope;
@@ -40,6 +40,9 @@ pub enum Chore {
 
 /// How long a conversation must be quiet before it is repacked.
 pub const QUIET: Duration = Duration::from_secs(120);
+/// How long a node that is never quiet goes without giving memory back.
+const BUSY: Duration = Duration::from_secs(30);
+const FAILING: &str = "The vault's upkeep is failing.";
 
 impl Node {
     pub fn schedule(&self, chore: Chore) {
@@ -73,6 +76,14 @@ impl Node {
         Ok(())
     }
 
+    fn shrink(&self) -> Result<()> {
+        self.organising.files.clear();
+        self.vault.shrink()?;
+        self.index.shrink()?;
+        crate::heap::release();
+        Ok(())
+    }
+
     pub fn perform(&self, chore: Chore) -> Result<()> {
         match chore {
             Chore::Flush => self.vault.flush()?,
@@ -91,10 +102,7 @@ impl Node {
             Chore::Erase => self.erase_due(false)?,
             Chore::Safety => self.announce_safety()?,
             Chore::Shrink => {
-                self.organising.files.clear();
-                self.vault.shrink()?;
-                self.index.shrink()?;
-                crate::heap::release();
+                self.shrink()?;
                 self.schedule(Chore::Rest);
             }
             Chore::Rest => crate::heap::release_code(),
@@ -113,11 +121,20 @@ pub fn work(node: &Arc<Node>) {
     node.schedule(Chore::Flush);
     node.schedule(Chore::Erase);
     node.schedule(Chore::Presence);
+    let mut busy_since = None;
     loop {
         let chore = node.chores.next();
-        node.report(&format!("{chore:?}"), "The vault's upkeep is failing.", node.perform(chore));
-        if matches!(chore, Chore::Flush | Chore::Retire) {
-            node.schedule(Chore::Shrink);
+        node.report(&format!("{chore:?}"), FAILING, node.perform(chore));
+        match chore {
+            Chore::Shrink => busy_since = None,
+            Chore::Flush | Chore::Retire => {
+                node.schedule(Chore::Shrink);
+                if busy_since.get_or_insert_with(Instant::now).elapsed() > BUSY {
+                    node.report("Shrink", FAILING, node.shrink());
+                    busy_since = None;
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// Raise it with any change to the schema, the tokens or what lines parse into.
 const FORMAT: u32 = 9;
-/// Each keeps a cache, which a node that is never quiet does not give back.
+/// Each keeps a cache and open files.
 const IDLE_READERS: usize = 3;
 
 /// What has been computed from one vault.

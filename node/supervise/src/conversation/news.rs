@@ -127,7 +127,7 @@ impl Machine {
         self.kept.cards.orphan();
         self.drafts.clear();
         self.tuner.ended();
-        (self.grants, self.has_own_grants) = Default::default();
+        (self.grants, self.has_own_grants, self.offer) = Default::default();
         self.used_before = self.usage.unwrap_or_default();
         (self.process, self.turn, self.attach, self.session_id) = (Process::None, None, None, None);
         (self.is_stale, self.is_compacting, self.background) = (false, false, 0);
