@@ -28,6 +28,7 @@ const NAMES: [&str; 16] = [
 ];
 /// These say as much only when they are written just so.
 const EXACT_NAMES: [&str; 7] = ["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_auth", "-Signature"];
+/// In an `Authorization` header they count in any case.
 const SCHEMES: [&str; 3] = ["Bearer ", "Basic ", "token "];
 /// Below an address that begins so, the path is the secret.
 const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
@@ -149,27 +150,63 @@ fn assigned(name: &str, after: &str) -> Option<Range<usize>> {
     let (found, value) = match opened.chars().next().filter(|c| matches!(c, '"' | '\'' | '`')) {
         Some(quote) => {
             let inside = &opened[1..];
-            let end = inside.find([quote, '\n']).unwrap_or(inside.len());
-            let quoted = inside[..end].trim_end_matches('\\');
+            let quoted = up_to_closing(inside, quote, opened.len() < value.len());
             // A key on many lines is found by its own first one.
             (is_value(quoted) && !quoted.starts_with("-----"))
                 .then_some((0..quoted.len(), inside))?
         }
         None => {
-            let schemeless = SCHEMES.iter().find_map(|scheme| value.strip_prefix(scheme));
+            let schemeless = without_scheme(name, value);
             let rest = schemeless.unwrap_or(value);
             let is_tight = is_equals && after.len() - value.len() == 1;
-            let is_sure = is_tight || schemeless.is_some() || !name.contains(char::is_lowercase);
+            let is_upper = !name.contains(char::is_lowercase);
+            let is_sure = is_tight || schemeless.is_some() || is_upper;
+            // In a `.env` file, as in `SECRET_KEY=a(b;c`, no mark ends the value.
+            let is_setting = is_tight && is_upper;
             let is_secret = |word: &str| {
                 let ends_line = rest[word.len()..].chars().next().is_none_or(char::is_control);
                 let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'.');
                 let is_call = rest[word.len()..].starts_with('(') || word.contains("::");
-                !is_call && !word.starts_with("-----") && (is_sure || ends_line || !is_plain)
+                (is_setting || !is_call)
+                    && !word.starts_with("-----")
+                    && (is_sure || ends_line || !is_plain)
             };
-            (bare(rest, is_secret)?, rest)
+            let found = bare(rest, is_secret)?;
+            (if is_setting { 0..up_to_space(rest).len() } else { found }, rest)
         }
     };
     Some(shift(found, after.len() - value.len()))
+}
+
+/// A quoted value, given what follows its opening quote. That is itself escaped in quoted JSON.
+fn up_to_closing(inside: &str, quote: char, is_opening_escaped: bool) -> &str {
+    let mut is_escaped = false;
+    let end = inside.find(|letter: char| {
+        let ends = letter == '\n' || (letter == quote && (is_opening_escaped || !is_escaped));
+        is_escaped = letter == '\\' && !is_escaped;
+        ends
+    });
+    inside[..end.unwrap_or(inside.len())].trim_end_matches('\\')
+}
+
+/// An unquoted value with all its marks, but for those at its end that may close what is around it.
+fn up_to_space(text: &str) -> &str {
+    let end = run(text, |byte| byte > b' ' && !b"\"'`\\".contains(&byte));
+    let value = match text[..end].rsplit_once([',', ';', '(']) {
+        // It may name another secret, as in `TOKEN=a;PASSWORD="b"`.
+        Some((value, next)) if next.ends_with(['=', ':']) => value,
+        _ => &text[..end],
+    };
+    value.trim_end_matches([',', ';', ')'])
+}
+
+/// The value of `name` after its scheme, if it has one.
+fn without_scheme<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    let is_header = name.to_ascii_lowercase().ends_with("authorization");
+    SCHEMES.iter().find_map(|scheme| {
+        let (start, rest) = value.split_at_checked(scheme.len())?;
+        (start == *scheme || (is_header && start.eq_ignore_ascii_case(scheme))).then_some(rest)
+    })
 }
 
 fn names_a_secret(name: &str) -> bool {
@@ -232,13 +269,18 @@ mod tests {
             ("https://", random, "@example.com/repo.git"),
             ("https://hooks.slack.com/services/", "T01/B02/x9Y", " "),
             ("export DB_PASSWORD=", "swordfish", " && run"),
+            ("SECRET_KEY=", "x7(k;2,m)q", "\nDEBUG=1"),
+            ("(TOKEN=", "abc", "), and"),
             ("AWS_SECRET_ACCESS_KEY = ", "wJalr/K7MD+bPx", "\nREGION=eu"),
             ("STRIPE_KEY='", "two words", "'"),
             ("{\"apiKey\": \"", "abc", "\", \"a\": 1}"),
+            ("{\"password\": \"", "a\\\"b", "\"}"),
             ("{\\\"client_secret\\\":\\\"", "abc", "\\\"}"),
             ("  password: ", "swordfish", "\n  user: app"),
             ("**Password**: ", "hunter2", " for now"),
             ("-H 'Authorization: Bearer ", "abc.def", "'"),
+            ("Authorization: Token ", "abc", " along"),
+            ("authorization: bearer ", "abc", " along"),
             ("send Bearer ", random, " along"),
             ("mysql --password ", "hunter2", " db"),
             ("curl -u me:", "hunter2", " host"),
@@ -254,11 +296,17 @@ mod tests {
     }
 
     #[test]
+    fn one_secret_does_not_swallow_the_name_of_the_next() {
+        assert_eq!(redact("TOKEN=a;PASSWORD='b'"), "TOKEN=[redacted];PASSWORD='[redacted]'");
+    }
+
+    #[test]
     fn code_and_prose_stay() {
         for text in [
             "the token: it expires, and the password is wrong",
             "let token = next_token(input); if token == other {}",
             "max_tokens=4096 password: String, API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }}",
+            "let token: Token = next; login(password=ask(user))",
             "Token::Word, sk-learn-is-a-python-library, task-1234567890123456789",
             "commit 3f786850e387550fdab836ed7e6dc881de23001b of ssh://git@example.com:22/a",
             "ASIA_PACIFIC_REGION_NAMES, the signature: u32",
@@ -283,7 +331,9 @@ mod tests {
         ];
         for number in 0..1usize << 16 {
             let text: String = (0..4).map(|place| pieces[number >> (4 * place) & 15]).collect();
-            assert!(redact(&text).contains(MARK) || redact(&text) == text);
+            let clean = redact(&text);
+            assert!(clean.contains(MARK) || clean == text, "{text:?}");
+            assert_eq!(redact(&clean), clean, "{text:?}");
         }
     }
 }
