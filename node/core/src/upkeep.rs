@@ -42,7 +42,6 @@ pub enum Chore {
 pub const QUIET: Duration = Duration::from_secs(120);
 /// How long a node that is never quiet goes without giving memory back.
 const BUSY: Duration = Duration::from_secs(30);
-const FAILING: &str = "The vault's upkeep is failing.";
 
 impl Node {
     pub fn schedule(&self, chore: Chore) {
@@ -61,9 +60,18 @@ impl Node {
     }
 
     /// Repacks every conversation that is worth it, without waiting for it to fall quiet.
+    ///
+    /// One that cannot be repacked, as when it is damaged, gets a warning and holds up nothing else.
     pub fn repack_all(&self) -> Result<()> {
         let scopes = if self.is_keeper() { Vec::new() } else { self.index.fragmented(1)? };
-        scopes.into_iter().try_for_each(|scope| self.repack(scope))
+        for scope in scopes {
+            self.report_chore(Chore::Repack(scope), self.repack(scope));
+        }
+        Ok(())
+    }
+
+    fn report_chore(&self, chore: Chore, outcome: Result<()>) {
+        self.report(&format!("{chore:?}"), "The vault's upkeep is failing.", outcome);
     }
 
     fn repack(&self, scope: Scope) -> Result<()> {
@@ -124,13 +132,13 @@ pub fn work(node: &Arc<Node>) {
     let mut busy_since = None;
     loop {
         let chore = node.chores.next();
-        node.report(&format!("{chore:?}"), FAILING, node.perform(chore));
+        node.report_chore(chore, node.perform(chore));
         match chore {
             Chore::Shrink => busy_since = None,
             Chore::Flush | Chore::Retire => {
                 node.schedule(Chore::Shrink);
                 if busy_since.get_or_insert_with(Instant::now).elapsed() > BUSY {
-                    node.report("Shrink", FAILING, node.shrink());
+                    node.report_chore(Chore::Shrink, node.shrink());
                     busy_since = None;
                 }
             }

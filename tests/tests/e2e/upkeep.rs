@@ -44,6 +44,28 @@ fn check_names_damage_and_repairs_it_from_a_peer() {
 }
 
 #[test]
+fn gc_erases_what_is_forgotten_though_another_conversation_is_damaged() {
+    let laptop = Machine::new("laptop");
+    // The first turn is long enough for an object, and the others make it worth repacking.
+    let damaged = Written::new(&laptop, laptop.folder("notes"), &"Read on. ".repeat(7000));
+    let doomed = Written::new(&laptop, laptop.folder("notes"), "doomed");
+    laptop.up();
+    for turn in 0..10 {
+        laptop.sync();
+        damaged.add_turn(&turn.to_string());
+    }
+    laptop.sync();
+    laptop.down();
+    fs::remove_file(&files_under(laptop.pan_home().join("vault/objects"))[0]).unwrap();
+
+    laptop.up();
+    laptop.pan(&["vault", "forget", &doomed.id]);
+    let told = laptop.pan(&["vault", "gc", "--now"]);
+    assert!(told.contains("Erased 1 conversation here"), "{told}");
+    assert!(laptop.status().warnings.concat().contains("upkeep is failing"));
+}
+
+#[test]
 fn check_rebuilds_a_damaged_or_missing_database_and_what_is_excluded_stays() {
     let [laptop, desktop] = mesh(["laptop", "desktop"]);
     let theirs = Written::new(&desktop, desktop.folder("notes"), "on the desktop");
