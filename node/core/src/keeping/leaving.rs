@@ -16,7 +16,7 @@ use crate::home::is_own;
 use crate::node::Node;
 use crate::place::text;
 use crate::sharing::Audience;
-use crate::worktrees::{checkouts_below, contents_of};
+use crate::worktrees::checkouts_below;
 
 impl Node {
     /// Saves and sends what it can, and says what would then still be only here.
@@ -123,7 +123,7 @@ fn removable(folder: &Path) -> std::result::Result<Checkout, String> {
     let unreadable = |error| format!("it cannot be read ({})", Error::from(error));
     let checkout = Checkout::discover(folder).map_err(unreadable)?.filter(|it| it.root == folder);
     let checkout = checkout.ok_or("git no longer knows it")?;
-    let Contents { work, ignored } = contents_of(&checkout).map_err(unreadable)?;
+    let Contents { work, ignored } = pan_git::contents_of(&checkout).map_err(unreadable)?;
     match (work, ignored.first()) {
         (Some(work), _) => Err(work.into()),
         (None, Some(path)) => Err(format!("it holds the ignored {path}")),

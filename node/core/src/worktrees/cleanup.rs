@@ -8,7 +8,6 @@ use pan_index::Row;
 use pan_model::api::{Deed, Failure, State, Worktree};
 use pan_vault::Scope;
 
-use super::contents::contents_of;
 use super::{Entry, Stage, name_of};
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -121,7 +120,7 @@ impl Node {
         let (kept, ignored) = match users.first() {
             Some(user) if user.is_owner => (Some("a conversation owns it".into()), Vec::new()),
             _ if has_terminal => (Some("a terminal is open in it".into()), Vec::new()),
-            _ => match contents_of(checkout) {
+            _ => match pan_git::contents_of(checkout) {
                 Ok(Contents { work, ignored }) => (work.map(String::from), ignored),
                 Err(error) => {
                     (Some(format!("it cannot be read ({})", Error::from(error))), Vec::new())

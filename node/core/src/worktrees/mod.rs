@@ -3,7 +3,6 @@
 //! What pan knows of its worktrees, and which commands the user has allowed, never leaves this machine.
 
 mod cleanup;
-mod contents;
 mod groundwork;
 mod manifest;
 mod moves;
@@ -21,7 +20,6 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub use self::cleanup::checkouts_below;
-pub use self::contents::contents_of;
 pub use self::targets::pull_of;
 use crate::error::Result;
 use crate::node::Node;

@@ -101,6 +101,14 @@ fn g6_ignored_files_count_unless_tools_make_them_again() {
         );
         let ignored = vec![".env".into(), "data/".into()];
         assert_eq!(contents_of(&made).unwrap(), Contents { work: None, ignored });
+
+        sh(
+            &made.root,
+            "touch .env.example; git add .env.example; git commit -qm example; mkdir build/api
+            touch build/.env build/api/.env.local data/.env src/node_modules/.env",
+        );
+        let ignored = [".env", "data/", "build/.env", "build/api/.env.local"].map(String::from);
+        assert_eq!(contents_of(&made).unwrap(), Contents { work: None, ignored: ignored.into() });
     });
 }
 

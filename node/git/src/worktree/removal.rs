@@ -1,6 +1,9 @@
 //! Removing a linked worktree, only when that loses no work.
 
+use std::path::Path;
+
 use gix::bstr::ByteSlice;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::carry::Patterns;
 use crate::program::Git;
@@ -11,13 +14,15 @@ use crate::{Checkout, Error, Head, Result, checkout, history};
 const REMADE: &str = "node_modules/ target/ build/ dist/ coverage/ __pycache__/ .venv/ venv/ .tox/ \
     .*_cache/ .cache/ .gradle/ .next/ .nuxt/ .svelte-kit/ .turbo/ *.egg-info/ *.pyc *.o *.class \
     *.log *.tsbuildinfo .eslintcache .DS_Store";
+/// A `.env` file in one of these came with a package, or is git's.
+const NOT_THE_USERS: [&str; 5] = [".git", "node_modules", ".venv", "venv", ".tox"];
 
 /// What removing a worktree would lose.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
     /// Why it must stay, if it holds work.
     pub work: Option<&'static str>,
-    /// Its ignored files and folders, but for those that tools make again.
+    /// Its ignored files and folders, but for those that tools make again, which a `.env` file never is.
     pub ignored: Vec<String>,
 }
 
@@ -33,7 +38,13 @@ pub fn contents_of(worktree: &Checkout) -> Result<Contents> {
         !path.is_empty() && !remade.matches(folder.unwrap_or(path), folder.is_some())
     };
     let ignored = listed.split_str("\0").filter(is_missed).map(|path| path.to_str_lossy().into());
-    Ok(Contents { work: work_in(worktree)?, ignored: ignored.collect() })
+    let mut contents = Contents { work: work_in(worktree)?, ignored: ignored.collect() };
+    // Without uncommitted work, whatever is not tracked is ignored.
+    if contents.work.is_none() {
+        let known = [worktree.tracked_files()?, contents.ignored.clone()].concat();
+        contents.ignored.extend(other_env_files(&worktree.root, &known));
+    }
+    Ok(contents)
 }
 
 /// Removes a linked worktree, with its ignored files, and keeps its branch.
@@ -64,4 +75,22 @@ fn work_in(worktree: &Checkout) -> Result<Option<&'static str>> {
     }
     let is_stranded = is_stranded(&checkout::open(&worktree.root)?, &found.head)?;
     Ok(is_stranded.then_some("it has commits that are on no branch"))
+}
+
+/// The `.env` files below `root` that are not among some files and folders.
+fn other_env_files(root: &Path, known: &[String]) -> Vec<String> {
+    let is_the_users = |it: &DirEntry| NOT_THE_USERS.iter().all(|name| it.file_name() != *name);
+    let walk = WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_the_users);
+    let mut found: Vec<String> = walk
+        .flatten()
+        .filter(|it| it.file_type().is_file() && is_env(&it.file_name().to_string_lossy()))
+        .filter_map(|it| Some(it.path().strip_prefix(root).ok()?.to_string_lossy().into_owned()))
+        .filter(|path| !known.iter().any(|other| Path::new(path).starts_with(other)))
+        .collect();
+    found.sort();
+    found
+}
+
+fn is_env(name: &str) -> bool {
+    name.ends_with(".env") || name.starts_with(".env.")
 }
