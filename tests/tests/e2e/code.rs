@@ -5,7 +5,7 @@ use std::fs;
 use pan_tests::{Checkout, Harness, Key, Machine, Remote, eventually, write};
 use serde_json::json;
 
-use crate::support::{Written, api, do_some_work, mesh, restored, resume_noting, reunite, texts};
+use crate::support::{Written, do_some_work, mesh, restored, resume_noting, reunite, texts};
 
 /// A conversation on the laptop, in a checkout with work of every kind.
 struct Scene {
@@ -107,7 +107,7 @@ fn work_that_never_reached_the_other_machine_is_not_replaced_on_the_trip_back() 
 fn a_hand_edit_travels_unasked() {
     let scene = Scene::new();
     let there = scene.there();
-    let entries = || api(&scene.desktop, json!({"type": "check"}))["entries"].as_u64().unwrap();
+    let entries = || scene.desktop.api(json!({"type": "check"}))["entries"].as_u64().unwrap();
     let before = entries();
     scene.here.write("by-hand.txt", "after the last turn\n");
     eventually("the snapshot and its checkpoint have arrived", || entries() >= before + 2);
@@ -255,10 +255,8 @@ fn ignored_config_is_named_and_travels_only_when_carried() {
     scene.here.write(".gitignore", ".env*\n");
     scene.here.write(".env", "KEY=laptop\n");
     scene.here.write(".env.local", "LOCAL=laptop\n");
-    let plan = api(
-        &scene.desktop,
-        json!({"type": "plan_continue", "id": scene.written.id, "options": {}}),
-    );
+    let plan =
+        scene.desktop.api(json!({"type": "plan_continue", "id": scene.written.id, "options": {}}));
     assert!(plan["notes"].to_string().contains("not have them here: .env, .env.local."), "{plan}");
     scene.desktop.resume(&scene.written.id, &[]);
     assert!(!there.path().join(".env").exists());
@@ -344,7 +342,7 @@ fn a_repository_of_dotfiles_at_the_top_of_the_home_folder_is_never_snapshotted()
     let id = Written::new(&laptop, laptop.folder("notes"), "start").id;
     laptop.sync();
     desktop.sync();
-    let plan = api(&desktop, json!({"type": "plan_continue", "id": id, "options": {}}));
+    let plan = desktop.api(json!({"type": "plan_continue", "id": id, "options": {}}));
     assert_eq!((&plan["snapshot"], &plan["code"]), (&json!(null), &json!("none")));
 }
 

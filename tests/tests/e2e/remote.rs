@@ -6,7 +6,7 @@ use pan_tests::{Harness, Key, Machine, Remote, Run, eventually, eventually_some,
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Written, api, mesh};
+use crate::support::{Written, mesh};
 
 /// Has `host` allow `guest`, and waits until that knows.
 pub fn allow(host: &Machine, guest: &Machine) {
@@ -20,9 +20,10 @@ fn controls(guest: &Machine, host: &Machine) -> bool {
     machines.any(|it| it["name"] == host.name() && it["controllable"] == true)
 }
 
+/// The reply of the desktop to a request from another machine, or the failure.
 fn on_desktop(laptop: &Machine, mut request: Value) -> Value {
     request["on_machine"] = "desktop".into();
-    api(laptop, request)
+    laptop.try_api(request).unwrap_or_else(|failure| failure)
 }
 
 fn terminals(machine: &Machine) -> Vec<Value> {

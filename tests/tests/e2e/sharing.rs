@@ -3,7 +3,7 @@
 use pan_tests::{Key, Machine, Remote};
 use serde_json::{Value, json};
 
-use crate::support::{Written, api, mesh};
+use crate::support::{Written, mesh};
 
 fn titles(machine: &Machine) -> Vec<String> {
     let mut titles: Vec<_> = machine.list().into_iter().map(|row| row.title).collect();
@@ -12,7 +12,7 @@ fn titles(machine: &Machine) -> Vec<String> {
 }
 
 fn entries(machine: &Machine) -> u64 {
-    api(machine, json!({"type": "check"}))["entries"].as_u64().unwrap()
+    machine.api(json!({"type": "check"}))["entries"].as_u64().unwrap()
 }
 
 #[test]
@@ -167,7 +167,9 @@ fn a_conversation_stays_back_when_its_excluded_repository_goes_away() {
     laptop.folder("other");
     ["exclude", "include"].iter().for_each(|verb| _ = laptop.pan(&["vault", verb, "other"]));
     laptop.sync();
+    desktop.sync();
     assert_eq!(titles(&desktop), [""; 0]);
+
     laptop.pan(&["vault", "include", "--session", &written.id]);
     assert_eq!(desktop.conversation(&written.id).title, "kept back");
 }

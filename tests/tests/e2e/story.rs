@@ -8,7 +8,7 @@ use pan_tests::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{Written, api, do_some_work, mesh, restored, resume_noting, reunite, texts};
+use crate::support::{Written, do_some_work, mesh, restored, resume_noting, reunite, texts};
 
 for_each_harness!(the_laptop_dies_and_the_desktop_goes_on);
 
@@ -39,10 +39,10 @@ fn the_laptop_dies_and_the_desktop_goes_on(harness: Harness) {
     following.wait_for("first words");
     laptop.agent(harness).prompt_again(here.path(), &session, "RUN: echo made > by-agent.txt");
     following.wait_for("by-agent.txt");
-    let plan = || api(&desktop, json!({"type": "plan_continue", "id": row.id, "options": {}}));
+    let plan = || desktop.try_api(json!({"type": "plan_continue", "id": row.id, "options": {}}));
     eventually("the turn has ended", || {
         texts(&desktop, &row.id, "assistant").last().is_some_and(|text| text == "done")
-            && plan()["question"].is_null()
+            && plan().is_ok_and(|plan| plan["question"].is_null())
     });
     laptop.kill();
 
@@ -229,11 +229,13 @@ fn a_claim_made_since_the_plan_changes_nothing() {
     let id = Written::new(&laptop, laptop.folder("notes"), "start").id;
     laptop.sync();
     third.sync();
-    let plan = api(&third, json!({"type": "plan_continue", "id": id, "options": {}}));
+    let plan = third.api(json!({"type": "plan_continue", "id": id, "options": {}}));
     desktop.conversation(&id);
     desktop.resume(&id, &[]);
     desktop.sync();
-    let refusal = api(&third, json!({"type": "continue", "id": plan["target"], "options": {}}));
+    let refusal = third
+        .try_api(json!({"type": "continue", "id": plan["target"], "options": {}}))
+        .unwrap_err();
     assert_eq!(refusal["message"], "Already continued on desktop. Nothing was changed.");
     assert!(!third.home().path().join("notes").exists());
     assert_eq!(third.conversation(&id).machine, "desktop");

@@ -25,11 +25,6 @@ pub fn reunite(stopped: &Machine, other: &Machine) {
     other.sync();
 }
 
-/// Sends one request to a node, as the dashboard would, and gives the reply's value or the failure.
-pub fn api(machine: &Machine, request: Value) -> Value {
-    machine.try_api(request).unwrap_or_else(|failure| failure)
-}
-
 /// `pan vault resume --no-launch`, with all that it told the user.
 pub fn resume_noting(machine: &Machine, id: &str, flags: &[&str]) -> (Resumed, String) {
     let reply: Value = machine.pan_json(&[&["vault", "resume", id, "--no-launch"], flags].concat());
