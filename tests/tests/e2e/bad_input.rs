@@ -5,12 +5,8 @@ use std::net::{TcpListener, UdpSocket};
 
 use pan_tests::{Harness, Machine, Remote, files_under, write};
 
+use crate::conformance::rig::assert_holds;
 use crate::support::{Written, do_some_work, mesh};
-
-#[track_caller]
-fn assert_says(message: String, words: &[&str]) {
-    assert!(words.iter().all(|word| message.contains(word)), "expected {words:?} in: {message}");
-}
 
 #[test]
 fn a_wrong_used_or_missing_code_pairs_nothing() {
@@ -20,11 +16,11 @@ fn a_wrong_used_or_missing_code_pairs_nothing() {
     let refusal = |machine: &Machine, code: &str| {
         machine.pan_fails(1, &["vault", "join", code, "--peer", &address, "--yes"])
     };
-    assert_says(refusal(&desktop, "hello"), &["not an invitation code"]);
+    assert_holds(refusal(&desktop, "hello"), &["not an invitation code"]);
     let code = laptop.invite().code;
     let wrong =
         format!("{}{}", &code[..code.len() - 1], if code.ends_with('7') { '8' } else { '7' });
-    assert_says(refusal(&desktop, &wrong), &["The code is wrong", "2 attempts left"]);
+    assert_holds(refusal(&desktop, &wrong), &["The code is wrong", "2 attempts left"]);
     assert!(laptop.status().peers.is_empty() && desktop.status().peers.is_empty());
 
     desktop.pan(&[
@@ -35,7 +31,7 @@ fn a_wrong_used_or_missing_code_pairs_nothing() {
         &address,
         "--yes",
     ]);
-    assert_says(refusal(&third, &code), &["already used", "pan vault invite"]);
+    assert_holds(refusal(&third, &code), &["already used", "pan vault invite"]);
     assert_eq!((laptop.status().peers.len(), third.status().peers.len()), (1, 0));
 }
 
@@ -49,8 +45,8 @@ fn a_port_in_use_is_named_and_not_remembered() {
     let refusal = |port: &str, listen: &str| {
         machine.pan_fails(1, &["up", "--port", port, "--listen", listen, "--no-mdns", "--no-open"])
     };
-    assert_says(refusal(&port, "127.0.0.1:0"), &[&port, "in use", "--port"]);
-    assert_says(refusal("0", &listen), &[&listen, "in use", "--listen"]);
+    assert_holds(refusal(&port, "127.0.0.1:0"), &[&port, "in use", "--port"]);
+    assert_holds(refusal("0", &listen), &[&listen, "in use", "--listen"]);
     assert!(!machine.pan_home().join("config.toml").exists());
 }
 
@@ -59,15 +55,18 @@ fn a_second_up_leaves_the_first_running_and_flags_are_remembered() {
     let machine = Machine::new("laptop");
     write(machine.pan_home().join("config.toml"), "\u{feff}# Mine\r\nname = 'old' # as typed\r\n");
     let first = machine.up();
-    assert_says(machine.try_pan(&["up", "--no-open"]).success().stderr, &["already running"]);
-    assert_says(machine.pan_fails(1, &["up", "--name", "other"]), &["already running", "pan down"]);
-    assert_says(machine.pan_fails(1, &["up", "--foreground"]), &["already running"]);
+    assert_holds(machine.try_pan(&["up", "--no-open"]).success().stderr, &["already running"]);
+    assert_holds(
+        machine.pan_fails(1, &["up", "--name", "other"]),
+        &["already running", "pan down"],
+    );
+    assert_holds(machine.pan_fails(1, &["up", "--foreground"]), &["already running"]);
     assert_eq!((machine.status().pid, machine.status().machine), (first.pid, "laptop".into()));
     machine.down();
 
     let again = machine.status();
     assert_eq!((again.machine, again.listen, again.url), (first.machine, first.listen, first.url));
-    assert_says(
+    assert_holds(
         fs::read_to_string(machine.pan_home().join("config.toml")).unwrap(),
         &["# Mine", "name = \"laptop\" # as typed"],
     );
@@ -82,7 +81,7 @@ fn a_mistake_in_the_settings_is_named_with_its_line() {
         ("mdns = false\nlisten = \"here\"\n", "address"),
     ] {
         write(machine.pan_home().join("config.toml"), text);
-        assert_says(machine.pan_fails(1, &["status"]), &["config.toml", "line 2", word]);
+        assert_holds(machine.pan_fails(1, &["status"]), &["config.toml", "line 2", word]);
     }
 }
 
@@ -100,11 +99,11 @@ fn an_unknown_or_ambiguous_id_is_never_guessed() {
         &["vault", "resume"],
         &["conv", "bookmarks"],
     ] {
-        assert_says(
+        assert_holds(
             machine.pan_fails(2, &[command, &["nothing like it"]].concat()),
             &["No conversation matches"],
         );
-        assert_says(
+        assert_holds(
             machine.pan_fails(1, &[command, &["FIX THE LOG"]].concat()),
             &["2 conversations", &rows[0].id, &rows[1].id],
         );
@@ -112,17 +111,17 @@ fn an_unknown_or_ambiguous_id_is_never_guessed() {
     for name in ["logout", &rows[1].id[..8], &rows[1].session_id] {
         assert_eq!(machine.show(name)[0].text, "fix the logout");
     }
-    assert_says(
+    assert_holds(
         machine.pan_fails(1, &["vault", "show", "logout@9"]),
         &["no version 9", "pan vault versions"],
     );
-    assert_says(machine.pan_fails(1, &["conv", "bookmark", "logout", "1-2"]), &["no item"]);
-    assert_says(machine.pan_fails(1, &["vault", "resume"]), &["pan vault resume ID"]);
-    assert_says(
+    assert_holds(machine.pan_fails(1, &["conv", "bookmark", "logout", "1-2"]), &["no item"]);
+    assert_holds(machine.pan_fails(1, &["vault", "resume"]), &["pan vault resume ID"]);
+    assert_holds(
         machine.pan_fails(1, &["vault", "list", "--machine", "nobody"]),
         &["No machine is named", "laptop"],
     );
-    assert_says(machine.pan_fails(1, &["vault", "lsit"]), &["list"]);
+    assert_holds(machine.pan_fails(1, &["vault", "lsit"]), &["list"]);
 }
 
 #[test]
@@ -136,11 +135,11 @@ fn an_agent_that_is_not_installed_changes_nothing_and_another_is_offered() {
     let agent = desktop.agent(Harness::ClaudeCode);
     agent.uninstall();
     let before = (there.state(), files_under(agent.folder()));
-    assert_says(
+    assert_holds(
         desktop.pan_fails(1, &["vault", "resume", &id]),
         &["Claude Code is not installed", "--harness codex"],
     );
-    assert_says(
+    assert_holds(
         desktop.pan_fails(1, &["vault", "resume", &id, "--harness", "claude-code"]),
         &["not installed", "npm install"],
     );
@@ -183,7 +182,7 @@ fn a_restore_never_overwrites_a_different_file() {
     (0..2).for_each(|_| _ = machine.pan(&["vault", "restore", &written.id, "--to", "out"]));
     let file = machine.folder("out").join(written.path.file_name().unwrap());
     write(&file, "mine");
-    assert_says(
+    assert_holds(
         machine.pan_fails(1, &["vault", "restore", &written.id, "--to", "out"]),
         &["holds something else"],
     );

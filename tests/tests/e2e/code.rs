@@ -5,7 +5,9 @@ use std::fs;
 use pan_tests::{Checkout, Harness, Key, Machine, Remote, eventually, write};
 use serde_json::json;
 
-use crate::support::{Written, do_some_work, mesh, restored, resume_noting, reunite, texts};
+use crate::support::{
+    Written, do_some_work, entries, mesh, restored, resume_noting, reunite, texts,
+};
 
 /// A conversation on the laptop, in a checkout with work of every kind.
 struct Scene {
@@ -107,10 +109,11 @@ fn work_that_never_reached_the_other_machine_is_not_replaced_on_the_trip_back() 
 fn a_hand_edit_travels_unasked() {
     let scene = Scene::new();
     let there = scene.there();
-    let entries = || scene.desktop.api(json!({"type": "check"}))["entries"].as_u64().unwrap();
-    let before = entries();
+    let before = entries(&scene.desktop);
     scene.here.write("by-hand.txt", "after the last turn\n");
-    eventually("the snapshot and its checkpoint have arrived", || entries() >= before + 2);
+    eventually("the snapshot and its checkpoint have arrived", || {
+        entries(&scene.desktop) >= before + 2
+    });
     scene.laptop.kill();
     scene.desktop.resume(&scene.written.id, &[]);
     assert_eq!(there.state(), scene.here.state());

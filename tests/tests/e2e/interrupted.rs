@@ -2,19 +2,20 @@
 //!
 //! The steps are its runs of git: a script in git's place kills the node before or after the nth.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use pan_tests::{
-    Checkout, Generator, GitState, Harness, Machine, Remote, Run, eventually, files_under,
-    is_alive, write,
+    Checkout, Generator, GitState, Harness, Machine, Remote, Run, eventually, is_alive, system,
+    write,
 };
+
+use crate::support::wait_for_restores;
 
 /// Counts the node's runs of git down, twice each, and kills the node at zero. The file `fuse`
 /// holds the node's process id and the count. `pack-objects` is left out: snapshots run it too, at
 /// any time, and it writes only to its output.
-const GIT: &str = r#"#!/bin/sh
+const GIT: &str = r#"
 fuse=$TMPDIR/fuse
 tick() {
     [ -e "$fuse" ] && read -r node left < "$fuse" && [ "$node" = "$PPID" ] || return 0
@@ -69,7 +70,7 @@ fn kill_at_each_step(outcome: &str, own_work: impl Fn(&Checkout)) {
         eventually("the node is dead", || !is_alive(node));
 
         desktop.up();
-        eventually("no restore is unfinished", || !has_journal(&desktop));
+        wait_for_restores(&desktop);
         let states =
             Vec::from_iter(work_trees(&target).iter().map(|root| desktop.checkout(root).state()));
         let done = if outcome == "worktree" { vec![&before, &source] } else { vec![&source] };
@@ -136,17 +137,9 @@ fn remember(machine: &Machine) -> impl Fn() {
 /// Returns the path of the script's fuse.
 fn put_script_in_place_of_git(machine: &Machine) -> PathBuf {
     let home = machine.home();
-    let (bin, script) = (home.root().join("bin"), home.root().join("git-with-a-fuse"));
-    fs::rename(bin.join("git"), bin.join("real-git")).unwrap();
-    write(&script, GIT);
-    fs::set_permissions(&script, Permissions::from_mode(0o755)).unwrap();
-    home.install("git", &script);
+    home.install("real-git", &system("git"));
+    home.install_script("git", GIT);
     home.temp().join("fuse")
-}
-
-fn has_journal(machine: &Machine) -> bool {
-    let is_restore = |file: &Path| file.extension().is_some_and(|end| end == "restore1");
-    files_under(machine.pan_home().join("journal")).iter().any(|file| is_restore(file))
 }
 
 /// The roots of a repository's work trees, the main one first.

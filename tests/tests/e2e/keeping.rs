@@ -6,7 +6,7 @@ use std::process::Command;
 use pan_tests::{Machine, Remote, Run, eventually, files_under, write};
 use serde_json::{Value, json};
 
-use crate::support::{Written, do_some_work, mesh, restart_later, restored};
+use crate::support::{Written, do_some_work, keeper, mesh, restart_later, restored};
 
 /// Where a conversation is safe as `list` has it, or "only here".
 fn safe(machine: &Machine, session: &str) -> String {
@@ -39,17 +39,6 @@ fn holding(machine: &Machine, needle: impl AsRef<[u8]>) -> Vec<String> {
     let files = files_under(machine.pan_home()).into_iter();
     let own = files.filter(|file| !file.ends_with("bin/pan") && holds(file));
     own.map(|file| file.display().to_string()).collect()
-}
-
-fn keeper(name: &str, inviter: &Machine) -> Machine {
-    let keeper = Machine::new(name);
-    keeper.configure("keeper = true");
-    keeper.up();
-    let invite: Value = inviter.pan_json(&["vault", "invite", "--keeper", "--yes"]);
-    let (code, peer) = (invite["code"].as_str().unwrap(), inviter.status().listen.to_string());
-    keeper.pan(&["vault", "join", code, "--peer", &peer, "--yes"]);
-    inviter.wait_until_connected(&keeper);
-    keeper
 }
 
 #[test]

@@ -6,15 +6,14 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use pan_tests::{
-    Generator, Harness, Machine, Remote, Transcript, append, eventually, files_under, is_alive,
-    signal,
+    Generator, Harness, Machine, Remote, Transcript, append, eventually, is_alive, signal,
 };
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{mesh, restored};
+use crate::support::{mesh, restored, wait_for_restores};
 
 /// How many tries one conversation, or one pair of machines, takes.
 const TRIES: u32 = 10;
@@ -87,10 +86,7 @@ fn restore_a_few(run: &mut Run) {
         let cwd = ["--cwd", target.path().to_str().unwrap()];
         let resume = [&["vault", "resume", id, "--no-launch"][..], &cwd].concat();
         run.interrupt(desktop, || _ = desktop.try_pan(&resume));
-        eventually("no restore is unfinished", || {
-            let journals = files_under(desktop.pan_home().join("journal"));
-            !journals.iter().any(|file| file.extension().is_some_and(|end| end == "restore1"))
-        });
+        wait_for_restores(desktop);
         assert!([before, source.state()].contains(&target.state()), "{:?}", target.state());
         assert_eq!(desktop.resume(id, &cwd).cwd, target.path());
         assert_eq!(target.state(), source.state());

@@ -3,7 +3,7 @@
 use pan_tests::{Generator, Harness, Machine, Remote, Run, eventually, write};
 use serde_json::{Value, json};
 
-use crate::support::{Written, mesh, restart_later, restored, reunite, texts};
+use crate::support::{Written, entries, mesh, restart_later, restored, reunite, texts, titles};
 
 fn row(machine: &Machine, id: &str) -> Value {
     machine.api(json!({"type": "conversation", "id": id}))
@@ -21,16 +21,6 @@ fn prefer(machine: &Machine, preference: Value) -> Result<Value, Value> {
 fn column(machine: &Machine, arguments: &[&str], field: &str) -> Vec<String> {
     let rows: Vec<Value> = machine.pan_json(arguments);
     rows.iter().map(|row| row[field].as_str().unwrap().to_owned()).collect()
-}
-
-fn titles(machine: &Machine) -> Vec<String> {
-    let mut titles = column(machine, &["vault", "list"], "title");
-    titles.sort();
-    titles
-}
-
-fn entries(machine: &Machine) -> u64 {
-    machine.api(json!({"type": "check"}))["entries"].as_u64().unwrap()
 }
 
 fn sync(machines: [&Machine; 2]) {

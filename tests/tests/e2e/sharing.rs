@@ -1,19 +1,9 @@
 //! Exclusions: what is kept back never leaves the machine.
 
 use pan_tests::{Key, Machine, Remote};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::support::{Written, mesh};
-
-fn titles(machine: &Machine) -> Vec<String> {
-    let mut titles: Vec<_> = machine.list().into_iter().map(|row| row.title).collect();
-    titles.sort();
-    titles
-}
-
-fn entries(machine: &Machine) -> u64 {
-    machine.api(json!({"type": "check"}))["entries"].as_u64().unwrap()
-}
+use crate::support::{Written, entries, mesh, titles};
 
 #[test]
 fn each_side_sees_its_projects_and_keeps_one_back_before_pairing() {

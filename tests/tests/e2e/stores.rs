@@ -12,7 +12,7 @@ use pan_tests::{
 };
 use serde_json::{Value, json};
 
-use crate::support::{Written, do_some_work, restored, texts};
+use crate::support::{Written, do_some_work, keeper, restored, texts};
 
 fn set_up(machine: &Machine, arguments: &[&str]) -> String {
     let made: Value = machine.pan_json(&[&["vault", "setup"], arguments].concat());
@@ -224,13 +224,10 @@ fn a_redirect_is_not_followed() {
 
 #[test]
 fn the_phrase_recovers_from_a_keeper_until_it_is_replaced() {
-    let [laptop, nas, new] = ["laptop", "nas", "new"].map(Machine::new);
+    let [laptop, new] = ["laptop", "new"].map(Machine::new);
     laptop.up();
-    nas.configure("keeper = true");
-    let address = nas.up().listen.to_string();
-    let invitation: Value = laptop.pan_json(&["vault", "invite", "--keeper", "--yes"]);
-    let (code, peer) = (invitation["code"].as_str().unwrap(), laptop.status().listen.to_string());
-    nas.pan(&["vault", "join", code, "--peer", &peer, "--yes"]);
+    let nas = keeper("nas", &laptop);
+    let address = nas.status().listen.to_string();
     let before = Written::new(&laptop, laptop.folder("notes"), "before");
     let old = set_up(&laptop, &[]);
     let phrase = set_up(&laptop, &["--new-phrase", "--yes"]);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pan_tests::{Checkout, Harness, Machine, Resumed, Run, append, write};
+use pan_tests::{Checkout, Harness, Machine, Resumed, Run, append, eventually, files_under, write};
 use serde_json::{Value, json};
 
 /// Running machines, each paired with the first and connected to all.
@@ -14,6 +14,18 @@ pub fn mesh<const N: usize>(names: [&str; N]) -> [Machine; N] {
         machines[index + 1..].iter().for_each(|other| machine.wait_until_connected(other));
     }
     machines
+}
+
+/// A running keeper, which `inviter` has invited and is connected to.
+pub fn keeper(name: &str, inviter: &Machine) -> Machine {
+    let keeper = Machine::new(name);
+    keeper.configure("keeper = true");
+    keeper.up();
+    let invite: Value = inviter.pan_json(&["vault", "invite", "--keeper", "--yes"]);
+    let (code, peer) = (invite["code"].as_str().unwrap(), inviter.status().listen.to_string());
+    keeper.pan(&["vault", "join", code, "--peer", &peer, "--yes"]);
+    inviter.wait_until_connected(&keeper);
+    keeper
 }
 
 /// Starts a stopped machine, and waits until it and `other` have each other's data.
@@ -29,6 +41,27 @@ pub fn reunite(stopped: &Machine, other: &Machine) {
 pub fn resume_noting(machine: &Machine, id: &str, flags: &[&str]) -> (Resumed, String) {
     let reply: Value = machine.pan_json(&[&["vault", "resume", id, "--no-launch"], flags].concat());
     (serde_json::from_value(reply.clone()).unwrap(), reply["notes"].to_string())
+}
+
+/// The titles of a machine's conversations, sorted.
+pub fn titles(machine: &Machine) -> Vec<String> {
+    let mut titles: Vec<_> = machine.list().into_iter().map(|row| row.title).collect();
+    titles.sort();
+    titles
+}
+
+/// How many entries a machine's vault has.
+pub fn entries(machine: &Machine) -> u64 {
+    machine.api(json!({"type": "check"}))["entries"].as_u64().unwrap()
+}
+
+/// Waits until a node has finished or undone each restore that was cut short.
+#[track_caller]
+pub fn wait_for_restores(machine: &Machine) {
+    eventually("no restore is unfinished", || {
+        let journals = files_under(machine.pan_home().join("journal"));
+        !journals.iter().any(|file| file.extension().is_some_and(|end| end == "restore1"))
+    });
 }
 
 /// The texts of a conversation's items of one kind.
