@@ -6,7 +6,6 @@ mod github;
 mod gitlab;
 
 use std::fs;
-use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
@@ -15,11 +14,10 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::handler::Handler;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::serve::Listener;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::runtime::{RUNTIME, Task};
+use crate::runtime::Task;
 use crate::{Checkout, Home, Machine, Remote, Run, tools, write};
 
 const PATH: &str = "acme/shop";
@@ -155,18 +153,14 @@ impl Forge {
     }
 
     fn start(is_gitlab: bool) -> Self {
-        let _runtime = RUNTIME.enter();
         let records = Arc::new(Mutex::new(Records { is_gitlab, ..Records::default() }));
         let home = Home::new("forge", None);
-        let (port, server) = if is_gitlab {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("bind a TCP port");
-            let port = listener.local_addr().expect("a bound socket has an address").port();
-            listener.set_nonblocking(true).expect("unblock a socket");
-            let listener = tokio::net::TcpListener::from_std(listener).expect("watch a socket");
-            (Some(port), serve(listener, records.clone()))
+        let routes = axum::Router::new().fallback_service(answer.with_state(records.clone()));
+        let (server, port) = if is_gitlab {
+            let (server, port) = Task::serve_on_loopback(routes);
+            (server, Some(port))
         } else {
-            let listener = tokio::net::UnixListener::bind(home.temp().join("forge.sock"));
-            (None, serve(listener.expect("bind the forge's socket"), records.clone()))
+            (Task::serve_at(&home.temp().join("forge.sock"), routes), None)
         };
         let forge = Self { records, remote: Remote::new("shop"), home, port, _server: server };
         let verb = r#"verb=${2%% *}; exec git "${verb#git-}""#;
@@ -210,11 +204,6 @@ impl Records {
     fn has_open(&self, branch: &str) -> bool {
         self.pulls.iter().any(|pull| pull.branch == branch && pull.state == "OPEN")
     }
-}
-
-fn serve<L: Listener<Addr: std::fmt::Debug>>(listener: L, records: Arc<Mutex<Records>>) -> Task {
-    let routes = axum::Router::new().fallback_service(answer.with_state(records));
-    Task::spawn(async move { axum::serve(listener, routes).await.expect("serve the forge") })
 }
 
 async fn answer(

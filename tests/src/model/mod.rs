@@ -10,15 +10,12 @@ mod stream;
 mod tools;
 
 use std::collections::BTreeSet;
-use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::response::Response;
 use axum::routing::post;
-use axum::serve::Listener;
 use axum::{Json, Router};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -29,7 +26,7 @@ pub use self::history::Call;
 use self::script::Reply;
 use self::stream::Outlet;
 use self::tools::Tools;
-use crate::runtime::{RUNTIME, Task};
+use crate::runtime::Task;
 use crate::{Home, Lines, Run};
 
 /// A running model server.
@@ -82,22 +79,16 @@ const BRIDGE: &str = "
 impl Model {
     /// Starts a server that the commands of `home` can reach.
     pub(crate) fn start(home: &Home) -> Self {
-        let _runtime = RUNTIME.enter();
         let state = Arc::<Shared>::default();
         let (port, bridge, server) = if home.namespace().is_some() {
             // This process cannot listen inside the namespace, but a socket file is seen from both.
             let socket = home.temp().join("model.sock");
-            let listener = UnixListener::bind(&socket).expect("bind the model's socket");
-            listener.set_nonblocking(true).expect("unblock a socket");
-            let listener = tokio::net::UnixListener::from_std(listener).expect("watch a socket");
+            let server = Task::serve_at(&socket, routes(state.clone()));
             let mut bridge = home.command("node").args(["-e", BRIDGE]).arg(socket).lines();
-            (bridge.wait_for("").1, Some(bridge.into()), serve(listener, state.clone()))
+            (bridge.wait_for("").1, Some(bridge.into()), server)
         } else {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("bind a TCP port");
-            let port = listener.local_addr().expect("a bound socket has an address").port();
-            listener.set_nonblocking(true).expect("unblock a socket");
-            let listener = tokio::net::TcpListener::from_std(listener).expect("watch a socket");
-            (port.to_string(), None, serve(listener, state.clone()))
+            let (server, port) = Task::serve_on_loopback(routes(state.clone()));
+            (port.to_string(), None, server)
         };
         Self { url: format!("http://127.0.0.1:{port}"), state, _bridge: bridge, _server: server }
     }
@@ -235,14 +226,13 @@ fn is_for_an_author(body: &Value, prompt: Option<&str>) -> bool {
     Tools::of(body).is_none() && prompt.is_some_and(quotes)
 }
 
-fn serve<L: Listener<Addr: std::fmt::Debug>>(listener: L, state: Arc<Shared>) -> Task {
-    let routes = Router::new()
+fn routes(state: Arc<Shared>) -> Router {
+    Router::new()
         .route("/v1/messages", post(messages))
         .route("/v1/messages/count_tokens", post(count_tokens))
         .route("/v1/responses", post(responses))
         .layer(DefaultBodyLimit::disable())
-        .with_state(state);
-    Task::spawn(async move { axum::serve(listener, routes).await.expect("serve the model") })
+        .with_state(state)
 }
 
 async fn messages(State(state): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
