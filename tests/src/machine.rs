@@ -311,7 +311,8 @@ impl Machine {
     fn node_pid(&self) -> Option<u32> {
         let _runtime = RUNTIME.enter();
         let entries = WalkDir::new(self.pan_home()).max_depth(2).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_socket()).find_map(|socket| {
+        let is_socket = |path: &Path| path.metadata().is_ok_and(|it| it.file_type().is_socket());
+        entries.filter(|entry| is_socket(entry.path())).find_map(|socket| {
             let stream = UnixStream::connect(socket.path()).ok()?;
             stream.set_nonblocking(true).ok()?;
             let listener = tokio::net::UnixStream::from_std(stream).ok()?.peer_cred().ok()?;

@@ -29,7 +29,6 @@ pub enum Key {
     Escape,
     Tab,
     Up,
-    Down,
     /// A letter with Ctrl held.
     Ctrl(char),
 }
@@ -98,7 +97,6 @@ impl Terminal {
             Key::Escape => self.type_text("\x1b"),
             Key::Tab => self.type_text("\t"),
             Key::Up => self.type_text("\x1b[A"),
-            Key::Down => self.type_text("\x1b[B"),
             Key::Ctrl(letter) => self.type_text(&char::from(letter as u8 & 0x1f).to_string()),
         }
     }

@@ -191,9 +191,9 @@ fn a_value_of_the_wrong_type_is_found() {
             let sql = format!("UPDATE sqlite_schema SET sql = replace(sql, '{from}', '{to}')");
             run(database, &format!("PRAGMA writable_schema = ON; {sql}"));
         };
-        schema("STRICT", "/**/");
+        schema(") STRICT", ") /**/");
         run(database, "UPDATE entries SET size = x'01' WHERE seq = (SELECT max(seq) FROM entries)");
-        schema("/**/", "STRICT");
+        schema(") /**/", ") STRICT");
     });
     assert_eq!(left, 12);
 }

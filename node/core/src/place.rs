@@ -140,3 +140,23 @@ pub fn folder_project(folder: &Path, home: &Path) -> Project {
 pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
+
+/// The part of a path under `top`. Paths come from other machines, so one that climbs is below nothing.
+pub fn below(path: &(impl AsRef<Path> + ?Sized), top: impl AsRef<Path>) -> Option<&Path> {
+    let below = path.as_ref().strip_prefix(top).ok()?;
+    below.to_str().is_some_and(|it| it.is_empty() || pan_model::is_below(it)).then_some(below)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_that_climbs_is_below_nothing() {
+        assert_eq!(below("/home/a/shop/src", "/home/a"), Some(Path::new("shop/src")));
+        for path in ["/home/a/../b", "/home/a/shop/../../b", "/home/ab", "/tmp/a"] {
+            assert_eq!(below(path, "/home/a"), None, "{path}");
+        }
+        assert_eq!(below("/etc", ""), None);
+    }
+}

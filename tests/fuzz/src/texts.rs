@@ -19,13 +19,16 @@ pub fn transcript(bytes: &[u8]) -> bool {
     is_understood
 }
 
-/// A line of each agent that keeps files. Real transcripts in the corpus folder reach much further.
+/// A line of each agent. Real transcripts in the corpus folder reach much further.
 pub fn transcripts() -> Vec<Vec<u8>> {
     let call = json!({"type": "tool_use", "id": "1", "name": "Edit", "input": {"file_path": "a", "new_string": "é"}});
+    let state = json!({"status": "completed", "input": {"filePath": "a"}, "output": "é"});
+    let part = json!({"type": "tool", "tool": "edit", "callID": "1", "state": state});
     let lines = [
         json!({"type": "assistant", "uuid": "a", "cwd": "/p", "message": {"role": "assistant", "content": [call]}}),
         json!({"type": "event_msg", "payload": {"type": "user_message", "message": "hello"}}),
         json!({"type": "message", "id": "a", "message": {"role": "user", "content": "hello"}}),
+        json!({"type": "parts", "message": "a", "role": "assistant", "parts": [{"show": "all", "data": part}]}),
     ];
     Vec::from_iter(lines.iter().map(|line| format!("{line}\n").into()))
 }

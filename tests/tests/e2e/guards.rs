@@ -114,10 +114,10 @@ fn a_members_paths_flags_and_bombs_do_no_harm() {
         let cwd = folder.to_str().unwrap();
         let resumed =
             desktop.try_pan(&["vault", "resume", id, "--no-launch", "--cwd", cwd, "--json"]);
-        assert!(
-            matches!(resumed.code, Some(0 | 1)) && !resumed.stdout.contains("planted"),
-            "{resumed}"
-        );
+        // The path of a transcript is worked out anew, so the third has nothing to refuse.
+        let is_refused = resumed.code == Some(1) && resumed.stderr.contains("is not a name that");
+        let is_resumed = resumed.code == Some(0) && !resumed.stdout.contains("planted");
+        assert!(if *id == conversations[2] { is_resumed } else { is_refused }, "{resumed}");
     }
     let out = desktop.home().path().join("out");
     assert!(planted(&desktop).iter().all(|file| file.starts_with(&out)), "{:?}", planted(&desktop));
@@ -151,9 +151,9 @@ fn commits_that_reach_out_of_the_work_tree_write_nothing_there() {
         laptop.try_pan(&["vault", "sync"]);
         desktop.conversation(&written.id);
         let cwd = there.path().to_str().unwrap();
-        let resumed =
-            desktop.try_pan(&["vault", "resume", &written.id, "--no-launch", "--cwd", cwd]);
-        assert!(matches!(resumed.code, Some(0 | 1)) && planted(&desktop).is_empty(), "{resumed}");
+        desktop.resume(&written.id, &["--cwd", cwd]);
+        assert_eq!(there.git(&["rev-parse", "HEAD"]), here.git(&["rev-parse", "HEAD"]));
+        assert_eq!(planted(&desktop), [Path::new(""); 0]);
     }
     assert_eq!(desktop.status().pid, pid);
 }

@@ -178,6 +178,9 @@ fn what_is_forgotten_goes_from_each_holder_after_30_days_of_its_own_or_at_once()
     laptop.sync();
     assert_eq!((laptop.list().len(), &*safe(&desktop, &again.id)), (2, "desktop, laptop, nas"));
     assert_eq!(laptop.resume(&again.id, &["--worktree"]).code, "worktree");
+
+    let wiped = nas.try_pan(&["vault", "leave", "--wipe", "--yes"]).success();
+    assert!(!wiped.stderr.contains("Warning") && !nas.pan_home().join("vault").exists(), "{wiped}");
 }
 
 #[test]

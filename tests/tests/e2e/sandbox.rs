@@ -123,7 +123,7 @@ fn a7_codexs_sandbox_reads_conversations_and_does_nothing_else() {
         let (session_id, check) = run(mode);
         check("current", 0, &session_id);
         check("own", 0, "RUN: sh commands");
-        check("live", 0, "");
+        check("live", 0, "RUN: sh commands");
         check("long", 0, "");
         ["search", "show", "list"].into_iter().for_each(|name| check(name, 0, "grow zucchini"));
         for name in ["status", "up", "down", "rename", "link", "send", "shell", "follow"] {

@@ -56,12 +56,13 @@ fn a_full_disk_is_named_loses_nothing_and_is_got_over_unasked() {
     let (laptop, desktop) = (Machine::new("laptop"), Machine::new("desktop"));
     laptop.up();
     laptop.down();
-    // The socket stays outside, where the test can reach it.
     let confined = Confined::new(
         &laptop,
-        "mv .pan/vault old && mkdir .pan/vault && mount -t tmpfs -o size=8m none .pan/vault \
-         && cp -r old/* .pan/vault",
+        "mv .pan old && mkdir .pan && mount -t tmpfs -o size=12m none .pan && cp -a old/* .pan",
     );
+    let socket = laptop.pan_home().join("node.sock");
+    let inside = format!("/proc/{}/root{}", confined.holder, socket.display());
+    std::os::unix::fs::symlink(inside, socket).unwrap();
     confined.up().success();
     desktop.up();
     laptop.pair(&desktop);
@@ -70,7 +71,7 @@ fn a_full_disk_is_named_loses_nothing_and_is_got_over_unasked() {
     desktop.sync();
     laptop.sync();
 
-    assert!(confined.sh("cat /dev/zero > .pan/vault/ballast").stderr.contains("No space left"));
+    assert!(confined.sh("cat /dev/zero > .pan/ballast").stderr.contains("No space left"));
     let noise = || String::from_iter((0..5000).map(|_| uuid::Uuid::new_v4().to_string()));
     [&here, &there].iter().for_each(|written| written.add_turn(&noise()));
     eventually("the laptop says why it saves nothing", || {
@@ -88,7 +89,7 @@ fn a_full_disk_is_named_loses_nothing_and_is_got_over_unasked() {
     laptop.kill();
     let restarted = confined.up();
     assert!(restarted.code == Some(0) || restarted.stderr.contains("full"), "{restarted}");
-    confined.sh("rm .pan/vault/ballast").success();
+    confined.sh("rm .pan/ballast").success();
     confined.up().success();
     [&here, &there].iter().for_each(|written| written.add_turn("after"));
     eventually("both have everything", || {

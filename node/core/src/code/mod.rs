@@ -319,7 +319,8 @@ impl Node {
             private &= self.vault.is_withheld(row.scope)?;
         }
         let scope = self.code_scopes(root, private)?.pop().expect("one is always in use");
-        let known = slot.take().filter(|known| (known.scope, known.is_recent) == (scope, is_recent));
+        let known =
+            slot.take().filter(|known| (known.scope, known.is_recent) == (scope, is_recent));
         let Some(checkout) =
             self.checkout_at(root).filter(|checkout| checkout.root == root && !rows.is_empty())
         else {

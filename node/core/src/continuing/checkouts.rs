@@ -9,6 +9,7 @@ use pan_vault::Scope;
 
 use crate::error::Result;
 use crate::node::Node;
+use crate::place::below;
 
 impl Node {
     /// This machine's checkouts of a session's repository, the likeliest first. The disk is searched only if none is known.
@@ -101,14 +102,6 @@ impl Node {
     }
 }
 
-/// Paths come from other machines, so one that climbs is not below anything.
-pub fn below<'a>(path: &'a str, top: &str) -> Option<&'a Path> {
-    Path::new(path)
-        .strip_prefix(top)
-        .ok()
-        .filter(|below| below.to_str().is_some_and(|it| it.is_empty() || pan_model::is_below(it)))
-}
-
 /// Whether another machine's name for a repository in a folder of several is one that a search
 /// there could have found. Any other might put a clone among the settings, or into a `.git`.
 pub fn is_repository_name(name: &str) -> bool {
@@ -131,12 +124,5 @@ mod tests {
         for name in [".config/autostart", "api/.git/hooks", "..", "a/../../b", "/etc"] {
             assert!(!is_repository_name(name), "{name:?}");
         }
-    }
-
-    #[test]
-    fn a_path_that_climbs_is_below_nothing() {
-        assert_eq!(below("/home/a/shop/src", "/home/a"), Some(Path::new("shop/src")));
-        assert_eq!(below("/home/a/../b", "/home/a"), None);
-        assert_eq!(below("/etc", ""), None);
     }
 }

@@ -7,11 +7,11 @@ use pan_model::Key;
 use pan_model::api::{CodeOutcome, ContinueOptions, Failure, Question, SnapshotSummary};
 
 use super::Subject;
-use super::checkouts::{below, is_repository_name};
+use super::checkouts::is_repository_name;
 use super::repository::{Repository, Step};
 use crate::error::{Error, Result};
 use crate::node::Node;
-use crate::place::text;
+use crate::place::{below, text};
 use crate::status::timestamp;
 
 #[derive(Default)]

@@ -72,7 +72,9 @@ fn secret_at(text: &str, word: &str) -> Option<Range<usize>> {
         Some(b':') if after.starts_with("://") => credentials(&after[3..]).map(|it| shift(it, 3)),
         Some(b' ') if word.ends_with("-----BEGIN") => private_key(after),
         Some(b' ') if word == "Bearer" => bare(&after[1..], is_random).map(|it| shift(it, 1)),
-        Some(b' ') if matches!(word, "-u" | "--user") => login(&after[1..]).map(|it| shift(it, 1)),
+        Some(b' ' | b'=') if matches!(word, "-u" | "--user") => {
+            login(&after[1..]).map(|it| shift(it, 1))
+        }
         Some(b' ' | b'=' | b':' | b'"' | b'\'' | b'\\' | b'`' | b'*') => assigned(word, after),
         _ => None,
     };
@@ -171,8 +173,13 @@ fn assigned(name: &str, after: &str) -> Option<Range<usize>> {
                     && !word.starts_with("-----")
                     && (is_sure || ends_line || !is_plain)
             };
-            let found = bare(rest, is_secret)?;
-            (if is_setting { 0..up_to_space(rest).len() } else { found }, rest)
+            let found = match bare(rest, is_secret) {
+                Some(first) if is_cookie(name, &rest[first.clone()]) => 0..cookies(rest).len(),
+                Some(found) if !is_setting => found,
+                None if !(is_setting && only_seems_to_open(rest)) => return None,
+                _ => 0..up_to_space(rest).len(),
+            };
+            (found, rest)
         }
     };
     Some(shift(found, after.len() - value.len()))
@@ -198,6 +205,24 @@ fn up_to_space(text: &str) -> &str {
         _ => &text[..end],
     };
     value.trim_end_matches([',', ';', ')'])
+}
+
+/// Whether a value begins with a mark and yet is no placeholder or structure, as `<key>` and `[1, 2]` are.
+fn only_seems_to_open(text: &str) -> bool {
+    let value = up_to_space(&text[..text.floor_char_boundary(REACH)]);
+    value.len() >= 8
+        && value.starts_with(['(', '[', '{', '<', '&'])
+        && !value.starts_with(MARK)
+        && !value.ends_with([']', '}', '>'])
+}
+
+fn is_cookie(name: &str, first: &str) -> bool {
+    name.eq_ignore_ascii_case("cookie") && first.contains('=')
+}
+
+/// All the cookies of a header, which ends with its line or its quotes.
+fn cookies(text: &str) -> &str {
+    &text[..run(text, |byte| byte >= b' ' && !b"\"'`\\".contains(&byte))]
 }
 
 /// The value of `name` after its scheme, if it has one.
@@ -284,6 +309,10 @@ mod tests {
             ("send Bearer ", random, " along"),
             ("mysql --password ", "hunter2", " db"),
             ("curl -u me:", "hunter2", " host"),
+            ("curl --user=me:", "hunter2", " host"),
+            ("-H 'Cookie: ", "theme=dark; session=abc", "' host"),
+            ("SECRET_KEY=", "(k2m#q9z-1", "\nDEBUG=1"),
+            ("SECRET_KEY=", "&k2m#q9z-1", "\nDEBUG=1"),
             ("/cb?access_token=", "abc123", " "),
             ("-----BEGIN RSA PRIVATE KEY-----", "\nMIIE\nab==\n", "-----END RSA PRIVATE KEY-----"),
             ("KEY_SECRET=\"-----BEGIN PRIVATE KEY-----", "\nMIIE\n", "-----END PRIVATE KEY-----\""),
@@ -306,6 +335,7 @@ mod tests {
             "the token: it expires, and the password is wrong",
             "let token = next_token(input); if token == other {}",
             "max_tokens=4096 password: String, API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }}",
+            "API_KEY=<your-api-key> TOKEN={{token}} SECRET=[1, 2]",
             "let token: Token = next; login(password=ask(user))",
             "Token::Word, sk-learn-is-a-python-library, task-1234567890123456789",
             "commit 3f786850e387550fdab836ed7e6dc881de23001b of ssh://git@example.com:22/a",

@@ -12,6 +12,7 @@ use pan_model::api::{self, Cause, Failure, Setup, Trouble, Tuning};
 use crate::continuing::quoted;
 use crate::error::Result;
 use crate::node::Node;
+use crate::place::below;
 use crate::{Home, config};
 
 pub struct Instances(Vec<Instance>);
@@ -111,8 +112,8 @@ impl Instance {
 
     /// Whether a transcript is in this instance's folders.
     pub fn holds(&self, transcript: &Path) -> bool {
-        is_within(transcript, self.agent.home())
-            || self.agent.roots().iter().any(|root| is_within(transcript, root))
+        below(transcript, self.agent.home()).is_some()
+            || self.agent.roots().iter().any(|root| below(transcript, root).is_some())
     }
 }
 
@@ -137,27 +138,5 @@ impl Node {
         named
             .or_else(|| fitting().find(|instance| instance.holds(&transcript)))
             .map_or_else(|| self.instances.named(harness.flag()), Ok)
-    }
-}
-
-/// Whether a path is `root`, or leads down from it and never up again.
-fn is_within(path: &Path, root: &Path) -> bool {
-    let below = path.strip_prefix(root).ok().and_then(Path::to_str);
-    below.is_some_and(|below| below.is_empty() || pan_model::is_below(below))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_recorded_path_that_climbs_is_not_in_the_agents_folder() {
-        let home = Path::new("/home/me/.claude");
-        for path in ["projects/a.jsonl", "/home/me/.claude/projects/a.jsonl"] {
-            assert!(is_within(&home.join(path), home), "{path}");
-        }
-        for path in ["../a.jsonl", "projects/../../a.jsonl", "/home/me/.claude/../a", "/tmp/a"] {
-            assert!(!is_within(&home.join(path), home), "{path}");
-        }
     }
 }
