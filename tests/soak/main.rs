@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use pan_tests::{Checkout, Harness, Machine, Remote};
 
-/// Resident KiB, open files and threads.
-type Figures = [u64; 3];
+type Figures = [u64; 4];
 
-const NAMES: [&str; 3] = ["KiB resident", "open files", "threads"];
-/// How much each may grow, beyond a tenth.
-const SLACK: Figures = [2048, 4, 4];
+const NAMES: [&str; 4] = ["KiB resident", "KiB of heap and stacks", "open files", "threads"];
+/// How much each may grow, beyond a twentieth.
+const SLACK: Figures = [0, 1024, 4, 4];
 const TURNS: usize = 12;
 
 fn main() {
@@ -59,7 +58,7 @@ fn main() {
                 *values.get(values.len() / 2).expect("the run has at least three rounds")
             });
             println!("{}, {name}, median of each third: {first}, {middle}, {last}", machine.name());
-            is_flat &= last <= middle + middle / 10 + SLACK[figure];
+            is_flat &= last <= middle + middle / 20 + SLACK[figure];
         }
         machine.pan(&["vault", "check"]);
     }
@@ -91,5 +90,5 @@ fn measure(pid: u32) -> Figures {
         value.and_then(|it| it.split_whitespace().next()?.parse().ok()).expect("a figure")
     };
     let files = fs::read_dir(format!("/proc/{pid}/fd")).expect("list open files").count();
-    [field("VmRSS:"), files as u64, field("Threads:")]
+    [field("VmRSS:"), field("RssAnon:"), files as u64, field("Threads:")]
 }

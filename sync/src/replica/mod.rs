@@ -309,9 +309,9 @@ impl Replica {
     fn forward(&mut self, entry: &Summary, source: Node, live: bool) {
         self.snapshot = Weak::new();
         self.received.insert(entry.seq);
-        // A keeper is not trusted to pass it on.
-        let is_trusted =
-            self.vault.roster().get(source.machine).is_some_and(|it| it.role == Role::Full);
+        // A keeper is not trusted to pass it on, and nobody with the roster, which work must not overtake.
+        let is_trusted = entry.scope != Scope::ROSTER
+            && self.vault.roster().get(source.machine).is_some_and(|it| it.role == Role::Full);
         for (_, peer) in self.peers.iter_mut().filter(|(node, _)| **node != source) {
             if is_trusted && peer.links.rely_on(source) {
                 continue;

@@ -39,7 +39,9 @@ pub struct Outbox {
     sent_objects: BTreeSet<ObjectId>,
     gone: Vec<Ticket>,
     last_ticket: Ticket,
-    roster_told: usize,
+    roster_owed: usize,
+    /// A round has shown what the peer lacks.
+    pub is_compared: bool,
     /// The peer believes that more history will be offered.
     promised: bool,
     preferred: Vec<Scope>,
@@ -82,7 +84,8 @@ impl Outbox {
         if self.owed.insert(entry.seq, entry.scope).is_some() {
             return;
         }
-        if manner == Manner::Push && self.has_room(Class::Live) {
+        self.roster_owed += usize::from(entry.scope == Scope::ROSTER);
+        if manner == Manner::Push && self.may_tell(self.rank(&entry, true).0) {
             let ticket = self.tell(entry, true);
             self.pushes.push_back(ticket);
         } else {
@@ -147,7 +150,7 @@ impl Outbox {
     /// Takes the peer's last word on a ticket, and returns the entry that it named.
     pub fn settle(&mut self, ticket: Ticket) -> Option<EntryId> {
         let Told { entry, .. } = self.told.remove(&ticket)?;
-        self.roster_told -= usize::from(entry.scope == Scope::ROSTER);
+        self.roster_owed -= usize::from(entry.scope == Scope::ROSTER);
         self.owed.remove(&entry.seq);
         for waiting in self.barriers.iter_mut().filter_map(|barrier| barrier.waiting.as_mut()) {
             waiting.remove(&entry.seq);
@@ -240,12 +243,10 @@ impl Outbox {
 
     fn next_offers(&mut self, vault: &Vault, live: bool) -> Result<Option<Message>> {
         let (mut offers, mut names) = (Vec::new(), 0);
-        // History waits for the roster, which says whose entries count and opens them.
         while names < BATCH
-            && (live || self.roster_told == 0)
             && let Some((&rank, &entry)) = self.backlog.first_key_value()
             && (rank.0 <= Class::Live) == live
-            && self.has_room(rank.0)
+            && self.may_tell(rank.0)
         {
             self.backlog.remove(&rank);
             let ticket = self.tell(entry, rank.0 == Class::Live);
@@ -267,14 +268,16 @@ impl Outbox {
         Ok(Some(Message::Offers { offers, live, left }))
     }
 
+    /// Work waits until the peer has the roster on disk, or it might hold the only copy and lack the key.
     /// Each class may go past the window of those below it, so that they never block it.
-    fn has_room(&self, class: Class) -> bool {
+    fn may_tell(&self, class: Class) -> bool {
         let windows = match class {
             Class::History => 1,
             Class::Preferred => 2,
             Class::Live | Class::Roster => 3,
         };
-        self.told.len() < windows * WINDOW
+        let has_roster = self.is_compared && self.roster_owed == 0;
+        (has_roster || class == Class::Roster) && self.told.len() < windows * WINDOW
     }
 
     fn rank(&self, entry: &Listed, live: bool) -> Rank {
@@ -289,7 +292,6 @@ impl Outbox {
 
     fn tell(&mut self, entry: Listed, live: bool) -> Ticket {
         self.last_ticket += 1;
-        self.roster_told += usize::from(entry.scope == Scope::ROSTER);
         self.told.insert(self.last_ticket, Told { entry, live, tries: 0 });
         self.last_ticket
     }

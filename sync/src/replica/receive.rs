@@ -121,6 +121,7 @@ impl Replica {
 
     fn conclude(&mut self, with: Node, outcome: &Outcome) -> Result<(), Fault> {
         let Some(peer) = self.peers.get_mut(&with) else { return Ok(()) };
+        peer.outbox.is_compared = true;
         let unshared: HashSet<_> = self.vault.unshared_seqs()?.into_iter().collect();
         let (mut shared, mut lacking) = (Vec::new(), Vec::new());
         for (entry, had) in outcome.entries() {

@@ -91,6 +91,11 @@ impl Net {
         }
     }
 
+    /// Delivers nothing more from one machine to another, and tells neither.
+    pub fn stall(&mut self, link: (usize, usize)) {
+        self.links.retain(|&other| other != link);
+    }
+
     pub fn tell(&mut self, machine: usize, event: Event) {
         self.machines[machine].keep_up();
         self.machines[machine].replica.handle(event);

@@ -32,6 +32,26 @@ fn the_roster_goes_first_then_a_preferred_scope_then_the_newest() {
 }
 
 #[test]
+fn new_work_never_gets_ahead_of_its_key() {
+    // The writer has the key from the start of a connection, or from a machine that is slow to pass it on.
+    for (writer, slow) in [(0, None), (1, Some((0, 2)))] {
+        let mut net = Net::linked(3, &[(0, 1), (0, 2), (1, 2)]);
+        match slow {
+            None => (0..2).for_each(|other| net.disconnect(other, 2)),
+            Some(link) => net.stall(link),
+        }
+        net.machines[0].vault.rotate().unwrap();
+        net.run();
+        if slow.is_none() {
+            net.connect(0, 2);
+        }
+        let entry = net.write(writer, 1, 0, b"work");
+        net.run_until(|net| net.has(2, &entry));
+        assert!(net.machines[2].vault.open_body(entry.id).is_ok(), "from m{writer}");
+    }
+}
+
+#[test]
 fn a_long_history_holds_up_neither_an_append_nor_an_opened_conversation() {
     let mut net = Net::new(2);
     let oldest = net.write(0, 1, 0, b"");

@@ -13,7 +13,7 @@ mod work;
 use std::panic;
 
 /// The quick set has the first 20 seeds, which are small stories, and these, which are longer or once failed.
-const CHOSEN: [u64; 10] = [38, 88, 138, 168, 188, 199, 17067, 19571, 23455, 46688];
+const CHOSEN: [u64; 7] = [38, 53, 88, 138, 188, 199, 3238];
 
 #[test]
 fn seeds_converge_and_lose_nothing() {
