@@ -99,7 +99,7 @@ fn spread(node: &Node, touched: Vec<Touched>) -> Result<()> {
             node.follow_pulls(row, was.map_or(pan_model::Position::ORIGIN, |&(_, tip)| tip));
         }
         now.iter().try_for_each(|row| node.follow_unattended(row))?;
-        node.follow_supervised(&now)?;
+        node.follow_supervised(&now, &before)?;
         rows.extend(now);
     }
     node.announce_rows(rows.clone())?;

@@ -19,8 +19,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use pan_index::Row;
-use pan_model::ConversationId;
 use pan_model::api::{Failure, Happening, Queued, Setup};
+use pan_model::{ConversationId, Position};
 use pan_supervise::{Conversation, Origin};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
@@ -93,12 +93,19 @@ impl Node {
     }
 
     /// Passes on a change to a scope's conversations to those of them that are supervised.
-    pub fn follow_supervised(&self, rows: &[Row]) -> Result<()> {
+    pub fn follow_supervised(
+        &self,
+        rows: &[Row],
+        before: &[(ConversationId, Position)],
+    ) -> Result<()> {
         let mut all = self.supervision.conversations.lock();
         let taken: Vec<_> =
             rows.iter().filter_map(|row| Some((row, all.get(&row.id)?.clone()))).collect();
         for (row, (conversation, host)) in taken {
-            conversation.grew();
+            // Each edit in a checkout changes all of its conversations, and none of their transcripts.
+            if !before.contains(&(row.id, row.tip)) {
+                conversation.grew();
+            }
             if self.owns(row) {
                 continue;
             }
