@@ -224,7 +224,10 @@ fn the_chips_say_what_the_next_turn_uses_and_another_agent_gets_a_child() {
     tab.audit();
     tab.click(&with("[role=menuitem]", "models…"));
     tab.enter(&role("combobox", "Model"), "alpha");
-    tab.sees(&with("[role=option]", "standin/alpha · $3 / $15"));
+    tab.sees(&with("[role=option][aria-selected=true]", "standin/alpha · $3 / $15"));
+    // During a turn, only an instance of the same agent can take over.
+    tab.sees(&role("group", "work"));
+    assert_eq!(tab.count("[role=listbox] > [role=group]"), 2);
     tab.press("Enter");
     tab.sees(&role("button", "Model: alpha · Applying…"));
     pick("Effort", "Low");
@@ -246,11 +249,14 @@ fn the_chips_say_what_the_next_turn_uses_and_another_agent_gets_a_child() {
     assert_eq!(laptop.list().len(), 1);
 
     tab.fill(MESSAGE, "cocoa");
-    pick("Agent", "OpenCode");
+    tab.click("button[aria-label^='Model:']");
+    tab.click(&with(&with("[role=menuitem]", "OpenCode"), "converted copy"));
+    tab.click(&format!("[role=menu][data-nested] {}", with("[role=menuitemradio]", "beta")));
     tab.sees(&role("button", "Agent: OpenCode"));
     tab.holds(MESSAGE, "cocoa");
     tab.press("Enter");
-    assert!(laptop.model().request_for("cocoa").contains("echo: butter"));
+    let request = laptop.model().request_for("cocoa");
+    assert!(request.contains("echo: butter") && request.model() == "beta");
     tab.sees(&with("article", "echo: cocoa"));
     let child = laptop.list().into_iter().find(|row| row.harness == "opencode").unwrap();
     assert!(child.parent == Some(conversation.id) && tab.address().contains(&child.id));

@@ -1,24 +1,16 @@
 // The chips that say, and change, what the next turn will use.
 
-import {
-  Brain,
-  FilePen,
-  Gauge,
-  ListTodo,
-  ShieldCheck,
-  ShieldOff,
-  type LucideIcon,
-} from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { Brain, FilePen, ListTodo, ShieldCheck, ShieldOff, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
 import { useInstances } from "../api/queries";
-import type { Instance, Mode, Setting, Tuning } from "../api/types";
-import { troubleNames } from "../lib/state.logic";
-import { agentNames, clean } from "../lib/text.logic";
+import type { Instance, Mode, Tuning } from "../api/types";
+import { agentNames } from "../lib/text.logic";
 import { AgentIcon } from "../ui/Marks";
-import { Menu, MenuChoice, MenuLabel } from "../ui/Menu";
-import { ModelChoices, ModelPicker } from "./Models";
-import type { Offered } from "./offers";
-import { effortName, instanceName, modes, origin, type Resolved } from "./setup.logic";
+import { MenuChoice } from "../ui/Menu";
+import { Chip } from "./Chip";
+import { EffortChip } from "./Effort";
+import { ModelChip } from "./Models";
+import { caveatOf, instanceName, modes, type Caveats, type Resolved } from "./setup.logic";
 
 const modeIcons: Record<Mode, LucideIcon> = {
   ask: ShieldCheck,
@@ -29,21 +21,19 @@ const modeIcons: Record<Mode, LucideIcon> = {
 
 interface Props {
   setup: Resolved;
-  offered: Offered;
-  /** What picking an instance would do, if that is more than it seems, and whether it cannot be done now. */
-  caveat?: (instance: Instance) => { detail: string; disabled?: boolean } | undefined;
-  onAgent: (instance: Instance) => void;
+  cwd: string | null;
+  caveat?: Caveats;
+  /** With a model if that was what the user picked. */
+  onAgent: (instance: Instance, model?: string) => void;
   onTune: (tuning: Tuning) => void;
   /** More chips. */
   children?: ReactNode;
 }
 
-export function Chips({ setup, offered, caveat, onAgent, onTune, children }: Props) {
+export function Chips({ setup, cwd, caveat, onAgent, onTune, children }: Props) {
   const instances = useInstances().data ?? [];
   const instance = instances.find(({ name }) => name === setup.agent);
-  const { model, listed, effort, thinking, mode } = setup;
-  const [searching, setSearching] = useState(false);
-  const models = { offered, current: model?.value, onPick: (id: string) => onTune({ model: id }) };
+  const { listed, effort, thinking, mode } = setup;
   const ModeIcon = modeIcons[mode.value];
   return (
     <>
@@ -57,37 +47,19 @@ export function Chips({ setup, offered, caveat, onAgent, onTune, children }: Pro
             key={other.name}
             chosen={other === instance}
             aside={other.name !== other.harness && agentNames[other.harness]}
-            {...(other.trouble
-              ? { disabled: true, detail: troubleNames[other.trouble.cause] }
-              : caveat?.(other))}
+            {...caveatOf(other, caveat)}
             onClick={() => other === instance || onAgent(other)}
           >
             {instanceName(other)}
           </MenuChoice>
         ))}
       </Chip>
-      <Chip name="Model" value={listed?.name ?? model?.value ?? "Default model"} setting={model}>
-        <ModelChoices {...models} onMore={() => setSearching(true)} />
-      </Chip>
-      {searching && <ModelPicker {...models} onClose={() => setSearching(false)} />}
+      <ModelChip
+        {...{ setup, cwd, caveat }}
+        onPick={(to, model) => (to === instance ? onTune({ model }) : onAgent(to, model))}
+      />
       {(listed ? listed.efforts.length > 0 : effort) && (
-        <Chip
-          name="Effort"
-          icon={<Gauge />}
-          value={effort ? effortName(effort.value) : "Default effort"}
-          setting={effort}
-          sourced
-        >
-          {(listed?.efforts ?? [effort?.value ?? ""]).map((level) => (
-            <MenuChoice
-              key={level}
-              chosen={level === effort?.value}
-              onClick={() => onTune({ effort: level })}
-            >
-              {effortName(level)}
-            </MenuChoice>
-          ))}
-        </Chip>
+        <EffortChip {...{ setup, cwd }} onPick={(level) => onTune({ effort: level })} />
       )}
       {instance?.abilities.thinking && thinking && (
         <Chip
@@ -127,43 +99,5 @@ export function Chips({ setup, offered, caveat, onAgent, onTune, children }: Pro
       </Chip>
       {children}
     </>
-  );
-}
-
-interface ChipProps {
-  name: string;
-  icon?: ReactNode;
-  value: string;
-  setting?: Setting<unknown> | null;
-  /** Its source shows even if that is the default or the user's own choice. */
-  sourced?: boolean;
-  children: ReactNode;
-}
-
-function Chip({ name, icon, value, setting, sourced, children }: ChipProps) {
-  const label = [clean(value), setting && origin(setting)].filter(Boolean).join(" · ");
-  const telling = setting && (sourced || setting.applying || setting.source === "terminal");
-  const trigger = (
-    <button
-      type="button"
-      className="pick"
-      data-name={name}
-      aria-label={`${name}: ${label}`}
-      title={`${name}: ${label}`}
-    >
-      {icon}
-      <span className="truncate">{clean(value)}</span>
-      {telling && (
-        <span className="muted" data-applying={setting.applying}>
-          · {origin(setting)}
-        </span>
-      )}
-    </button>
-  );
-  return (
-    <Menu trigger={trigger}>
-      <MenuLabel>{[name, setting && origin(setting)].filter(Boolean).join(" · ")}</MenuLabel>
-      {children}
-    </Menu>
   );
 }

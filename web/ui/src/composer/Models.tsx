@@ -1,26 +1,78 @@
-// An agent's models, with their prices: a few in a menu, and all of them in a search.
+// Every agent's models, with their prices: a few of each in a menu, and all of them in a search.
 
 import { ImageOff, Search } from "lucide-react";
 import { useState } from "react";
-import { matching } from "../lib/match.logic";
+import { useInstances } from "../api/queries";
+import type { Instance } from "../api/types";
+import { later } from "../lib/later";
 import { clean } from "../lib/text.logic";
-import { MenuChoice, MenuItem, MenuLabel } from "../ui/Menu";
+import { AgentIcon } from "../ui/Marks";
+import { MenuChoice, MenuItem, MenuLabel, MenuSeparator, Submenu } from "../ui/Menu";
 import { Sentence } from "../ui/Notices";
-import { Picker } from "../ui/Picker";
-import type { Offered } from "./offers";
-import { priceTag } from "./setup.logic";
+import { Chip } from "./Chip";
+import { useOffer } from "./offers";
+import { caveatOf, instanceName, priceTag, type Caveats, type Resolved } from "./setup.logic";
 
-const IN_MENU = 8;
-const PRICES = "Prices are per million tokens, in / out";
+const ModelSearch = later(async () => (await import("./ModelSearch")).ModelSearch);
 
-interface Props {
-  offered: Offered;
-  current?: string;
-  onPick: (id: string) => void;
+/** How many models are listed. The menu also has to hold the other agents. */
+const [IN_MENU, IN_SUBMENU] = [8, 50];
+
+export interface ModelProps {
+  setup: Resolved;
+  cwd: string | null;
+  caveat?: Caveats;
+  onPick: (instance: Instance, model: string) => void;
 }
 
-export function ModelChoices({ offered, current, onPick, onMore }: Props & { onMore: () => void }) {
-  const { offer, error, retry } = offered;
+/** The agent's own models, then a submenu for each other agent, which is asked as that opens. */
+export function ModelChip({ purpose, ...props }: ModelProps & { purpose?: string }) {
+  const { agent, model, listed } = props.setup;
+  const instances = useInstances().data ?? [];
+  const own = instances.find(({ name }) => name === agent);
+  const [searching, setSearching] = useState(false);
+  return (
+    <>
+      <Chip
+        name="Model"
+        purpose={purpose}
+        icon={purpose && own && <AgentIcon harness={own.harness} />}
+        value={listed?.name ?? model?.value ?? "Default model"}
+        setting={model}
+      >
+        {own && <Models {...props} instance={own} most={IN_MENU} current={model?.value} />}
+        <MenuSeparator />
+        {instances.map(
+          (other) =>
+            other !== own && (
+              <Submenu
+                key={other.name}
+                label={instanceName(other)}
+                {...caveatOf(other, props.caveat)}
+              >
+                <Models {...props} instance={other} most={IN_SUBMENU} />
+              </Submenu>
+            ),
+        )}
+        <MenuItem icon={Search} onClick={() => setSearching(true)}>
+          Search all models…
+        </MenuItem>
+      </Chip>
+      {searching && <ModelSearch {...props} onClose={() => setSearching(false)} />}
+    </>
+  );
+}
+
+interface ListProps extends ModelProps {
+  instance: Instance;
+  most: number;
+  current?: string;
+}
+
+function Models({ instance, cwd, most, current, onPick }: ListProps) {
+  const { offer, error, retry } = useOffer(instance.name, cwd, !instance.trouble);
+  if (!offer && instance.trouble)
+    return <MenuItem {...caveatOf(instance)}>{instanceName(instance)}</MenuItem>;
   if (!offer && error)
     return (
       <MenuItem closeOnClick={false} detail={<Sentence text={error.message} />} onClick={retry}>
@@ -29,7 +81,11 @@ export function ModelChoices({ offered, current, onPick, onMore }: Props & { onM
     );
   if (!offer?.models.length)
     return <MenuItem disabled>{offer ? "The agent lists none" : "Asking the agent…"}</MenuItem>;
-  const shown = offer.models.filter(({ id }, index) => index < IN_MENU || id === current);
+  const shown = offer.models.filter(({ id }, index) => index < most || id === current);
+  const notes = [
+    shown.length < offer.models.length && `${shown.length} of ${offer.models.length}`,
+    shown.some(({ price }) => price) && "Prices are per million tokens, in / out",
+  ].filter(Boolean);
   return (
     <>
       {shown.map(({ id, name, price, vision }) => (
@@ -37,41 +93,13 @@ export function ModelChoices({ offered, current, onPick, onMore }: Props & { onM
           key={id}
           chosen={id === current}
           aside={price && priceTag(price)}
-          onClick={() => onPick(id)}
+          onClick={() => onPick(instance, id)}
         >
           {clean(name)}
           {vision === false && <ImageOff className="no-vision" aria-label="Cannot see images" />}
         </MenuChoice>
       ))}
-      {shown.length < offer.models.length && (
-        <MenuItem icon={Search} onClick={onMore}>
-          All {offer.models.length} models…
-        </MenuItem>
-      )}
-      {shown.some(({ price }) => price) && <MenuLabel>{PRICES}</MenuLabel>}
+      {notes.length > 0 && <MenuLabel>{notes.join(" · ")}</MenuLabel>}
     </>
-  );
-}
-
-export function ModelPicker({ offered, onPick, onClose }: Props & { onClose: () => void }) {
-  const [query, setQuery] = useState("");
-  const options = matching(
-    offered.offer?.models ?? [],
-    query,
-    ({ id, name }) => `${name} ${id}`,
-  ).map(({ id, name, price }) => ({
-    key: id,
-    label: clean(name),
-    aside: [clean(id), price && priceTag(price)].filter(Boolean).join(" · "),
-    run: () => onPick(id),
-  }));
-  return (
-    <Picker
-      label="Model"
-      placeholder="A model's name"
-      empty="No model matches."
-      groups={[{ name: PRICES, options }]}
-      {...{ query, setQuery, onClose }}
-    />
   );
 }

@@ -53,7 +53,8 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
   useCommand({ id: "composer.focus", run: () => draft.focus() });
 
   const switching = useMutation({
-    mutationFn: ({ to, from }: { to: Instance; from: Setup }) => switchAgent(row, to, from.mode),
+    mutationFn: ({ to, from, model }: { to: Instance; from: Setup; model?: string }) =>
+      switchAgent(row, to, from.mode, model),
     onError: report,
   });
   const tune = (tuning: Tuning) =>
@@ -114,9 +115,9 @@ export function Reply({ conversation: row, answers, onKey }: Props) {
             shown && (
               <Chips
                 setup={shown}
-                offered={offered}
+                cwd={cwd}
                 caveat={(to) => conversion(row, to)}
-                onAgent={(to) => switching.mutate({ to, from: shown })}
+                onAgent={(to, model) => switching.mutate({ to, from: shown, model })}
                 onTune={tune}
               >
                 <RunChip

@@ -1,6 +1,6 @@
 // What an agent offers. Asking can start the agent, so merely looking at a page never asks.
 
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { call } from "../api/client";
 import type { Offer } from "../api/types";
 import { stored, useStore } from "../lib/store";
@@ -15,20 +15,30 @@ export interface Offered {
   retry: () => unknown;
 }
 
-export function useOffer(agent: string | undefined, cwd: string | null, wanted: boolean): Offered {
-  const machine = useMachine();
-  const name = [agent, machine].filter(Boolean).join("@");
-  const { data, error, refetch } = useQuery({
+export function offerQuery(agent: string | undefined, cwd: string | null, machine?: string) {
+  return queryOptions({
     queryKey: ["offer", agent, cwd, machine],
     queryFn: async () => {
       const offer = await call({ type: "offer", agent: agent ?? "", cwd }, machine);
-      lastSeen.set({ ...lastSeen.get(), [name]: { ...offer, commands: [], skills: [] } });
+      const kept = { ...offer, commands: [], skills: [] };
+      lastSeen.set({ ...lastSeen.get(), [nameOf(agent, machine)]: kept });
       return offer;
     },
-    enabled: wanted && agent !== undefined,
     staleTime: 60_000,
     refetchOnWindowFocus: false,
   });
-  const earlier = useStore(lastSeen, (offers) => offers[name]);
+}
+
+export function useOffer(agent: string | undefined, cwd: string | null, wanted: boolean): Offered {
+  const machine = useMachine();
+  const { data, error, refetch } = useQuery({
+    ...offerQuery(agent, cwd, machine),
+    enabled: wanted && agent !== undefined,
+  });
+  const earlier = useStore(lastSeen, (offers) => offers[nameOf(agent, machine)]);
   return { offer: data ?? earlier, error, retry: refetch };
+}
+
+function nameOf(agent: string | undefined, machine: string | undefined): string {
+  return [agent, machine].filter(Boolean).join("@");
 }

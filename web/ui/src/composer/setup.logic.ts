@@ -11,6 +11,7 @@ import type {
   Source,
   Tuning,
 } from "../api/types";
+import { troubleNames } from "../lib/state.logic";
 import { agentNames } from "../lib/text.logic";
 
 export const modes: Record<Mode, { name: string; detail: string }> = {
@@ -23,6 +24,15 @@ export const modes: Record<Mode, { name: string; detail: string }> = {
 /** A built-in instance goes by its agent's name, and another by its own. */
 export function instanceName({ name, harness }: Pick<Instance, "name" | "harness">): string {
   return name === harness ? agentNames[harness] : name;
+}
+
+/** What picking an instance would do, if that is more than it seems, and whether it cannot be done now. */
+export type Caveats = (instance: Instance) => { detail: string; disabled?: boolean } | undefined;
+
+/** What keeps an instance from running, or else its caveat. */
+export function caveatOf(instance: Instance, caveat?: Caveats): ReturnType<Caveats> {
+  const { trouble } = instance;
+  return trouble ? { detail: troubleNames[trouble.cause], disabled: true } : caveat?.(instance);
 }
 
 /** `setup` with the user's picks laid over it. */

@@ -12,14 +12,28 @@ import { report } from "../ui/Toasts";
 import { draftOf } from "./drafts";
 
 /** Another instance of the same agent takes over in place; another agent gets a converted child. */
-export async function switchAgent(row: Conversation, to: Instance, mode: Setting<Mode>) {
+export async function switchAgent(
+  row: Conversation,
+  to: Instance,
+  mode: Setting<Mode>,
+  model?: string,
+) {
   const { id, cwd } = row;
-  const [agent, tuning] = [to.name, mode.source === "default" ? null : { mode: mode.value }];
+  const [agent, tuning] = [
+    to.name,
+    { model, mode: mode.source === "default" ? undefined : mode.value },
+  ];
   if (to.harness === row.harness)
-    return void (await call({ type: "set", id, agent, tuning: null, context: null }));
+    return void (await call({
+      type: "set",
+      id,
+      agent,
+      tuning: model ? { model } : null,
+      context: null,
+    }));
 
   if (row.turns === 0) {
-    const beginning = { cwd: cwd ?? undefined, agent, tuning: { mode: mode.value } };
+    const beginning = { cwd: cwd ?? undefined, agent, tuning: { model, mode: mode.value } };
     const fresh = await call({ type: "new", beginning }, machineOf(row));
     remember([fresh]);
     draftOf(id).moveTo(draftOf(fresh.id));

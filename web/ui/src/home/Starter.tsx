@@ -125,8 +125,8 @@ function StarterOn({ onMachine }: { onMachine: (machine: string | undefined) => 
           setup && (
             <Chips
               setup={setup}
-              offered={offered}
-              onAgent={({ name }) => choices.pickAgent(name)}
+              cwd={folder || null}
+              onAgent={({ name }, model) => choices.pickAgent(name, model)}
               onTune={choices.tune}
             >
               <RunChip draft={draft} onChange={startRun} />

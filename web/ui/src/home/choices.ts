@@ -63,7 +63,8 @@ export function useChoices(folder: string, engaged: boolean) {
       agent: picks.agent ?? data?.agent,
       tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
     } satisfies Beginning,
-    pickAgent: (agent: string) => setPicks({ machine, agent, tuning: { mode: picks.tuning.mode } }),
+    pickAgent: (agent: string, model?: string) =>
+      setPicks({ machine, agent, tuning: { model, mode: picks.tuning.mode } }),
     tune: (change: Tuning) => {
       const tuning = { ...picks.tuning, ...change };
       const model = offered.offer?.models.find(({ id }) => id === change.model);

@@ -69,11 +69,15 @@ export function MenuChoice(props: ItemProps & { chosen: boolean }) {
   );
 }
 
-export function Submenu(props: { icon?: LucideIcon; label: string; children: ReactNode }) {
+export function Submenu(
+  props: Pick<ItemProps, "icon" | "detail" | "disabled" | "children"> & { label: string },
+) {
   return (
     <Base.SubmenuRoot>
-      <Base.SubmenuTrigger className="row">
-        <Face icon={props.icon}>{props.label}</Face>
+      <Base.SubmenuTrigger className="row" disabled={props.disabled}>
+        <Face icon={props.icon} detail={props.detail}>
+          {props.label}
+        </Face>
         <ChevronRight />
       </Base.SubmenuTrigger>
       <Popup alignOffset={-5} sideOffset={2}>
