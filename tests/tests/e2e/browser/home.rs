@@ -101,4 +101,18 @@ fn the_options_reach_the_agent_and_the_project_remembers_them() {
     tab.sees(&role("button", "Mode: Accept edits · project"));
     tab.sees(".composer textarea:focus");
     assert!(laptop.list().iter().map(|row| &row.cwd).eq([&shop, &shop]));
+
+    // The + takes what the chips beside it say, and the project remembers that too.
+    tab.sees(&role("button", "Effort for new conversations: Low · project"));
+    tab.click("nav [data-name=Model]");
+    tab.click(&role("menuitem", "Pi"));
+    tab.click(&format!("[role=menu][data-nested] {}", with("[role=menuitemradio]", "beta")));
+    tab.sees(&role("button", "Model for new conversations: beta · set"));
+    tab.click("nav [data-name=Effort]");
+    tab.click(&role("menuitemradio", "High"));
+    tab.push("New conversation");
+    tab.sees(&role("button", "Agent: Pi"));
+    tab.sees(&role("button", "Model: beta · set"));
+    tab.sees(&role("button", "Effort: High · set"));
+    tab.sees(&role("button", "Model for new conversations: beta · project"));
 }

@@ -157,7 +157,16 @@ async function reload(): Promise<void> {
   const [stamp, before, depths] = [++clock, status.get(), new Map()];
   listed = depths;
   changed.clear();
-  const live = ["inbox", "projects", "newest", "conversation", "bookmarks", "search", "instances"];
+  const live = [
+    "inbox",
+    "projects",
+    "newest",
+    "conversation",
+    "bookmarks",
+    "search",
+    "instances",
+    "defaults",
+  ];
   const refreshed = Promise.all(live.map((name) => refresh([name])));
   if (!before) void refreshed.then(prefetch);
   const now = await call({ type: "status" }).catch(() => null);

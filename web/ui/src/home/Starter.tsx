@@ -125,7 +125,7 @@ function StarterOn({ onMachine }: { onMachine: (machine: string | undefined) => 
           setup && (
             <Chips
               setup={setup}
-              cwd={folder || null}
+              cwd={choices.cwd}
               onAgent={({ name }, model) => choices.pickAgent(name, model)}
               onTune={choices.tune}
             >

@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { call } from "../api/client";
-import { remember, useInstances } from "../api/queries";
+import { refresh, remember, useInstances } from "../api/queries";
 import type { Beginning, Conversation, Tuning } from "../api/types";
 import { useOffer } from "../composer/offers";
 import { picked, resolved } from "../composer/setup.logic";
@@ -30,10 +30,12 @@ interface Picks {
   tuning: Tuning;
 }
 
+export type Picking = ReturnType<typeof usePicking>;
+
 export type Choices = ReturnType<typeof useChoices>;
 
-/** `engaged` lets it ask the agent for its models. */
-export function useChoices(folder: string, engaged: boolean) {
+/** The agent and its tuning. `engaged` lets it ask the agent for its models. */
+export function usePicking(folder: string, engaged: boolean) {
   const cwd = folder || null;
   const machine = useMachine();
   const [held, setPicks] = useState<Picks>({ tuning: {} });
@@ -42,35 +44,48 @@ export function useChoices(folder: string, engaged: boolean) {
     queryKey: ["defaults", cwd, picks.agent, machine],
     queryFn: () => call({ type: "defaults", cwd, agent: picks.agent ?? null }, machine),
     placeholderData: (last, query) => (query?.queryKey[3] === machine ? last : undefined),
+    // Another tab or the command line can change them, which no event tells of.
+    staleTime: 0,
     gcTime: 0,
   });
   const instance = useInstances().data?.find(({ name }) => name === data?.agent);
   const offered = useOffer(data?.agent, cwd, engaged && !instance?.trouble);
-  const setup = data && resolved(picked(data, picks.tuning), offered.offer);
-  const aim = useAim(folder);
 
   return {
-    aim,
-    setup,
+    cwd,
+    picks,
+    setup: data && resolved(picked(data, picks.tuning), offered.offer),
     instance,
     offered,
     error,
     retry: refetch,
-    /** Only what was picked, so that the rest keeps its source; but never a mode that was not shown. */
-    beginning: {
-      cwd: cwd ?? undefined,
-      target: aim.target,
-      agent: picks.agent ?? data?.agent,
-      tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
-    } satisfies Beginning,
     pickAgent: (agent: string, model?: string) =>
       setPicks({ machine, agent, tuning: { model, mode: picks.tuning.mode } }),
     tune: (change: Tuning) => {
       const tuning = { ...picks.tuning, ...change };
       const model = offered.offer?.models.find(({ id }) => id === change.model);
       if (model && !model.efforts.includes(tuning.effort ?? "")) delete tuning.effort;
-      setPicks({ ...picks, tuning });
+      // All but a mode belong to one agent, which must then stay when the folder changes.
+      setPicks({ machine, agent: picks.agent ?? (change.mode ? undefined : data?.agent), tuning });
     },
+    forget: () => setPicks({ machine, tuning: {} }),
+  };
+}
+
+/** The same, with where it runs. */
+export function useChoices(folder: string, engaged: boolean) {
+  const [picking, aim] = [usePicking(folder, engaged), useAim(folder)];
+  const { cwd, picks, setup } = picking;
+  return {
+    ...picking,
+    aim,
+    /** Only what was picked, so that the rest keeps its source; but never a mode that was not shown. */
+    beginning: {
+      cwd: cwd ?? undefined,
+      target: aim.target,
+      agent: picks.agent ?? setup?.agent,
+      tuning: { ...picks.tuning, mode: setup?.mode.value ?? "ask" },
+    } satisfies Beginning,
   };
 }
 
@@ -78,5 +93,6 @@ export function useChoices(folder: string, engaged: boolean) {
 export async function begin(beginning: Beginning, machine?: string): Promise<Conversation> {
   const row = await call({ type: "new", beginning: { ...beginning, remember: true } }, machine);
   remember([row]);
+  void refresh(["defaults"]);
   return row;
 }

@@ -13,7 +13,7 @@ import {
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import type { Job, Status } from "../api/types";
-import { NewButton } from "../home/NewButton";
+import { NewBar } from "../home/NewBar";
 import icon from "../icon.svg";
 import { useWaiting } from "../inbox/useInbox";
 import { count, grouped } from "../lib/text.logic";
@@ -40,7 +40,6 @@ export function Sidebar({ node }: { node: Status }) {
           <strong>pan</strong>
           <span className="muted truncate">{node.machine}</span>
         </span>
-        <NewButton />
         <IconButton
           icon={PanelLeft}
           label="Hide the sidebar"
@@ -48,6 +47,7 @@ export function Sidebar({ node }: { node: Status }) {
           onClick={() => showSidebar(false)}
         />
       </header>
+      <NewBar />
       <Search node={node}>
         <div className="places">
           <Place href="/" icon={House} name="Home" />

@@ -5,33 +5,31 @@ import { ChevronDown, MessageSquarePlus, Plus, SlidersHorizontal } from "lucide-
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { call } from "../api/client";
-import { known } from "../api/queries";
+import { useRow } from "../api/queries";
 import { useCommand } from "../commands/commands";
 import { Keys } from "../commands/Keys";
 import { draftOf } from "../composer/drafts";
+import { useStore } from "../lib/store";
 import { NO_PROJECT } from "../lib/text.logic";
 import { jumpTo, useOpenId } from "../routes";
 import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
 import { report } from "../ui/Toasts";
-import { begin, lastFolder } from "./choices";
+import { begin, lastFolder, usePicking, type Picking } from "./choices";
 import { OptionsDialog } from "./OptionsDialog";
 import { usePlaces } from "./places";
+import { QuickChips } from "./QuickChips";
 
-/** The split +: a conversation at once, or one with options. Both begin in the project on show. */
-export function NewButton() {
-  const [openId, places] = [useOpenId(), usePlaces()];
+/** The split +, which begins a conversation in the project on show, and the chips that say with what. */
+export function NewBar() {
+  const folder = useFolderOnShow();
+  const picking = usePicking(folder, false);
   const [optionsIn, setOptionsIn] = useState<string | null>(null);
-  const folderNow = () => {
-    const key = known.get().find(({ row }) => row.id === openId)?.row.project.key;
-    if (key === NO_PROJECT) return "";
-    return places.find((place) => place.key === key)?.folder ?? lastFolder.get();
-  };
   const quick = useMutation({ mutationFn: quickCreate, onError: report });
-  const create = () => quick.isPending || quick.mutate(folderNow());
-  const showOptions = () => setOptionsIn(folderNow());
+  const create = () => quick.isPending || quick.mutate(picking);
+  const showOptions = () => setOptionsIn(folder);
   const write = () => {
-    lastFolder.set(folderNow());
+    lastFolder.set(folder);
     navigate("/conversations/new");
   };
   useCommand({ id: "conversation.new", run: create });
@@ -39,7 +37,8 @@ export function NewButton() {
   useCommand({ id: "conversation.draft", run: write });
 
   return (
-    <div className="split">
+    <div className="new-bar">
+      <QuickChips picking={picking} />
       <IconButton
         icon={Plus}
         label="New conversation"
@@ -67,10 +66,20 @@ export function NewButton() {
   );
 }
 
-async function quickCreate(folder: string): Promise<void> {
-  const cwd = folder || undefined;
-  const { agent, mode } = await call({ type: "defaults", cwd: cwd ?? null, agent: null });
-  const { id } = await begin({ cwd, agent, tuning: { mode: mode.value } });
+/** That of the open conversation's project, or else the one last picked. */
+function useFolderOnShow(): string {
+  const [key, places] = [useRow(useOpenId() ?? "")?.project.key, usePlaces()];
+  const last = useStore(lastFolder);
+  return key === NO_PROJECT ? "" : (places.find((place) => place.key === key)?.folder ?? last);
+}
+
+async function quickCreate({ cwd, picks, forget }: Picking): Promise<void> {
+  // For a moment after a move, the chips still have the last project's.
+  const { agent, mode } = await call({ type: "defaults", cwd, agent: picks.agent ?? null });
+  const tuning = { ...picks.tuning, mode: mode.value };
+  const { id } = await begin({ cwd: cwd ?? undefined, agent, tuning });
+  // They are the project's own now.
+  forget();
   draftOf(id).focus();
   jumpTo(id, {});
 }
