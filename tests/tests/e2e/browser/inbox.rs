@@ -93,6 +93,29 @@ fn the_inbox_puts_what_needs_the_user_first_and_is_cleared_by_key() {
     roses.wait();
     roses.send("FAIL: 401");
     tab.sees(&row("Roses", "Not signed in"));
+
+    // As a panel it stays beside the other pages, and has the keys while it has the focus.
+    tab.click("nav a[href='/']");
+    tab.sees(".composer textarea:focus");
+    tab.press("Alt+i");
+    tab.sees(".inbox-panel a[aria-current=true]:focus");
+    tab.click(&row("Roses", "Not signed in"));
+    tab.sees("[aria-label=Timeline]:focus");
+    eventually("Esc returns to the panel", || {
+        tab.press("Escape");
+        tab.count(&selected("Roses")) == 1
+    });
+    tab.press("j");
+    tab.sees(&selected("Sweets"));
+    tab.sees(&role("heading", "Roses"));
+    tab.press("Enter");
+    tab.sees(&role("heading", "Sweets"));
+    tab.reload();
+    tab.sees(&format!(".inbox-panel {}", row("Roses", "Not signed in")));
+    tab.audit();
+    tab.push("Open as a page");
+    tab.gone(".inbox-panel");
+    tab.sees(&row("Roses", "Not signed in"));
     tab.resize(390, 800);
     tab.audit();
 }

@@ -20,6 +20,7 @@ const entries = {
   "go.previous": { title: "Previous conversation", keys: "K" },
 
   "view.sidebar": { title: "Show or hide the sidebar", keys: "Mod+B" },
+  "view.inbox": { title: "Show or hide the Inbox panel", keys: "Alt+I" },
   "view.next-tab": { title: "Next tab", keys: "Alt+]" },
   "view.previous-tab": { title: "Previous tab", keys: "Alt+[" },
   "view.close-tab": { title: "Close tab", keys: "Alt+W" },

@@ -15,7 +15,7 @@ import { AgentIcon, Marks, StateMark, titleOf } from "../ui/Marks";
 import { Menu } from "../ui/Menu";
 import type { Fold } from "./inbox.logic";
 import { soon } from "./snooze.logic";
-import { selection } from "./useInbox";
+import { select } from "./useInbox";
 
 interface Props {
   row: Conversation;
@@ -27,11 +27,7 @@ export const InboxRow = memo(function InboxRow({ row, fold, chosen }: Props) {
   const settle = settling(row);
   return (
     <div className="inbox-row" data-conversation={row.id} data-folded={fold !== null}>
-      <Link
-        href={conversationPath(row.id)}
-        aria-current={chosen}
-        onFocus={() => selection.set({ ...selection.get(), id: row.id })}
-      >
+      <Link href={conversationPath(row.id)} aria-current={chosen} onFocus={() => select(row.id)}>
         <StateMark row={row} named />
         <span className="what">
           <span className="title truncate">{titleOf(row)}</span>

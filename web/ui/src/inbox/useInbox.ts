@@ -8,9 +8,15 @@ import { isTyping } from "../lib/keys";
 import { now } from "../lib/now";
 import { Store, useStore } from "../lib/store";
 import { byUrgency, needsUser } from "./inbox.logic";
+import { focusPanel } from "./panel";
 
 /** The selected row, which outlasts a visit to it; `index` stands in once the row has gone. */
 export const selection = new Store({ id: "", index: 0 });
+
+/** Selects a conversation's row, if there is a conversation. */
+export function select(id: string | undefined): void {
+  if (id) selection.set({ ...selection.get(), id });
+}
 
 /** The most urgent first, and then the newest. */
 export function useInbox(): Conversation[] {
@@ -27,7 +33,7 @@ export function useWaiting(): Conversation[] {
 /** What a tap of Esc does with nothing to close. Outside a conversation it first leaves a field. */
 export function returnToInbox(event: KeyboardEvent): void {
   const id = /^\/conversations\/([^/]+)/.exec(location.pathname)?.[1];
-  if (id) selection.set({ ...selection.get(), id });
+  if (id) select(id);
   else if (isTyping(event)) return (event.target as HTMLElement).blur();
-  if (location.pathname !== "/inbox") navigate("/inbox");
+  if (!focusPanel() && location.pathname !== "/inbox") navigate("/inbox");
 }

@@ -24,10 +24,10 @@ export function isTaken({ target }: KeyboardEvent): boolean {
 }
 
 /** Runs `action` on a bare key, unless the user is typing or in a dialog. */
-export function useShortcut(key: string, action: () => void): void {
+export function useShortcut(key: string, action: () => void, when = true): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (isTyping(event) || inLayer()) return;
+    if (!when || isTyping(event) || inLayer()) return;
     event.preventDefault();
     action();
   });

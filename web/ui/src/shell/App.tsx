@@ -11,6 +11,7 @@ import { useStore } from "../lib/store";
 import { Drawer } from "../terminal/Drawer";
 import { Command } from "../ui/Copy";
 import { Empty, Loading, Spinner } from "../ui/Notices";
+import { Beside } from "./Beside";
 import { drawerOpen, phone, showSidebar, sidebarHidden } from "./frame";
 import { Layers } from "./Layers";
 import { Pages } from "./Pages";
@@ -56,6 +57,7 @@ function Frame({ node, offline }: { node: Status; offline: boolean }) {
         </main>
         <Drawer />
       </div>
+      <Beside />
       {offline && (
         <output className="offline">
           <Spinner />

@@ -6,6 +6,8 @@ import {
   Inbox,
   MonitorSmartphone,
   PanelLeft,
+  PanelRightClose,
+  PanelRightOpen,
   Settings,
   TriangleAlert,
   type LucideIcon,
@@ -15,12 +17,14 @@ import { Link, useLocation } from "wouter";
 import type { Job, Status } from "../api/types";
 import { NewBar } from "../home/NewBar";
 import icon from "../icon.svg";
+import { panelOpen, showPanel } from "../inbox/panel";
 import { useWaiting } from "../inbox/useInbox";
+import { useStore } from "../lib/store";
 import { count, grouped } from "../lib/text.logic";
 import { ProjectList } from "../list/ProjectList";
 import { Search } from "../search/Search";
 import { IconButton } from "../ui/IconButton";
-import { showSidebar } from "./frame";
+import { showSidebar, wide } from "./frame";
 import { layer } from "./layer";
 
 const jobNames: Record<Job, string> = {
@@ -51,9 +55,12 @@ export function Sidebar({ node }: { node: Status }) {
       <Search node={node}>
         <div className="places">
           <Place href="/" icon={House} name="Home" />
-          <Place href="/inbox" icon={Inbox} name="Inbox">
-            <WaitingCount />
-          </Place>
+          <div className="with-tool">
+            <Place href="/inbox" icon={Inbox} name="Inbox">
+              <WaitingCount />
+            </Place>
+            <PanelButton />
+          </div>
         </div>
         <ProjectList />
       </Search>
@@ -82,7 +89,7 @@ export function Sidebar({ node }: { node: Status }) {
             </span>
           )}
         </Place>
-        <div className="last-line">
+        <div className="with-tool">
           <Place href="/settings" icon={Settings} name="Settings" />
           <IconButton
             icon={Command}
@@ -106,6 +113,19 @@ function Place(props: { href: string; icon: LucideIcon; name: string; children?:
       <span className="grow">{name}</span>
       {children}
     </Link>
+  );
+}
+
+function PanelButton() {
+  const [open, fits] = [useStore(panelOpen), useStore(wide)];
+  if (!fits) return null;
+  return (
+    <IconButton
+      icon={open ? PanelRightClose : PanelRightOpen}
+      label={open ? "Hide the Inbox panel" : "Keep the Inbox beside other pages"}
+      command="view.inbox"
+      onClick={() => showPanel(!open)}
+    />
   );
 }
 

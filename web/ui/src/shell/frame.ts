@@ -1,11 +1,13 @@
 // What the frame around every page shows.
 
+import { media } from "../lib/media";
 import { Store, stored } from "../lib/store";
 
-const narrow = matchMedia("(width < 760px)");
-
 /** At phone width the sidebar is a drawer over the page. */
-export const phone = new Store(narrow.matches);
+export const phone = media("(width < 760px)");
+
+/** There is room for a panel beside the sidebar and the page. */
+export const wide = media("(width >= 1100px)");
 
 export const drawerOpen = new Store(false);
 
@@ -19,10 +21,7 @@ export function showSidebar(shown: boolean): void {
   else sidebarHidden.set(!shown);
 }
 
-narrow.addEventListener("change", () => {
-  phone.set(narrow.matches);
-  drawerOpen.set(false);
-});
+phone.subscribe(() => drawerOpen.set(false));
 
 // The router announces its own navigations as `pushState`.
 for (const move of ["pushState", "popstate"]) addEventListener(move, () => drawerOpen.set(false));
