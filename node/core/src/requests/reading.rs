@@ -28,6 +28,7 @@ impl Node {
             title,
             pull,
             issue,
+            has_issue,
             parent,
             live,
             running,
@@ -35,9 +36,13 @@ impl Node {
             offset,
             limit,
         } = filter;
-        let linked = (pull.is_some() || issue.is_some())
+        let has_issue = has_issue == Some(true);
+        let mut linked = (pull.is_some() || issue.is_some() || has_issue)
             .then(|| self.linked_to(pull.as_deref(), issue.as_deref()))
             .transpose()?;
+        if has_issue && let Some(rows) = &mut linked {
+            rows.retain(|row| row.decisions.issue.is_some());
+        }
         let linked = match (linked, parent) {
             (Some(rows), Some(_)) => {
                 Some(rows.into_iter().filter(|row| row.parent == parent).collect())

@@ -121,6 +121,8 @@ pub struct Filter {
     pub pull: Option<String>,
     /// The linked issue, by its id or URL.
     pub issue: Option<String>,
+    /// Only those that are linked to any issue.
+    pub has_issue: Option<bool>,
     /// The children of this conversation.
     pub parent: Option<ConversationId>,
     /// Only those that an agent has open, on whichever machine.

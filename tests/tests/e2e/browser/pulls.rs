@@ -73,6 +73,20 @@ fn pull_requests_and_issues_are_linked_shown_and_followed_back() {
     assert_eq!(tab.count("[role=option]"), 1);
     tab.press("Enter");
 
+    // However it is spelled, an issue is listed once, with its conversations' pull requests.
+    let mending = machine.conversation(&written.id).id;
+    let filing = json!({ "what": "issue", "to": "acme/shop#102" });
+    tab.click(&role("link", "Issues"));
+    tab.sees(&with(".issue h3", "Cart loses items"));
+    let with_issue = machine.api(json!({ "type": "list", "filter": { "has_issue": true } }));
+    assert_eq!(with_issue["total"], 1);
+    machine.api(json!({ "type": "file", "id": mending, "filing": filing }));
+    tab.sees(&with(".issue h3 a.pull[data-tone=merged]", "#2"));
+    assert_eq!([".issue", ".issue .row", ".issue h3 .pull"].map(|it| tab.count(it)), [1, 2, 2]);
+    tab.audit();
+    tab.click(&with(".issue .row", "Review it"));
+    tab.sees(&with("h1", "Review it"));
+
     tab.press("Control+k");
     tab.write("with options");
     tab.press("Enter");

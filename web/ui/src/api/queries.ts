@@ -166,6 +166,7 @@ async function reload(): Promise<void> {
     "search",
     "instances",
     "defaults",
+    "with-issue",
   ];
   const refreshed = Promise.all(live.map((name) => refresh([name])));
   if (!before) void refreshed.then(prefetch);

@@ -900,6 +900,10 @@ pull?: string,
  */
 issue?: string, 
 /**
+ * Only those that are linked to any issue.
+ */
+has_issue?: boolean, 
+/**
  * The children of this conversation.
  */
 parent?: ConversationId, 

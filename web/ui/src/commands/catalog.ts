@@ -13,6 +13,7 @@ const entries = {
   "go.inbox": { title: "Go to the Inbox", keys: "I" },
   "go.waiting": { title: "Next that needs you", keys: "Mod+Shift+J" },
   "go.projects": { title: "Go to Projects and worktrees" },
+  "go.issues": { title: "Go to Issues" },
   "go.machines": { title: "Go to Machines" },
   "go.settings": { title: "Go to Settings", keys: "Mod+," },
   "go.shortcuts": { title: "Keyboard shortcuts", keys: "?" },

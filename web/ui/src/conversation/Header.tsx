@@ -1,6 +1,6 @@
 import "./header.css";
 
-import { CircleDot, FolderInput, GitFork } from "lucide-react";
+import { FolderInput, GitFork } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { useConversation } from "../api/queries";
@@ -12,6 +12,7 @@ import { now } from "../lib/now";
 import { useStore } from "../lib/store";
 import { clean, NO_PROJECT } from "../lib/text.logic";
 import { PullBadge } from "../pulls/Badge";
+import { IssueChip } from "../pulls/IssueChip";
 import { conversationPath } from "../routes";
 import { layer } from "../shell/layer";
 import { InlineEdit } from "../ui/InlineEdit";
@@ -21,7 +22,6 @@ import { report } from "../ui/Toasts";
 import { BranchChip } from "../worktrees/Branch";
 import { rename } from "./actions";
 import { ConversationArea, ConversationCommands, ConversationMenu } from "./ConversationMenu";
-import { issueLink } from "./names.logic";
 
 interface Props {
   conversation: Conversation;
@@ -68,7 +68,7 @@ export function Header({ conversation: row, children }: Props) {
         <PullBadge pulls={row.pulls} />
         {fold && <span className="chip">{fold}</span>}
         {row.parent && <Parent id={row.parent} origin={row.origin} />}
-        {row.issue && <Issue issue={row.issue} />}
+        {row.issue && <IssueChip issue={row.issue} />}
         {loose && (
           <button
             type="button"
@@ -97,24 +97,5 @@ function Parent({ id, origin }: { id: string } & Pick<Conversation, "origin">) {
         {relation} {conversation ? titleOf(conversation) : id}
       </span>
     </Link>
-  );
-}
-
-function Issue({ issue }: { issue: string }) {
-  const { label, href } = issueLink(issue);
-  const face = (
-    <>
-      <CircleDot />
-      <span className="truncate">{clean(label)}</span>
-    </>
-  );
-  return href ? (
-    <a className="chip link" href={href} title={href} target="_blank" rel="noreferrer">
-      {face}
-    </a>
-  ) : (
-    <span className="chip" title="Linked issue">
-      {face}
-    </span>
   );
 }

@@ -8,11 +8,8 @@ import { useWaiting } from "../inbox/useInbox";
 import { stateLabel } from "../lib/state.logic";
 import { useStore } from "../lib/store";
 import { clean } from "../lib/text.logic";
-import { PullBadge } from "../pulls/Badge";
-import { conversationPath } from "../routes";
-import { Age } from "../ui/Age";
-import { LeadMark, Marks, titleOf } from "../ui/Marks";
 import { Problem } from "../ui/Notices";
+import { ConversationRow } from "./ConversationRow";
 
 const WAITING = 4;
 const RECENT = 6;
@@ -56,27 +53,11 @@ function Rows({ name, rows, named }: { name: string; rows: Conversation[]; named
     <section>
       <h2>{name}</h2>
       {rows.map((row) => (
-        <Link
+        <ConversationRow
           key={row.id}
-          href={conversationPath(row.id)}
-          className="row"
-          data-conversation={row.id}
-        >
-          <LeadMark row={row} />
-          <span className="grow truncate">
-            {titleOf(row)}
-            {row.preview && <span className="aside preview">{clean(row.preview)}</span>}
-          </span>
-          <Marks row={row} />
-          <PullBadge pulls={row.pulls} inLink />
-          <span className="aside truncate where">
-            {named && `${stateLabel(row)} · `}
-            {clean(row.project.name)}
-          </span>
-          <span className="aside age">
-            <Age at={row.updated_at} />
-          </span>
-        </Link>
+          row={row}
+          where={`${named ? `${stateLabel(row)} · ` : ""}${clean(row.project.name)}`}
+        />
       ))}
     </section>
   );

@@ -18,6 +18,7 @@ const Conversation = later(
   async () => (await import("../conversation/ConversationPage")).ConversationPage,
 );
 const Projects = later(async () => (await import("../worktrees/ProjectsPage")).ProjectsPage);
+const Issues = later(async () => (await import("../issues/IssuesPage")).IssuesPage);
 const Machines = later(async () => (await import("../machines/MachinesPage")).MachinesPage);
 const Settings = later(async () => (await import("../settings/SettingsPage")).SettingsPage);
 
@@ -32,13 +33,16 @@ export function Pages({ node }: { node: Status }) {
   useCommand({ id: "go.home", run: () => navigate("/") });
   useCommand({ id: "go.inbox", run: () => navigate("/inbox") });
   useCommand({ id: "go.projects", run: () => navigate("/projects") });
+  useCommand({ id: "go.issues", run: () => navigate("/issues") });
   useCommand({ id: "go.machines", run: () => navigate("/machines") });
   useCommand({ id: "go.settings", run: () => navigate("/settings") });
   useCommand({ id: "go.shortcuts", run: () => navigate("/settings/shortcuts") });
   useCommand({ id: "view.theme", run: flipTheme });
   useEffect(() => {
     const prefetch = () =>
-      Promise.allSettled([Conversation.load(), Projects.load(), Machines.load(), Settings.load()]);
+      Promise.allSettled(
+        [Conversation, Projects, Issues, Machines, Settings].map((page) => page.load()),
+      );
     const timer = setTimeout(prefetch, PREFETCH_MS);
     return () => clearTimeout(timer);
   }, []);
@@ -58,6 +62,9 @@ export function Pages({ node }: { node: Status }) {
         <Route path="/conversations/:id">{({ id }) => <Conversation id={id} />}</Route>
         <Route path="/projects">
           <Projects />
+        </Route>
+        <Route path="/issues">
+          <Issues />
         </Route>
         <Route path="/machines">
           <Machines node={node} />

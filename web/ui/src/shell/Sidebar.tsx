@@ -1,5 +1,6 @@
 import { Progress } from "@base-ui/react/progress";
 import {
+  CircleDot,
   Command,
   FolderGit2,
   House,
@@ -75,6 +76,7 @@ export function Sidebar({ node }: { node: Status }) {
           </Progress.Root>
         ))}
         <Place href="/projects" icon={FolderGit2} name="Projects" />
+        <Place href="/issues" icon={CircleDot} name="Issues" />
         <Place href="/machines" icon={MonitorSmartphone} name="Machines">
           {node.warnings.length > 0 ? (
             <span className="chip warning">
