@@ -4,7 +4,7 @@ import { ImageOff, Search } from "lucide-react";
 import { useState } from "react";
 import { useInstances } from "../api/queries";
 import type { Instance } from "../api/types";
-import { later } from "../lib/later";
+import { later, usePrefetch } from "../lib/later";
 import { clean } from "../lib/text.logic";
 import { AgentIcon } from "../ui/Marks";
 import { MenuChoice, MenuItem, MenuLabel, MenuSeparator, Submenu } from "../ui/Menu";
@@ -31,6 +31,7 @@ export function ModelChip({ purpose, ...props }: ModelProps & { purpose?: string
   const instances = useInstances().data ?? [];
   const own = instances.find(({ name }) => name === agent);
   const [searching, setSearching] = useState(false);
+  usePrefetch(ModelSearch);
   return (
     <>
       <Chip

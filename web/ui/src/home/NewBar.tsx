@@ -9,6 +9,7 @@ import { useRow } from "../api/queries";
 import { useCommand } from "../commands/commands";
 import { Keys } from "../commands/Keys";
 import { draftOf } from "../composer/drafts";
+import { later, usePrefetch } from "../lib/later";
 import { useStore } from "../lib/store";
 import { NO_PROJECT } from "../lib/text.logic";
 import { jumpTo, useOpenId } from "../routes";
@@ -16,9 +17,10 @@ import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
 import { report } from "../ui/Toasts";
 import { begin, lastFolder, usePicking, type Picking } from "./choices";
-import { OptionsDialog } from "./OptionsDialog";
 import { usePlaces } from "./places";
 import { QuickChips } from "./QuickChips";
+
+const OptionsDialog = later(async () => (await import("./OptionsDialog")).OptionsDialog);
 
 /** The split +, which begins a conversation in the project on show, and the chips that say with what. */
 export function NewBar() {
@@ -32,6 +34,7 @@ export function NewBar() {
     lastFolder.set(folder);
     navigate("/conversations/new");
   };
+  usePrefetch(OptionsDialog);
   useCommand({ id: "conversation.new", run: create });
   useCommand({ id: "conversation.new-options", run: showOptions });
   useCommand({ id: "conversation.draft", run: write });

@@ -1,9 +1,11 @@
 // Components whose code is no part of the first bundle.
 
-import { useEffect, useState, type ComponentType } from "react";
+import { useEffect, useEffectEvent, useState, type ComponentType } from "react";
 import { connection } from "../api/client";
 import { Loading } from "../ui/Notices";
 import { Store, useStore } from "./store";
+
+const PREFETCH_MS = 600;
 
 /**
  * A component that is fetched by `load`, or when it is first drawn.
@@ -24,4 +26,13 @@ export function later<P extends object>(fetch: () => Promise<ComponentType<P>>) 
     return Component ? <Component {...props} /> : <Loading />;
   }
   return Object.assign(Later, { load });
+}
+
+/** Fetches components before they are asked for, once the first page is drawn. */
+export function usePrefetch(...parts: { load: () => Promise<unknown> }[]): void {
+  const fetchAll = useEffectEvent(() => Promise.allSettled(parts.map((part) => part.load())));
+  useEffect(() => {
+    const timer = setTimeout(() => fetchAll(), PREFETCH_MS);
+    return () => clearTimeout(timer);
+  }, []);
 }

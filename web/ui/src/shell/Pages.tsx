@@ -1,14 +1,13 @@
 // The routes. Home and the Inbox are in the first bundle; the others follow it.
 
 import { Compass } from "lucide-react";
-import { useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import type { Status } from "../api/types";
 import { useCommand } from "../commands/commands";
 import { HomePage } from "../home/HomePage";
 import { NewConversationPage } from "../home/NewConversationPage";
 import { InboxPage } from "../inbox/InboxPage";
-import { later } from "../lib/later";
+import { later, usePrefetch } from "../lib/later";
 import { Boundary } from "../ui/Boundary";
 import { Empty, Problem } from "../ui/Notices";
 import { PageHeader } from "../ui/PageHeader";
@@ -21,9 +20,6 @@ const Projects = later(async () => (await import("../worktrees/ProjectsPage")).P
 const Issues = later(async () => (await import("../issues/IssuesPage")).IssuesPage);
 const Machines = later(async () => (await import("../machines/MachinesPage")).MachinesPage);
 const Settings = later(async () => (await import("../settings/SettingsPage")).SettingsPage);
-
-/** By then the first page is drawn. */
-const PREFETCH_MS = 600;
 
 // It would otherwise wait for the node's first answer.
 if (location.pathname.startsWith("/conversations/")) Conversation.load().catch(() => {});
@@ -38,14 +34,7 @@ export function Pages({ node }: { node: Status }) {
   useCommand({ id: "go.settings", run: () => navigate("/settings") });
   useCommand({ id: "go.shortcuts", run: () => navigate("/settings/shortcuts") });
   useCommand({ id: "view.theme", run: flipTheme });
-  useEffect(() => {
-    const prefetch = () =>
-      Promise.allSettled(
-        [Conversation, Projects, Issues, Machines, Settings].map((page) => page.load()),
-      );
-    const timer = setTimeout(prefetch, PREFETCH_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  usePrefetch(Conversation, Projects, Issues, Machines, Settings);
 
   return (
     <Boundary key={path.startsWith("/settings") ? "settings" : path} fallback={crashed}>
