@@ -20,7 +20,9 @@ interface Props {
 export function Chip({ name, purpose, icon, value, setting, sourced, children }: Props) {
   const title = [name, purpose].filter(Boolean).join(" ");
   const label = [clean(value), setting && origin(setting)].filter(Boolean).join(" · ");
-  const telling = setting && (sourced || setting.applying || setting.source === "terminal");
+  // An agent may itself call a level "default".
+  const adds = sourced && value.toLowerCase() !== setting?.source;
+  const telling = setting && (adds || setting.applying || setting.source === "terminal");
   const trigger = (
     <button
       type="button"
