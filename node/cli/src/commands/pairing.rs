@@ -2,6 +2,7 @@
 
 use console::style;
 use indicatif::DecimalBytes;
+use pan_model::Project;
 use pan_model::api::{Excluded, Exclusion, Failure, Invitation, Peer, ProjectRow, Request, Status};
 
 use super::remote;
@@ -124,17 +125,17 @@ pub fn local_projects(client: &mut Client) -> Result<Vec<ProjectRow>> {
 }
 
 pub fn label(row: &ProjectRow) -> String {
-    let place = match row.project.key.split_once(':') {
-        Some(("commit", _)) => "no remote",
-        Some(("folder", folder)) => folder,
-        _ => &row.project.key,
-    };
-    cell(&format!(
-        "{} ({place}): {}, {}",
-        row.project.name,
-        count(row.local, "conversation"),
-        DecimalBytes(row.bytes)
-    ))
+    let (conversations, size) = (count(row.local, "conversation"), DecimalBytes(row.bytes));
+    cell(&format!("{}: {conversations}, {size}", name_and_place(&row.project)))
+}
+
+fn name_and_place(Project { key, name, .. }: &Project) -> String {
+    match key.split_once(':') {
+        Some(("commit", _)) => format!("{name} (no remote)"),
+        Some(("folder", "")) => name.clone(),
+        Some(("folder", folder)) => format!("{name} ({folder})"),
+        _ => format!("{name} ({key})"),
+    }
 }
 
 fn print_invitation(invitation: &Invitation, for_keeper: bool, is_keeper: bool) {
@@ -160,4 +161,14 @@ fn print_invitation(invitation: &Invitation, for_keeper: bool, is_keeper: bool) 
 /// The brackets of an IPv6 address are a pattern to some shells.
 fn shell_safe(address: &str) -> String {
     if address.starts_with('[') { format!("'{address}'") } else { address.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_project_has_no_place() {
+        assert_eq!(name_and_place(&Project::none()), "No project");
+    }
 }
