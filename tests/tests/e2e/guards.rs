@@ -153,7 +153,7 @@ fn commits_that_reach_out_of_the_work_tree_write_nothing_there() {
         let cwd = there.path().to_str().unwrap();
         desktop.resume(&written.id, &["--cwd", cwd]);
         assert_eq!(there.git(&["rev-parse", "HEAD"]), here.git(&["rev-parse", "HEAD"]));
-        assert_eq!(planted(&desktop), [Path::new(""); 0]);
+        assert!(planted(&desktop).is_empty(), "{:?}", planted(&desktop));
     }
     assert_eq!(desktop.status().pid, pid);
 }
