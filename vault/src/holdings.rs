@@ -47,10 +47,9 @@ impl Vault {
             let mut changed = false;
             let ids = Vec::from_iter(ids);
             for id in &ids {
-                let sql =
-                    "UPDATE entries SET shared = 1 WHERE id = ? AND NOT shared RETURNING scope";
-                for scope in store.column::<Scope>(sql, [id])? {
-                    store.mark_sent(scope)?;
+                let sql = "SELECT seq FROM entries WHERE id = ? AND NOT shared";
+                for seq in store.column(sql, [id])? {
+                    store.mark_sent(store.set_shared(roster, seq, true)?)?;
                     changed = true;
                 }
             }
@@ -360,13 +359,21 @@ impl Store {
         for (seq, author, cover, was) in rows {
             let work = from_cbor(&cover).unwrap_or_default();
             if (roster.is_other(author) || held.contains(&work)) != was {
-                self.run("UPDATE entries SET shared = ? WHERE seq = ?", params![!was, seq])?;
-                if !was && author != roster.me() && self.is_withheld(scope)? {
-                    self.offers_more.set(true);
-                }
+                self.set_shared(roster, seq, !was)?;
             }
         }
         Ok(())
+    }
+
+    /// Changes whether an entry is safe elsewhere, and gives its scope.
+    fn set_shared(&self, roster: &Roster, seq: i64, shared: bool) -> Result<Scope> {
+        let sql = "UPDATE entries SET shared = ? WHERE seq = ? RETURNING scope, machine";
+        let (scope, author): (Scope, MachineId) =
+            self.db.prepare_cached(sql)?.query_row(params![shared, seq], |row| row.try_into())?;
+        if shared && author != roster.me() && self.is_withheld(scope)? {
+            self.offers_more.set(true);
+        }
+        Ok(scope)
     }
 
     fn holding(&self, scope: Scope, holder: Holder) -> Result<(u32, Cover)> {

@@ -398,18 +398,23 @@ fn a_withheld_scope_offers_only_what_others_wrote() {
 
 #[test]
 fn a_round_is_called_for_when_a_strangers_entry_in_a_withheld_scope_comes_to_be_offered() {
-    let [a, b, stranger] = ["a", "b", "stranger"].map(Machine::new);
-    a.pair(&b, Role::Full);
-    a.withhold(SCOPE, true).unwrap();
-    let entry = stranger.entry(stranger.save(b"foreign").id).unwrap();
-    [&a, &b].iter().for_each(|it| _ = it.insert(&entry).unwrap());
-    assert!(!a.offers(entry.id).unwrap());
+    for is_acknowledged in [false, true] {
+        let [a, b, stranger] = ["a", "b", "stranger"].map(Machine::new);
+        a.pair(&b, Role::Full);
+        a.withhold(SCOPE, true).unwrap();
+        let entry = stranger.entry(stranger.save(b"foreign").id).unwrap();
+        [&a, &b].iter().for_each(|it| _ = it.insert(&entry).unwrap());
+        assert!(!a.offers(entry.id).unwrap());
 
-    let (tell, changes) = std::sync::mpsc::channel();
-    a.listen(move |change| _ = tell.send(matches!(change, pan_vault::Change::Reconcile)));
-    b.flush().unwrap();
-    a.hear((b.machine(), b.feed()), b.word(0, |_| true).unwrap().unwrap(), |_| true).unwrap();
-    assert!(a.offers(entry.id).unwrap() && changes.try_iter().any(|is_round| is_round));
+        let (tell, changes) = std::sync::mpsc::channel();
+        a.listen(move |change| _ = tell.send(matches!(change, pan_vault::Change::Reconcile)));
+        b.flush().unwrap();
+        match b.word(0, |_| true).unwrap().unwrap() {
+            _ if is_acknowledged => a.hold(b.machine(), [entry.id]).unwrap(),
+            word => a.hear((b.machine(), b.feed()), word, |_| true).unwrap(),
+        }
+        assert!(a.offers(entry.id).unwrap() && changes.try_iter().any(|is_round| is_round));
+    }
 }
 
 #[test]

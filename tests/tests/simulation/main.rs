@@ -13,7 +13,7 @@ mod work;
 use std::panic;
 
 /// The quick set has the first 20 seeds, which are small stories, and these, which are longer or once failed.
-const CHOSEN: [u64; 7] = [38, 53, 88, 138, 188, 199, 3238];
+const CHOSEN: [u64; 7] = [38, 53, 88, 138, 199, 3238, 44188];
 
 #[test]
 fn seeds_converge_and_lose_nothing() {
