@@ -39,7 +39,7 @@ impl Sshd {
 
         namespace.set("ipv4/ip_unprivileged_port_start", "0");
         let start = r#"mount --bind passwd /etc/passwd &&
-            exec "$0" --user --map-user=1000 --map-group=1000 "$1" -D -f "$PWD/config" -E log"#;
+            exec "$0" --user --map-user=1000 --map-group=1000 "$1" -D -f "$PWD/config" -E "$PWD/log""#;
         let sshd = tools::pinned("sshd").canonicalize().expect("resolve sshd");
         let unshare = tools::system("unshare");
         let mut command = home.command(&unshare);
