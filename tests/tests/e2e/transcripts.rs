@@ -257,6 +257,8 @@ fn a_rewritten_cut_or_moved_transcript_keeps_its_id_and_its_earlier_versions() {
     laptop.sync();
     let moved = Written::with_id(&laptop, laptop.folder("moved"), &written.id);
     fs::rename(&written.path, &moved.path).unwrap();
+    // The node sees the move before the line that names the new folder.
+    laptop.status();
     moved.add_turn("after the move");
     laptop.sync();
     desktop.sync();

@@ -99,8 +99,17 @@ impl Stamp {
 
     /// In milliseconds since 1970.
     pub fn modified_at(&self) -> i64 {
-        self.modified.0.saturating_mul(1000).saturating_add(self.modified.1 / 1_000_000)
+        millis(self.modified)
     }
+
+    /// The same, of any change, a move included.
+    pub fn changed_at(&self) -> i64 {
+        millis(self.changed)
+    }
+}
+
+fn millis((seconds, nanoseconds): (i64, i64)) -> i64 {
+    seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000)
 }
 
 impl Read {

@@ -105,8 +105,7 @@ impl Node {
         if !metadata.is_file() || known.as_ref().is_some_and(|cursor| cursor.stamp == Some(stamp)) {
             return Ok(Outcome::Nothing);
         }
-        let is_settled = matches!(pace, Pace::Now { .. })
-            || now().abs_diff(stamp.modified_at()) >= SETTLING.as_millis() as u64;
+        let is_settled = has_settled(stamp.modified_at(), pace);
         Visit { node: self, agent, path, scope, stamp, is_settled }.run(known, fresh, pace)
     }
 
@@ -210,6 +209,13 @@ impl Visit<'_> {
                     } else {
                         Outcome::Later(SETTLING)
                     });
+                }
+                // The line that says where a transcript has moved to may come after the move.
+                _ if cursor.read.end.len > 0
+                    && !has_settled(self.stamp.changed_at(), pace)
+                    && self.is_in_vault(&cursor)? =>
+                {
+                    return Ok(Outcome::Later(SETTLING));
                 }
                 _ => match self.session(&cursor)? {
                     // An agent's first line may not say where it works, and its second follows at once.
@@ -320,4 +326,8 @@ impl Visit<'_> {
     pub fn io<T>(&self, result: io::Result<T>) -> Result<T> {
         result.map_err(Error::at(self.path))
     }
+}
+
+fn has_settled(since: i64, pace: Pace) -> bool {
+    matches!(pace, Pace::Now { .. }) || now().abs_diff(since) >= SETTLING.as_millis() as u64
 }
