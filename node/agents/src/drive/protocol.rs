@@ -104,6 +104,8 @@ pub enum Report {
     Note(Option<String>),
     /// How many subagents or commands go on in the background.
     Background(u32),
+    /// The terminal that shares the agent's server has gone to another session.
+    Strayed,
     /// A steer that never reached the history, as when the turn was interrupted first. It comes before `TurnEnded`.
     Unread(u32),
     /// The turn is over, and the transcript has all of it.

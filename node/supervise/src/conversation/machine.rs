@@ -52,6 +52,8 @@ pub struct Machine {
     /// The agent is to run although no message waits.
     pub(super) is_wanted: bool,
     pub(super) offer: Offer,
+    /// Its shared terminal has gone to another session.
+    pub(super) has_strayed: bool,
     pub(super) session_id: Option<String>,
     pub(super) attach: Option<Command>,
     /// The agent's process no longer has the conversation as it is, and must not take a message.
@@ -156,6 +158,7 @@ impl Machine {
             terminal: Terminal::None,
             is_wanted: false,
             offer: Offer::default(),
+            has_strayed: false,
             session_id: None,
             attach: None,
             is_stale: false,

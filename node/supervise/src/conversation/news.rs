@@ -76,6 +76,7 @@ impl Machine {
             Report::Compacting(is_compacting) => self.is_compacting = is_compacting,
             Report::Note(note) => self.note = note,
             Report::Background(count) => self.background = count,
+            Report::Strayed => self.has_strayed = self.terminal == Terminal::Open,
             Report::Unread(key) => {
                 self.recall(Some(key));
                 self.drafts.remove(&draft_of(key));
@@ -164,6 +165,7 @@ impl Machine {
     /// Takes the end of the terminal, or why it could not open.
     pub fn terminal_ended(&mut self, trouble: Option<Trouble>) {
         let reopen = self.terminal == Terminal::Closing { reopen: true };
+        self.has_strayed = false;
         self.terminal = if reopen { Terminal::Wanted } else { Terminal::None };
         if matches!(self.process, Process::Handed(_)) {
             self.process = Process::None;

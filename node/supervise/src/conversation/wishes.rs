@@ -179,8 +179,8 @@ impl Machine {
             return Err(Failure::new(message).hint("Wait for its work to end, or stop it."));
         }
         match self.terminal {
-            Terminal::Open => return Ok(true),
-            Terminal::Moved => self.close_terminal(true),
+            Terminal::Open if !self.has_strayed => return Ok(true),
+            Terminal::Open | Terminal::Moved => self.close_terminal(true),
             Terminal::Closing { .. } => self.terminal = Terminal::Closing { reopen: true },
             Terminal::None | Terminal::Wanted => self.terminal = Terminal::Wanted,
         }

@@ -138,6 +138,9 @@ pub fn a_native_new_moves_only_the_terminal(rig: &Rig, talk: &Supervised<'_>) {
             rig.machine.list().iter().any(|row| row.parent.as_ref() == Some(&other.id))
         });
     }
+    let before = terminals(rig);
+    let chosen = rig.machine.api(json!({ "type": "agent_terminal", "id": talk.id }));
+    assert!(!before.contains(&chosen["id"].as_u64().unwrap()), "choosing it again replaces it");
     for terminal in terminals(rig) {
         rig.machine.api(json!({ "type": "close_terminal", "terminal": terminal }));
     }

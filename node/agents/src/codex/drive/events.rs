@@ -22,6 +22,9 @@ impl Thread {
             Json::parse_fields(message, ["id", "method", "params"]).unwrap_or_default();
         let (method, thread) = (method.word(), params.get("threadId").word());
         if thread != self.id && !self.is_subagent(thread, method, params) {
+            if is_shown(method, params) {
+                self.report(Report::Strayed).await;
+            }
             return Ok(());
         }
         match method {
@@ -195,5 +198,14 @@ impl Thread {
         let [message, details] = error.fields(["message", "additionalDetails"]);
         let note = format!("{} {}", message.text(), details.text());
         self.report(Report::Note(Some(one_line(&note)))).await;
+    }
+}
+
+/// Whether the terminal has begun the thread that a message is about, or marked it as read.
+fn is_shown(method: &str, params: Json<'_>) -> bool {
+    match method {
+        "thread/started" => params.get("thread").get("threadSource").word() == "user",
+        "thread/readState/changed" => params.get("readState").get("firstUnread").raw() == "null",
+        _ => false,
     }
 }

@@ -25,6 +25,9 @@ impl Session<'_> {
         }
         // The others are those that the terminal has moved to.
         if !self.includes(session) {
+            if kind == "message.updated" && info.get("role").word() == "user" {
+                self.reports.send(Report::Strayed).await;
+            }
             return;
         }
         let is_own = session == self.id;
