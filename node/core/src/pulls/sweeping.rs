@@ -18,14 +18,23 @@ impl Node {
     /// Asks about one conversation now, whichever machine owns it. It fails if a forge did not answer.
     pub fn refresh_pulls(&self, row: &Row) -> Result<Conversation> {
         self.adopt_pulls(row)?;
-        let (_, trouble) =
-            self.ask_about(std::slice::from_ref(row), &mut Memory::default(), true)?;
+        let trouble = self.ask_now(std::slice::from_ref(row))?;
         trouble.map_or_else(|| self.describe(self.reread(row)?), |error| Err(error.into()))
     }
 
     pub(super) fn read_new(&self, id: ConversationId) -> Result<()> {
         let row = self.index.read(|view| view.conversation(id))?;
-        self.ask_about(row.as_slice(), &mut Memory::default(), true).map(drop)
+        self.ask_now(row.as_slice()).map(drop)
+    }
+
+    /// Asks whatever is resting, and has the sweeps go on with a repository that answers again.
+    fn ask_now(&self, rows: &[Row]) -> Result<Option<ForgeError>> {
+        let mut memory = Memory::default();
+        let (_, trouble) = self.ask_about(rows, &mut memory, true)?;
+        if self.pulls.memory.lock().heed(&memory) {
+            self.pulls.jobs.within(span(SWEEP_EVERY), Job::Sweep);
+        }
+        Ok(trouble)
     }
 
     pub(super) fn sweep(&self) -> Result<()> {

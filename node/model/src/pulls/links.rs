@@ -100,8 +100,8 @@ impl Facts {
         let mut links: Vec<_> =
             self.under(&prefix).filter_map(|(name, _)| self.link(id, name)).collect();
         links.sort_by_key(|Link { pull, at, .. }| {
-            let is_over = pull.state().is_some_and(|state| !state.is_open());
-            (pull.unlinked, pull.source == LinkSource::Branch, is_over, Reverse((*at, pull.number)))
+            let rank = pull.state().map_or(1, |state| if state.is_open() { 0 } else { 2 });
+            (pull.unlinked, pull.source == LinkSource::Branch, rank, Reverse((*at, pull.number)))
         });
         links
     }

@@ -89,9 +89,22 @@ pub struct Found {
 /// What a machine keeps from one sweep to the next.
 #[derive(Debug, Default)]
 pub struct Memory {
+    /// How many in a row each repository that was asked has had.
     failures: BTreeMap<String, u32>,
     /// Until when a repository, by its key, or a pull request, by its name, is left alone.
     resting: BTreeMap<String, i64>,
+}
+
+impl Memory {
+    /// Forgets the failures of the repositories that have answered `other`, and says whether there were any.
+    pub fn heed(&mut self, other: &Self) -> bool {
+        let mut had_failed = false;
+        for (key, _) in other.failures.iter().filter(|(_, failures)| **failures == 0) {
+            had_failed |= self.failures.remove(key) > Some(0);
+            self.resting.remove(key);
+        }
+        had_failed
+    }
 }
 
 /// One round.
@@ -196,7 +209,7 @@ impl<'a> Sweep<'a> {
             }
             return;
         };
-        self.memory.failures.remove(key);
+        self.memory.failures.insert(key.into(), 0);
         if let (Question::One(_, number), []) = (question, &pulls[..]) {
             self.memory.resting.insert(format!("{key}#{number}"), until);
         }

@@ -133,6 +133,28 @@ fn after_three_failures_in_a_row_a_repository_rests_and_the_state_is_unknown() {
 }
 
 #[test]
+fn an_answer_to_a_refresh_ends_the_rest() {
+    let mut world = World { trouble: Some(Answer::Failed), ..World::linked() };
+    (0..3).for_each(|_| _ = world.sweep());
+    let mut resting = std::mem::take(&mut world.memory);
+    world.sweep();
+    assert!(!resting.heed(&world.memory));
+    world.trouble = None;
+    world.sweep();
+    assert!(resting.heed(&world.memory));
+    world.memory = resting;
+    assert_eq!((world.sweep(), world.shown().stale), (vec![1], false));
+}
+
+#[test]
+fn the_badge_prefers_an_open_one_to_a_later_one_that_is_unknown() {
+    let mut world = World::linked();
+    world.sweep();
+    world.link(77, Manual);
+    assert_eq!(world.shown().number, 1);
+}
+
+#[test]
 fn without_a_sign_in_links_work_and_there_is_no_timer() {
     let mut world = World { trouble: Some(Answer::SignedOut), ..World::on("cart") };
     world.link(1, Manual);
