@@ -52,7 +52,11 @@ impl Node {
     }
 
     pub(super) fn remember_offer(&self, instance: &Instance, offer: &Offer) -> Result<()> {
-        self.home.write(&file(instance), &json(&Offer { skills: Vec::new(), ..offer.clone() }))
+        let mut offer = Offer { skills: Vec::new(), ..offer.clone() };
+        if let Some(known) = self.known_offer(instance) {
+            keep_default_efforts(&mut offer, known);
+        }
+        self.home.write(&file(instance), &json(&offer))
     }
 
     fn ask_for_offer(&self, instance: &Instance, cwd: &Path) -> Result<Offer> {
@@ -84,4 +88,37 @@ impl Node {
 
 fn file(instance: &Instance) -> String {
     format!("offers/{}.json", &blake3::hash(instance.name.as_bytes()).to_hex()[..16])
+}
+
+/// An agent that was started with an effort may not say which it would have taken.
+fn keep_default_efforts(offer: &mut Offer, known: Offer) {
+    for model in offer.models.iter_mut().filter(|model| model.default_effort.is_none()) {
+        let same =
+            known.models.iter().find(|it| (&it.id, &it.efforts) == (&model.id, &model.efforts));
+        model.default_effort = same.and_then(|it| it.default_effort.clone());
+    }
+    if offer.defaults.effort.is_none() && offer.defaults.model == known.defaults.model {
+        offer.defaults.effort = known.defaults.effort;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pan_model::api::{Model, Tuning};
+
+    use super::*;
+
+    #[test]
+    fn a_default_effort_stays_known_until_the_agent_names_another() {
+        let with = |effort: Option<&str>| Offer {
+            models: vec![Model { default_effort: effort.map(Into::into), ..Model::default() }],
+            defaults: Tuning { effort: effort.map(Into::into), ..Tuning::default() },
+            ..Offer::default()
+        };
+        for (said, kept) in [(None, "medium"), (Some("high"), "high")] {
+            let mut offer = with(said);
+            keep_default_efforts(&mut offer, with(Some("medium")));
+            assert_eq!(offer, with(Some(kept)));
+        }
+    }
 }
