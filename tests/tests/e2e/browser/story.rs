@@ -152,7 +152,7 @@ fn the_dialog_explains_a_worktree_and_drift_and_can_pick_another_agent() {
     tab.click(&role("checkbox", "Leave the code behind"));
     tab.sees(&with("[role=dialog] li", "feature"));
     tab.sees("button:text-is('Continue'):disabled");
-    tab.push("Continue with a note");
+    tab.push("Tell the agent");
     tab.choose(&role("combobox", "Agent"), "Codex");
     tab.sees(&with("[role=dialog]", "a new conversation under this one"));
     tab.audit();
@@ -204,7 +204,7 @@ fn continue_here_asks_about_a_running_turn_a_folder_and_a_missing_base() {
     tab.push("Continue here");
     tab.sees(&with("[role=dialog] p", "could not fetch"));
     tab.push("Go on without code");
-    tab.push("Continue without a note");
+    tab.push("Do not tell it");
     tab.push("Continue");
     tab.sees(&with(".arrival", "No code was restored"));
     assert_eq!(here.state(), before);

@@ -52,7 +52,12 @@ fn d3_a_long_conversation_opens_at_its_end_and_follows_only_a_reader_who_is_ther
         tab.sees(".hit");
         assert_eq!(tab.top(&row), before, "new messages moved a reader who had scrolled up");
 
+        // A fling to the top of what is loaded brings one more page, and not all of them.
+        tab.wheel(TIMELINE, -1_000_000);
         tab.sees(&with(".share", "Showing the last"));
+        let first = tab.text("article p >> nth=0");
+        let number = first.rsplit('m').next().unwrap().trim_end_matches('x').parse::<u32>();
+        assert!(number.unwrap() > length - 500, "it went to {first}");
         tab.push("Latest");
         tab.sees(&message(length + 30));
     }

@@ -84,8 +84,8 @@ export function asking(
         text: `The code ${machine ? `on ${machine}` : "here"} is not the code that the conversation knew.`,
         details: question.differences,
         choices: [
-          { label: "Continue with a note", set: { on_drift: "note" } },
-          { label: "Continue without a note", set: { on_drift: "continue" } },
+          { label: "Tell the agent", set: { on_drift: "note" } },
+          { label: "Do not tell it", set: { on_drift: "continue" } },
         ],
       };
   }

@@ -36,10 +36,11 @@ test("a closed shelf keeps subagents, files, plans and captures in view", () => 
     item("d", "tool", "4", { format: "diff" }),
     item("D", "result", "4", { failed: true }),
     item("e", "tool", "5", { name: "propose_plan", format: "markdown" }),
+    item("E", "result", "5", { failed: true }),
     item("f", "tool", "6"),
     item("p", "notice", "6", { draft: true, text: "…" }),
   ];
-  expect(sketch(items)).toEqual(["shelf r", "bB", "c", "e", "f…"]);
+  expect(sketch(items)).toEqual(["shelf r", "bB", "c", "eE", "f…"]);
   expect(toolsOf(timelineRows(items, view)[0].steps)).toBe("Read ×2, propose_plan");
 });
 
@@ -63,4 +64,10 @@ test("asides follow their items, and wait for those that are not loaded", () => 
   const asides = [{ after: null }, { after: "z" }, { after: "a" }];
   expect(sketch(items, { asides })).toEqual(["aside 0", "a", "aside 2", "b"]);
   expect(sketch(items, { asides, earlier: true })).toEqual(["a", "aside 2", "b"]);
+});
+
+test("only a turn that made a call says that it has no checkpoint", () => {
+  const items = [item("u", "user"), item("a", "tool"), item("v", "user"), item("b", "assistant")];
+  const turns = ["a", "b"].map((last, turn) => ({ turn, last, checkpoint: "neither" }));
+  expect(sketch(items, { turns })).toEqual(["u", "shelf a", "turn 0", "v", "b"]);
 });

@@ -82,9 +82,8 @@ export function pinOf({ item, result, progress }: Pick<Step, "item" | "result" |
   if (item.subagent || result?.subagent || progress !== undefined) return "subagent";
   if (item.images || result?.images) return "capture";
   if (ASKING.has(item.name ?? "")) return "question";
-  if (result?.failed) return undefined;
-  if (item.format === "diff") return "file";
-  return item.format === "markdown" && /plan/i.test(item.name ?? "") ? "plan" : undefined;
+  if (item.format === "markdown" && /plan/i.test(item.name ?? "")) return "plan";
+  return item.format === "diff" && !result?.failed ? "file" : undefined;
 }
 
 /** The step that a shelf is at: its newest call without a result, or else its last. */
@@ -116,7 +115,10 @@ function inOrder(entries: readonly Entry[], view: View): Row[] {
   };
   if (!earlier) addAsides(null);
   const calls = new Map<string | undefined, Step>();
+  let hasCalled = false;
   for (const item of entries) {
+    if (item.kind === "user" && !item.steering) hasCalled = false;
+    hasCalled ||= item.kind === "tool" || item.kind === "result";
     const caller = calls.get(item.call);
     if (isProgress(item)) {
       if (caller) caller.progress = item;
@@ -127,7 +129,9 @@ function inOrder(entries: readonly Entry[], view: View): Row[] {
       if (item.kind === "tool" && item.call) calls.set(item.call, step);
     }
     const turn = ends.get(item.id);
-    if (turn) rows.push({ is: "turn", key: `turn ${turn.turn}`, turn });
+    // With no call, a turn changed nothing that a checkpoint is missed for.
+    if (turn && (hasCalled || turn.checkpoint !== "neither"))
+      rows.push({ is: "turn", key: `turn ${turn.turn}`, turn });
     if (placed.size + made.size > 0) addAsides(item.id);
   }
   return rows;

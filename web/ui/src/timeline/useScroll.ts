@@ -86,6 +86,10 @@ export function useScroll(reader: Reader, stretch: Stretch, rows: readonly Row[]
   useLayoutEffect(() => void (first.current = items[0]));
   // oxlint-disable-next-line react/refs -- The virtualiser must know in the render that adds the rows.
   const prepended = ![undefined, items[0]].includes(first.current);
+  // The virtualiser moves the view past the new rows, and must hear of that before it measures them.
+  useLayoutEffect(() => {
+    if (prepended) queueMicrotask(() => scroller.current?.dispatchEvent(new Event("scroll")));
+  });
 
   return { list, scroller, away, prepended, survey, settle, toEnd };
 }
