@@ -1,7 +1,7 @@
 //! Three nodes whose agents work without a pause, to see that memory and open files stay flat.
 //!
-//! `pan-soak [MINUTES]` prints each node's figures as it goes, and fails if the last third of the
-//! run needs much more than the middle one.
+//! `pan-soak [MINUTES]` prints the least of each node's figures in each round, which is what it does
+//! not give back, and fails if that is much more in the last third of the run than in the middle one.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -27,11 +27,18 @@ fn main() {
     let checkouts = machines.each_ref().map(|machine| machine.clone_of(&remote, "shop"));
     while began.elapsed() < length {
         let harness = Harness::ALL[rounds % Harness::ALL.len()];
+        let mut figures = nodes.map(measure);
         let ids = std::thread::scope(|scope| {
             let work = |(machine, checkout)| {
                 scope.spawn(move || converse(machine, harness, checkout, rounds))
             };
             let working = Vec::from_iter(machines.iter().zip(&checkouts).map(work));
+            while !working.iter().all(|it| it.is_finished()) {
+                std::thread::sleep(Duration::from_millis(200));
+                for (least, now) in figures.iter_mut().zip(nodes.map(measure)) {
+                    *least = std::array::from_fn(|figure| least[figure].min(now[figure]));
+                }
+            }
             Vec::from_iter(working.into_iter().map(|it| it.join().expect("the agent works")))
         });
         for (number, machine) in machines.iter().enumerate() {
@@ -42,7 +49,6 @@ fn main() {
             machine.pan(&["search", "echo"]);
         }
         rounds += 1;
-        let figures = nodes.map(measure);
         println!("{:5} s, {:4} conversations: {figures:?}", began.elapsed().as_secs(), 3 * rounds);
         samples.push(figures);
     }
@@ -60,6 +66,7 @@ fn main() {
             println!("{}, {name}, median of each third: {first}, {middle}, {last}", machine.name());
             is_flat &= last <= middle + middle / 20 + SLACK[figure];
         }
+        println!("{}, KiB resident at its peak: {}", machine.name(), field(nodes[node], "VmHWM:"));
         machine.pan(&["vault", "check"]);
     }
     assert!(is_flat, "something grows");
@@ -84,11 +91,12 @@ fn converse(machine: &Machine, harness: Harness, checkout: &Checkout, round: usi
 }
 
 fn measure(pid: u32) -> Figures {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("the node is running");
-    let field = |name| {
-        let value = status.lines().find_map(|line| line.strip_prefix(name));
-        value.and_then(|it| it.split_whitespace().next()?.parse().ok()).expect("a figure")
-    };
     let files = fs::read_dir(format!("/proc/{pid}/fd")).expect("list open files").count();
-    [field("VmRSS:"), field("RssAnon:"), files as u64, field("Threads:")]
+    [field(pid, "VmRSS:"), field(pid, "RssAnon:"), files as u64, field(pid, "Threads:")]
+}
+
+fn field(pid: u32, name: &str) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("the node is running");
+    let value = status.lines().find_map(|line| line.strip_prefix(name));
+    value.and_then(|it| it.split_whitespace().next()?.parse().ok()).expect("a figure")
 }
