@@ -198,7 +198,7 @@ fn each_forge_lists_opens_and_searches_and_is_left_alone_without_a_sign_in() {
         conversation.pan("link-pr", &["99"]);
         let printed = conversation.prints("prs", &["--refresh"]);
         assert!(printed.contains("open, needs review, checks failing"), "{printed}");
-        assert_eq!(links(&conversation), ["99 manual unknown", "1 created open"]);
+        assert_eq!(links(&conversation), ["1 created open", "99 manual unknown"]);
 
         let [_, wanted] = ["Slow search", "Cart loses items"].map(|title| forge.open_issue(title));
         let found = issues("cart los");
