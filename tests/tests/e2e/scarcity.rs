@@ -100,6 +100,8 @@ fn a_full_disk_is_named_loses_nothing_and_is_got_over_unasked() {
         machine.pan(&["vault", "check"]);
     }
     eventually("the warnings are gone", || laptop.status().warnings.is_empty());
+    // Once the namespace's holder has gone, nothing can reach the node to end it.
+    laptop.down();
 }
 
 #[test]
